@@ -1,0 +1,1 @@
+"""What every layer builds on: errors, keyed draws, compiled kernels, shared state and parts."""

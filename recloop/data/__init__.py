@@ -1,0 +1,1 @@
+"""Readers of ratings, items, graphs and tables of users."""
