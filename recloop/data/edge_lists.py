@@ -1,0 +1,90 @@
+"""Graphs written a tie to a row: plain edge lists, SNAP, KONECT and Gephi's edge tables."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.data.cells import Table, known_names
+from recloop.data.delimited import read_table
+from recloop.data.files import some
+from recloop.data.ids import index_ids
+from recloop.data.layout import plain
+from recloop.data.ties import Listing
+from recloop.data.values import NUMBER, parse_numbers
+
+_NAMES = {
+    "source": ("source sourceid src from fromid fromnode fromnodeid", "node1 id1 user1 nodea usera"),
+    "target": ("target targetid dst dest destination to toid tonode tonodeid", "node2 id2 user2 nodeb userb"),
+    "weight": ("weight weights", "strength"),
+}
+_KEY = "network.columns"
+
+
+def read_edge_list(path: Path, top: str, columns: Mapping[str, str], encoding: str | None) -> Listing:
+    """`top` is the start of the file's text, where KONECT declares its kind."""
+    table = read_table(path, known_names(_NAMES, columns), encoding, "network.encoding")
+    konect = re.match(r"%\s*(sym|asym|bip)\s+(\w+)", top)
+    if konect and konect[1] == "bip":
+        raise InputError(f"{path}, line 1: is a bipartite graph, but ties must join users to users")
+    given = dict(columns)
+    if table.header is None and not {"source", "target"} & set(given):
+        given = {"source": "1", "target": "2"} | given
+        if "weight" not in given and len(table.columns) > 2:
+            weighted = konect[2] != "unweighted" if konect else _third_is_weight(table)
+            given["weight"] = "3" if weighted else ""
+    at = table.roles(_NAMES, given, _KEY, needed=("source", "target"))
+
+    ends = [table.cells(at[role], role) for role in ("source", "target")]
+    ids, (source, target) = index_ids(*ends)
+    if table.header is None and "source" not in columns and ids.dtype == object and len(source) > 1:
+        # Over ids that are words, an unknown header shows only by its names never coming again.
+        first = [source[0], target[0]]
+        alike = ends[0].matches(r".*\d.*")[0] and ends[0].matches(r".*\d.*").all()
+        if not (alike or np.isin(first, source[1:]).any() or np.isin(first, target[1:]).any()):
+            raise InputError(
+                f"{path}, line {table.lines[0]}: {some(ids[first])} may be a header or a tie; name the "
+                f'columns in `{_KEY}`, as source = "1", target = "2" if there is no header'
+            )
+    weight = None
+    if "weight" in at:
+        cells = table.cells(at["weight"], "weight")
+        weight = parse_numbers(cells)
+        cells.refuse(weight < 0, "is negative, and a negative weight is not allowed")
+
+    one_way: NDArray[np.bool_] | bool | None = konect[1] == "asym" if konect else None
+    names = table.header or [str(number + 1) for number in range(len(table.columns))]
+    for position, name in enumerate(names):
+        if plain(name) == "type" and (declared := _gephi_directions(table, position)) is not None:
+            one_way, at["type"] = declared, position
+    unused = [name for position, name in enumerate(names) if position not in at.values()]
+    return Listing(
+        ids, source, target, weight, one_way, {}, f"columns not used: {some(unused)}" if unused else ""
+    )
+
+
+def _third_is_weight(table: Table) -> bool:
+    """With no header to say so: a last column of numbers is a weight, unless they look like times."""
+    cells = table.cells(2, "weight")
+    if len(table.columns) == 3:
+        if not cells.matches(NUMBER).any() or cells.matches(r"[1-9]\d{8,}(\.\d*)?").all():
+            return False  # labels, dates or Unix times
+        if not cells.matches(r"(19|20)\d\d(\d\d){0,2}").all():  # years may as well be weights
+            return True
+    raise InputError(
+        f"{table.source}, line {table.lines[0]}: cannot tell which column, if any, is a weight; "
+        f'in `{_KEY}` give its number, as weight = "3", or weight = "" for none'
+    )
+
+
+def _gephi_directions(table: Table, position: int) -> NDArray[np.bool_] | None:
+    """Which rows are arcs, unless this Type column is about something else."""
+    cells = table.cells(position, "type")
+    declared = cells.matches("(?i)(un)?directed|mutual")
+    if not declared.any():
+        return None
+    cells.refuse(~declared, "is neither Directed nor Undirected")
+    return cells.matches("(?i)directed")

@@ -1,0 +1,86 @@
+"""Graph formats that NetworkX and SciPy read, and what real files need before those will take them."""
+
+import io
+import re
+from collections.abc import Callable
+from typing import Any
+
+import networkx as nx
+
+
+def _gml(text: str) -> nx.Graph:
+    # NetworkX refuses repeated ties, which published files have, unless told to expect them.
+    declared = re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    graph = nx.parse_gml(declared, label="id")
+    labels = nx.get_node_attributes(graph, "label")
+    # NetworkX itself writes positions as ids, and the user's ids as labels.
+    positional = text.startswith("graph [") and list(graph) == list(range(len(graph)))
+    return (
+        nx.relabel_nodes(graph, labels) if positional and len(set(labels.values())) == len(graph) else graph
+    )
+
+
+def _graphml(text: str) -> nx.Graph:
+    graph = nx.parse_graphml(text, force_multigraph=True)
+    # NetworkX keeps the declared defaults aside.
+    for _, data in graph.nodes(data=True):
+        data.update(graph.graph.get("node_default", {}) | data)
+    for *_, data in graph.edges(data=True):
+        data.update(graph.graph.get("edge_default", {}) | data)
+    return graph
+
+
+def _pajek(text: str) -> nx.Graph:
+    """NetworkX takes no comments and one section of ties, so it is given each section in turn."""
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("%")]
+    sections = [part.splitlines() for part in re.split(r"(?m)^(?=\*)", "\n".join(lines)) if part]
+    vertices, *sections = (part for part in sections if not part[0].lower().startswith("*network"))
+    count = int(vertices[0].split()[1])
+    listed = {line.split()[0]: line for line in vertices[1:] if len(line.split()) > 1}
+    nodes = [f"*vertices {count}", *(listed.get(str(n), f"{n} {n}") for n in range(1, count + 1))]
+    parts = []
+    for heading, *ties in (part for part in sections if len(part) > 1):
+        if heading.split()[0].lower() not in ("*edges", "*arcs"):
+            raise ValueError(f"its {heading} section is not supported; save it with *Edges or *Arcs")
+        for tie in ties:  # NetworkX passes over these faults in silence
+            if not re.fullmatch(r"\d+\s+\d+(\s+[-+]?[\d.]+([eE][-+]?\d+)?(\s.*)?)?", tie):
+                raise ValueError(f"{tie!r} is not two vertex numbers and a weight")
+        parts.append(nx.parse_pajek([*nodes, heading, *ties]))
+        if len(parts[-1]) != count:
+            raise ValueError(f"it declares {count} vertices, but {len(parts[-1])} different ones are named")
+    graph = nx.MultiDiGraph() if any(part.is_directed() for part in parts) else nx.MultiGraph()
+    for part in parts:
+        graph.add_nodes_from(part.nodes(data=True))
+        graph.add_edges_from((part.to_directed() if graph.is_directed() else part).edges(data=True))
+    return graph
+
+
+def _networkx_edge_list(text: str) -> nx.Graph:
+    """Rows such as `1 2 {'weight': 3}`, which say nothing of direction."""
+    return nx.parse_edgelist(text.splitlines(), create_using=nx.MultiDiGraph(undeclared=True))
+
+
+def read_matrix_market(text: str) -> tuple[Any, bool]:
+    """The entries as SciPy's COO array, each tie of a symmetric matrix once, and whether it is directed."""
+    from scipy import io as matrix_io
+    from scipy import sparse
+
+    text = "%%" + text.strip().lstrip("%") + "\n"  # Network Repository's banners have one %
+    if re.search(r"(?m)^[^%\n]*,", text):
+        raise ValueError("its entries hold commas; write decimal points")
+    matrix = sparse.coo_array(matrix_io.mmread(io.StringIO(text)))
+    if matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind == "c":
+        raise ValueError("ties need a square matrix of real numbers")
+    symmetric = text.partition("\n")[0].lower().split()[-1] == "symmetric"
+    return (sparse.tril(matrix) if symmetric else matrix), not symmetric
+
+
+MATRIX_MARKET = r"\A\s*%+MatrixMarket"
+# Each format is known by how its text starts, as extensions are often missing or wrong.
+NETWORKX_FORMATS: dict[str, tuple[str, Callable[[str], nx.Graph]]] = {
+    "GraphML": (r"<graphml\b", _graphml),
+    "GEXF": (r"<gexf\b", lambda text: nx.read_gexf(io.StringIO(text))),
+    "GML": (r"^\s*graph\s*\[", _gml),
+    "Pajek": (r"^\s*\*vertices\b", _pajek),
+    "a NetworkX edge list": (r"^[^\s#]+ \S+ \{.*\}$", _networkx_edge_list),
+}

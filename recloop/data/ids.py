@@ -1,0 +1,76 @@
+"""The ids of users, items and nodes: their type, their order, and joining by them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.data.cells import Cells
+from recloop.data.files import counted, some
+
+Ids = NDArray[Any]
+"""int64 where every id is a canonical integer, else objects that are str."""
+
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?")
+# Among whole numbers these are gaps, totals, notes, or long ids that a spreadsheet has rounded.
+_STRAY = r"(?i)n/?a|nan|null|none|-+|=+|\?|#.*|(grand )?total:?|sum|\d+\s+#.*|\d(\.\d+)?e\+\d+"
+
+
+def index_ids(*columns: Cells) -> tuple[Ids, list[NDArray[np.int32]]]:
+    """The distinct ids of these columns in natural order, and each cell's position among them."""
+    distinct = pc.unique(pa.chunked_array([pc.unique(cells.text) for cells in columns]))
+    names = distinct.to_pylist()
+    stray = np.asarray(pc.match_substring_regex(distinct, f"^(?:{_STRAY}|)$"))
+    if stray.any():
+        numeric = all(_WHOLE.fullmatch(name) for name, odd in zip(names, stray, strict=True) if not odd)
+        for cells in columns:
+            cells.refuse(cells.matches(f"{_STRAY}|" if numeric else ""), "is not an id; mend or remove it")
+    ids, rank = _in_order(names)
+    return ids, [rank[np.asarray(pc.index_in(cells.text, distinct))] for cells in columns]
+
+
+def _in_order(names: Sequence[str]) -> tuple[Ids, NDArray[np.int32]]:
+    if all(_WHOLE.fullmatch(name) for name in names):
+        names = [name.partition(".")[0] for name in names]  # a column of floats writes 7 as 7.0
+        numbers = [int(name) for name in names]
+        if max(map(abs, numbers)) < 2**63:
+            ids, rank = np.unique(np.array(numbers, np.int64), return_inverse=True)
+            return ids, rank.astype(np.int32)
+    names = [unicodedata.normalize("NFC", name) for name in names]
+    position = {name: at for at, name in enumerate(sorted(set(names), key=_natural))}
+    return np.array(list(position), object), np.array([position[name] for name in names], np.int32)
+
+
+def _natural(name: str) -> str:
+    """A sort key that puts u2 before u10, by writing each number's length in front of it."""
+
+    def with_length(number: re.Match[str]) -> str:
+        return f"0{chr(len(number[1]))}{number[1]}"
+
+    return re.sub(r"0*([0-9]+)", with_length, name) + "\0" + name
+
+
+def align(
+    wanted: Ids, wanted_from: str, found: Ids, found_in: str, *, allow_extra: bool = False
+) -> NDArray[np.intp]:
+    """The position in `found`, whose ids are distinct, of every wanted id."""
+    ours, theirs = pa.array(wanted), pa.array(found)
+    if ours.type != theirs.type:
+        ours, theirs = ours.cast(pa.string()), theirs.cast(pa.string())
+    positions = np.asarray(pc.index_in(ours, theirs).fill_null(-1)).astype(np.intp)
+    missing, extra = wanted[positions < 0], np.delete(found, positions[positions >= 0])
+    faults = []
+    if len(missing):
+        faults.append(f"lacks {len(missing):,} of the {len(wanted):,} ids of {wanted_from} ({some(missing)})")
+    # Beside missing ids, the spare ones often show the cause: 007 for 7, say.
+    if len(extra) and (faults or not allow_extra):
+        faults.append(f"has {counted(len(extra), 'id')} not in {wanted_from} ({some(extra)})")
+    if faults:
+        raise InputError(f"{found_in}: {' and '.join(faults)}; ids are matched as written, never by position")
+    return positions

@@ -1,0 +1,93 @@
+"""Item files: each item's genres, its stance, or both."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.data.cells import Cells, Table, known_names
+from recloop.data.delimited import read_table
+from recloop.data.files import counted
+from recloop.data.ids import Ids, index_ids
+from recloop.data.ratings import ITEM_NAMES
+from recloop.data.values import parse_numbers
+
+_NAMES = {
+    "item": (*ITEM_NAMES, "id"),
+    "genres": ("genres genre", "categories category"),
+    "stance": ("stance",),
+}
+_KEY = "catalogue.item_columns"
+_NO_GENRE = {"", "(no genres listed)", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_U_ITEM_FLAGS = range(5, 24)
+
+
+@dataclass(frozen=True)
+class Items:
+    ids: Ids
+    genres: NDArray[np.bool_] | None  # items × genres
+    stance: NDArray[np.float64] | None
+    note: str
+
+
+def read_items(path: Path, *, columns: Mapping[str, str] | None = None, encoding: str | None = None) -> Items:
+    """Read one of MovieLens's item files, or a table of the user's own."""
+    given = dict(columns or {})
+    movielens = path.name.lower() in ("u.item", "movies.dat")
+    table = read_table(
+        path, known_names(_NAMES, given), "latin-1" if movielens else encoding, "catalogue.encoding"
+    )
+    genres = stance = None
+    if table.header is None and not given:
+        if len(table.columns) == _U_ITEM_FLAGS.stop:
+            given, genres = {"item": "1"}, _flags(table)
+        elif len(table.columns) == 3 and path.suffix.lower() == ".dat":
+            given = {"item": "1", "genres": "3"}
+    at = table.roles(_NAMES, given, _KEY, needed=("item",))
+    if "genres" in at:
+        genres = _named_genres(table.cells(at["genres"], "genres"))
+    if "stance" in at:
+        cells = table.cells(at["stance"], "stance")
+        stance = parse_numbers(cells)
+        cells.refuse(np.abs(stance) > 1, "is outside [-1, 1]")
+    if genres is None and stance is None:
+        raise InputError(f"{path}: gives neither genres nor stances; name their column in `{_KEY}`")
+
+    cells = table.cells(at["item"], "item")
+    ids, (index,) = index_ids(cells)
+    first = cells.first_of_each(
+        index, np.column_stack([part for part in (genres, stance) if part is not None])
+    )
+    parts = [counted(len(ids), "item")]
+    if genres is not None:
+        genres = genres[first]
+        parts.append(counted(genres.shape[1], "genre"))
+    if stance is not None:
+        stance = stance[first]
+        parts.append("with stances")
+    return Items(ids, genres, stance, f"{path.name}: {', '.join(parts)}")
+
+
+def _flags(table: Table) -> NDArray[np.bool_]:
+    flags = [table.cells(at, "genre flag") for at in _U_ITEM_FLAGS]
+    for cells in flags:
+        cells.refuse(~cells.matches("[01]"), "is neither 0 nor 1")
+    return np.column_stack([cells.matches("1") for cells in flags])
+
+
+def _named_genres(cells: Cells) -> NDArray[np.bool_] | None:
+    """A column for each genre, in alphabetical order; None if no item has any."""
+    # Brackets and quotes are what is left of a Python or JSON list.
+    rows = [
+        {name.strip().strip("[]'\"").casefold() for name in re.split("[|,;]", text)} - _NO_GENRE
+        for text in cells.text.to_pylist()
+    ]
+    position = {name: at for at, name in enumerate(sorted(set().union(*rows)))}
+    genres = np.zeros((len(rows), len(position)), bool)
+    for row, names in enumerate(rows):
+        genres[row, [position[name] for name in names]] = True
+    return genres if position else None

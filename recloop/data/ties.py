@@ -1,0 +1,107 @@
+"""The graph that every reader gives: ties without loops or repeats, in a fixed order."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.data.files import counted, some
+from recloop.data.ids import Ids
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Ties sorted by (source, target), which index `node_ids`. An undirected tie has source < target."""
+
+    node_ids: Ids
+    source: NDArray[np.int32]
+    target: NDArray[np.int32]
+    weight: NDArray[np.float64]
+    directed: bool
+    attributes: dict[str, NDArray[np.object_]]
+    note: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Ties as a file lists them."""
+
+    node_ids: Ids
+    source: NDArray[np.int32]
+    target: NDArray[np.int32]
+    weight: NDArray[np.float64] | None
+    one_way: NDArray[np.bool_] | bool | None  # as declared for each tie, for all, or not at all
+    attributes: dict[str, NDArray[np.object_]]
+    remark: str = ""
+
+
+def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Graph:
+    """Settle the direction and drop what is no tie. Errors cite `origin`, and the note `name`."""
+    ids, source, target = listing.node_ids, listing.source, listing.target
+    weight = np.ones(len(source)) if listing.weight is None else listing.weight
+
+    def refuse(bad: NDArray[np.bool_], cause: str) -> None:
+        if bad.any():
+            at = bad.argmax()
+            ends = f"{some([ids[source[at]]])} and {some([ids[target[at]]])}"
+            raise InputError(f"{origin}: the tie between {ends} has weight {weight[at]:g}, {cause}")
+
+    refuse(~np.isfinite(weight), "which is not a finite number")
+    refuse(weight < 0, "but a negative weight is not allowed")
+    if directed is None:
+        directed = listing.one_way is not None and bool(np.any(listing.one_way))
+    loop = source == target
+    real = ~loop & (weight > 0)
+    source, target, weight = source[real], target[real], weight[real]
+    if not len(source):
+        raise InputError(f"{origin}: has no ties between two different nodes")
+    if not directed:
+        source, target = np.minimum(source, target), np.maximum(source, target)
+    elif listing.one_way is not None:
+        mutual = ~np.broadcast_to(listing.one_way, real.shape)[real]
+        source, target = np.append(source, target[mutual]), np.append(target, source[mutual])
+        weight = np.append(weight, weight[mutual])
+
+    pair = source.astype(np.int64) * len(ids) + target
+    _, first, same = np.unique(pair, return_index=True, return_inverse=True)
+    fix = "" if directed else ", or set `network.directed` = true if each way has its own weight"
+    refuse(weight != weight[first[same]], f"but is also listed with another; list it once{fix}")
+
+    dropped = f"{counted(len(pair) - len(first), 'repeat')} and {counted(loop.sum(), 'loop')} dropped"
+    if weightless := (~real & ~loop).sum():
+        dropped += f", and {counted(weightless, 'tie')} of weight 0"
+    graph = Graph(ids, source[first], target[first], weight[first], directed, listing.attributes, "")
+    return replace(graph, note="; ".join(filter(None, [f"{name}: {_size(graph)}", dropped, listing.remark])))
+
+
+def connected_sample(graph: Graph, size: int, rng: np.random.Generator) -> Graph:
+    """The first `size` nodes met breadth-first from a random node of the largest weak component."""
+    from scipy.sparse import csgraph, csr_array
+
+    count = len(graph.node_ids)
+    ties = csr_array((graph.weight, (graph.source, graph.target)), shape=(count, count))
+    component = csgraph.connected_components(ties, directed=False)[1]
+    largest = np.flatnonzero(component == np.bincount(component).argmax())
+    if not 1 <= size <= len(largest):
+        raise InputError(
+            f"cannot take a connected sample of {counted(size, 'node')}: the largest connected part "
+            f"has {len(largest):,} of the graph's {count:,}; ask for 1 to {len(largest):,}"
+        )
+    met = csgraph.breadth_first_order(ties, rng.choice(largest), directed=False, return_predecessors=False)
+    nodes = np.sort(met[:size])
+    position = np.full(count, -1, np.int32)
+    position[nodes] = np.arange(size)
+    source, target = position[graph.source], position[graph.target]
+    kept = (source >= 0) & (target >= 0)
+    attributes = {name: values[nodes] for name, values in graph.attributes.items()}
+    part = Graph(
+        graph.node_ids[nodes], source[kept], target[kept], graph.weight[kept], graph.directed, attributes, ""
+    )
+    return replace(part, note=f"{graph.note}; cut to a connected sample of {_size(part)}")
+
+
+def _size(graph: Graph) -> str:
+    ties, way = ("arc", "directed") if graph.directed else ("tie", "undirected")
+    weighted = "weighted" if (graph.weight != 1).any() else "unweighted"
+    return f"{counted(len(graph.node_ids), 'node')}, {counted(len(graph.source), ties)}, {way}, {weighted}"
