@@ -85,6 +85,8 @@ def _split_blocks(path: Path, text: Iterator[str], layout: Layout) -> Iterator[t
             rows, numbers, done = _split_quoted(path, block, text, separator, done)
             yield rows, numbers
             continue
+        if separator == "\t":  # hand-edited edge lists have the odd space for a tab
+            lines = pc.replace_substring_regex(lines, r"^(\d+) +(\d+\s*)$", "\\1\t\\2")
         if separator == " ":
             rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
         else:
@@ -131,8 +133,8 @@ def _columns(path: Path, rows: pa.Array, lines: NDArray, layout: Layout) -> tupl
         )
     columns = [cells.take(starts + at) for at in range(layout.width)]
     if layout.header:
-        wanted = pc.or_(*(pc.not_equal(columns[at], layout.header[at]) for at in (0, 1)))
-        return [column.filter(wanted) for column in columns], lines[np.asarray(wanted)]
+        wanted = np.any([np.asarray(same) for same in map(pc.not_equal, columns, layout.header)], axis=0)
+        return [column.filter(wanted) for column in columns], lines[wanted]
     return columns, lines
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.errors import InputError
-from recloop.data.cells import Table, known_names
+from recloop.data.cells import Cells, Table, known_names
 from recloop.data.delimited import read_table
 from recloop.data.files import some
 from recloop.data.ids import index_ids
@@ -40,20 +40,12 @@ def read_edge_list(path: Path, top: str, columns: Mapping[str, str], encoding: s
 
     ends = [table.cells(at[role], role) for role in ("source", "target")]
     ids, (source, target) = index_ids(*ends)
-    if table.header is None and "source" not in columns and ids.dtype == object and len(source) > 1:
-        # Over ids that are words, an unknown header shows only by its names never coming again.
-        first = [source[0], target[0]]
-        alike = ends[0].matches(r".*\d.*")[0] and ends[0].matches(r".*\d.*").all()
-        if not (alike or np.isin(first, source[1:]).any() or np.isin(first, target[1:]).any()):
-            raise InputError(
-                f"{path}, line {table.lines[0]}: {some(ids[first])} may be a header or a tie; name the "
-                f'columns in `{_KEY}`, as source = "1", target = "2" if there is no header'
-            )
-    weight = None
-    if "weight" in at:
-        cells = table.cells(at["weight"], "weight")
-        weight = parse_numbers(cells)
-        cells.refuse(weight < 0, "is negative, and a negative weight is not allowed")
+    if table.header is None and "source" not in columns and _may_be_header(ends, source, target):
+        raise InputError(
+            f"{path}, line {table.lines[0]}: {some(ids[[source[0], target[0]]])} may be a header or a tie; "
+            f'name the columns in `{_KEY}`, as source = "1", target = "2" if there is no header'
+        )
+    weight = _weights(table.cells(at["weight"], "weight")) if "weight" in at else None
 
     one_way: NDArray[np.bool_] | bool | None = konect[1] == "asym" if konect else None
     names = table.header or [str(number + 1) for number in range(len(table.columns))]
@@ -64,6 +56,24 @@ def read_edge_list(path: Path, top: str, columns: Mapping[str, str], encoding: s
     return Listing(
         ids, source, target, weight, one_way, {}, f"columns not used: {some(unused)}" if unused else ""
     )
+
+
+def _may_be_header(ends: list[Cells], source: NDArray[np.int32], target: NDArray[np.int32]) -> bool:
+    """Whether the first row stands out: words above numbers, or words that never come again."""
+    if len(source) == 1 or all(cells.matches(r".*\d.*")[0] for cells in ends):
+        return False
+    if all(cells.matches(NUMBER)[1:].all() for cells in ends):
+        return True
+    return not np.isin([source[0], target[0]], [source[1:], target[1:]]).any()
+
+
+def _weights(cells: Cells) -> NDArray[np.float64]:
+    weight = parse_numbers(cells)
+    cells.refuse(weight < 0, "is negative, and a negative weight is not allowed")
+    whole, grouped = cells.matches(r"\d{1,3}"), cells.matches(r"[1-9]\d{0,2}\.\d{3}")
+    if cells.unit == "line" and whole.any() and (whole | grouped).all():
+        cells.refuse(grouped, "may be a fraction or thousands; add a 0 to a fraction, or drop the point")
+    return weight
 
 
 def _third_is_weight(table: Table) -> bool:

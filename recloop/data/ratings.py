@@ -65,9 +65,8 @@ def read_ratings(
     item_ids, (item,) = index_ids(table.cells(at["item"], "item"))
     rating = _on_scale(table.cells(at["rating"], "rating"), scale)
     time = None
-    if "time" in at:
-        time = parse_times(table.cells(at["time"], "time"), f'set time = "" in `{_KEY}` to go by row order')
-    del table
+    if "time" in at and not (times := table.cells(at["time"], "time")).matches("").all():
+        time = parse_times(times, f'set time = "" in `{_KEY}` to go by row order')
 
     keep = _latest(user.astype(np.int64) * len(item_ids) + item, time)
     repeats = len(user) - len(keep)
@@ -98,7 +97,7 @@ def _on_scale(cells: Cells, scale: tuple[float, float] | None) -> NDArray[np.flo
 
 
 def _latest(pair: NDArray[np.int64], time: NDArray[np.float64] | None) -> NDArray[np.intp]:
-    """The row to keep for each pair, in the order of the pairs. The sorts are stable, so later rows win ties."""
+    """The row to keep for each pair, in order. The sorts are stable, so later rows win ties."""
     order = np.argsort(pair, kind="stable")
     last = np.append(np.diff(pair[order]) != 0, True)
     if time is not None:

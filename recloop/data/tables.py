@@ -82,11 +82,9 @@ def attribute_column(graph: Graph, name: str, source: str) -> Column:
     if len(found) != 1:
         held = some(graph.attributes, 12) or "none"
         raise InputError(f"{source}: its nodes have no attribute {name!r}; they have {held}")
-    # NaN, the one value unequal to itself, is how pandas marks a gap.
-    text = (
-        "" if value is None or value != value else str(value).strip() for value in graph.attributes[found[0]]
-    )
-    return Column(source, name, graph.node_ids, np.array(list(text), object), None, "node")
+    text = ["" if value is None else str(value).strip() for value in graph.attributes[found[0]]]
+    text = ["" if value in ("nan", "<NA>") else value for value in text]  # how pandas marks a gap
+    return Column(source, name, graph.node_ids, np.array(text, object), None, "node")
 
 
 def _word(text: str) -> str:
