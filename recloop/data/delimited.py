@@ -1,4 +1,4 @@
-"""The one reader of delimited text and Parquet."""
+"""The one reader of tables. It parts delimited text into columns, and hands Parquet on."""
 
 import csv
 import re
@@ -16,6 +16,7 @@ from recloop.core.errors import InputError
 from recloop.data.cells import Table
 from recloop.data.files import counted, not_text, open_text, unreadable
 from recloop.data.layout import COMMENT, Layout, find_layout, plain, split
+from recloop.data.parquet import is_parquet, read_parquet
 
 _TOP_LINES = 500
 _BLOCK_LINES = 100_000  # a block at a time, so that Python's strings never hold the whole file
@@ -23,8 +24,8 @@ _BLOCK_LINES = 100_000  # a block at a time, so that Python's strings never hold
 
 def read_table(path: Path, known: Collection[str], encoding: str | None, encoding_key: str) -> Table:
     """Read a file of two or more columns. `known` holds the names by which to recognise its header."""
-    if path.suffix.lower() in (".parquet", ".pq"):
-        table = _read_parquet(path)
+    if is_parquet(path):
+        table = read_parquet(path)
     else:
         with open_text(path, encoding, encoding_key) as text:
             top = list(islice(text, _TOP_LINES))
@@ -40,17 +41,6 @@ def read_table(path: Path, known: Collection[str], encoding: str | None, encodin
     if not len(table.lines):
         raise InputError(f"{path}: has a header but no rows")
     return table
-
-
-def _read_parquet(path: Path) -> Table:
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path) as file:
-            table = file.read()
-    except (OSError, pa.ArrowException) as error:
-        raise unreadable(path, error, "Parquet") from None
-    return Table(str(path), table.column_names, table.columns, np.arange(1, len(table) + 1), "row")
 
 
 def _read_rows(path: Path, top: list[str], text: TextIO, layout: Layout) -> Table:
@@ -75,16 +65,18 @@ def _split_blocks(path: Path, text: Iterator[str], layout: Layout) -> Iterator[t
     done, separator = layout.start, layout.separator
     while block := list(islice(text, _BLOCK_LINES)):
         lines = pa.array(block, pa.string())
-        comments = np.flatnonzero(pc.match_substring_regex(lines, COMMENT))
-        if len(comments):
+        comments = np.flatnonzero(pc.match_substring_regex(lines, COMMENT)).tolist()
+        if comments:
             _refuse_doubtful_comments(path, [(done + at + 1, block[at]) for at in comments], layout)
             for at in comments:
                 block[at] = ""
             lines = pa.array(block, pa.string())
         if separator != "::" and '"' in "".join(block):
-            rows, numbers, done = _split_quoted(path, block, text, separator, done)
-            yield rows, numbers
-            continue
+            if not _quotes_are_idle(lines, separator):
+                rows, numbers, done = _split_quoted(path, block, text, separator, done)
+                yield rows, numbers
+                continue
+            lines = pc.replace_substring(lines, '"', "")
         if separator == "\t":  # hand-edited edge lists have the odd space for a tab
             lines = pc.replace_substring_regex(lines, r"^(\d+) +(\d+\s*)$", "\\1\t\\2")
         if separator == " ":
@@ -93,6 +85,13 @@ def _split_blocks(path: Path, text: Iterator[str], layout: Layout) -> Iterator[t
             rows = pc.split_pattern(lines, separator)
         yield rows, np.arange(len(block)) + done + 1
         done += len(block)
+
+
+def _quotes_are_idle(lines: pa.Array, separator: str) -> bool:
+    """Whether quotation marks only wrap plain cells, as R's do, so that dropping them is safe and quick."""
+    cell = f'("[^"{separator}]*"|[^"{separator}]*)'
+    idle = pc.match_substring_regex(lines, rf"^{cell}([{separator}]{cell})*\n?$")
+    return separator != " " and pc.all(idle).as_py()
 
 
 def _split_quoted(

@@ -57,7 +57,9 @@ def _pajek(text: str) -> nx.Graph:
 
 def _networkx_edge_list(text: str) -> nx.Graph:
     """Rows such as `1 2 {'weight': 3}`, which say nothing of direction."""
-    return nx.parse_edgelist(text.splitlines(), create_using=nx.MultiDiGraph(undeclared=True))
+    graph = nx.parse_edgelist(text.splitlines(), create_using=nx.MultiDiGraph)
+    graph.graph["undeclared"] = True
+    return graph
 
 
 def read_matrix_market(text: str) -> tuple[Any, bool]:

@@ -16,6 +16,7 @@ from recloop.data.files import open_text, some, unreadable
 from recloop.data.graph_formats import MATRIX_MARKET, NETWORKX_FORMATS, read_matrix_market
 from recloop.data.ids import index_ids
 from recloop.data.layout import plain
+from recloop.data.parquet import is_parquet
 from recloop.data.ties import Graph, Listing, connected_sample, tidy
 
 __all__ = ["Graph", "connected_sample", "from_networkx", "read_graph"]
@@ -43,7 +44,7 @@ def _read_listing(path: Path, columns: Mapping[str, str], encoding: str | None) 
         with open_text(path, encoding, "network.encoding") as text:
             return text.read(characters)
 
-    top = "" if path.suffix.lower() in (".parquet", ".pq") else read(20_000)
+    top = "" if is_parquet(path) else read(20_000)
     formats = {"Matrix Market": (MATRIX_MARKET, read_matrix_market), **NETWORKX_FORMATS}
     for kind, (start, parse) in formats.items():
         if re.search(start, top, re.IGNORECASE | re.MULTILINE):

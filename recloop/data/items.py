@@ -21,7 +21,7 @@ _NAMES = {
     "genres": ("genres genre", "categories category"),
     "stance": ("stance",),
 }
-_KEY = "catalogue.item_columns"
+_KEY = "catalogue.columns"
 _NO_GENRE = {"", "(no genres listed)", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _U_ITEM_FLAGS = range(5, 24)
 

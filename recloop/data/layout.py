@@ -9,7 +9,7 @@ from dataclasses import dataclass
 COMMENT = r"^\s*[#%]"
 _NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+")
 # Rows parted by spaces, whose last cells may hold commas or tabs.
-_SPACED = re.compile(r"\s*\d+ +\d+\s+\S")
+_SPACED = re.compile(r"\s*\d+ +\d+(\s+\S|\s*$)")
 
 
 @dataclass(frozen=True)

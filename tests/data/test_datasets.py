@@ -1,0 +1,50 @@
+import hashlib
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pooch
+import pytest
+
+from recloop.core.errors import InputError
+from recloop.data import datasets
+
+
+@pytest.fixture
+def archive(tmp_path, monkeypatch):
+    """A zip file on a local server, which stands in for every named data set."""
+    path = tmp_path / "tiny.zip"
+    with zipfile.ZipFile(path, "w") as file:
+        file.writestr("tiny/u.data", "ratings")
+        file.writestr("tiny/u.item", "items")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/tiny.zip"
+        tiny = datasets.Dataset(
+            url, hashlib.sha256(path.read_bytes()).hexdigest(), "tiny/u.data", "tiny/u.item"
+        )
+        monkeypatch.setattr(datasets, "NAMED", {"tiny": tiny})
+        monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield path
+        server.shutdown()
+
+
+def test_downloads_once(archive):
+    files = datasets.fetch_dataset("tiny")
+    archive.unlink()
+    assert datasets.fetch_dataset("tiny") == files
+    assert [file.read_text() for file in files] == ["ratings", "items"]
+
+
+def test_a_failed_download_says_what_to_get(archive):
+    archive.unlink()
+    with pytest.raises(InputError, match=r"tiny\.zip.*catalogue\.path.*u\.data.*catalogue\.items"):
+        datasets.fetch_dataset("tiny")
+
+
+def test_a_changed_archive_is_refused(archive):
+    archive.write_bytes(b"something else")
+    with pytest.raises(InputError, match="checksum"):
+        datasets.fetch_dataset("tiny")

@@ -1,0 +1,41 @@
+import pytest
+
+from recloop.core.errors import InputError
+from recloop.data.items import read_items
+
+
+def read(folder, text, name="items.csv", saved_as="utf-8", **options):
+    (folder / name).write_text(text, saved_as)
+    return read_items(folder / name, **options)
+
+
+def test_movielens_layouts(tmp_path):
+    items = read(tmp_path, ("2|Misérables|||url|0|1" + "|0" * 17), "u.item", "latin-1")
+    assert items.genres.tolist() == [[False, True] + [False] * 17]
+    items = read(tmp_path, '2::"Café" (1)::War|Drama\n1::B::Drama\n', "movies.dat", "latin-1")
+    assert items.genres.tolist() == [[True, False], [True, True]]
+    items = read(tmp_path, 'movieId,title,genres\n1,"A, The",War\n2,B,(no genres listed)\n')
+    assert items.genres.tolist() == [[True], [False]] and items.stance is None
+
+
+def test_own_table(tmp_path):
+    items = read(tmp_path, "Stance;sku\n−0,5;a10\n1;a2\n1;a2\n", columns={"item": "sku"})
+    assert (items.ids.tolist(), items.stance.tolist(), items.genres) == (["a2", "a10"], [1, -0.5], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("item,title\n1,A\n", "neither genres nor stances"),
+        ("item,stance\n1,0\n2,1.5\n", r"line 3: stance '1.5' is outside \[-1, 1\]"),
+        ("item,stance\n1,0\n2,0\n1,1\n", "line 4: item '1' is also on line 2"),
+    ],
+)
+def test_faults(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_published_files(real_data):
+    assert read_items(real_data / "ml-100k/u.item").genres.shape == (1682, 19)
+    assert read_items(real_data / "ml-latest-small/movies.csv").genres.shape == (9742, 19)

@@ -1,0 +1,61 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from recloop.core.errors import InputError
+from recloop.data.graphs import from_networkx, read_graph
+from recloop.data.ids import align
+from recloop.data.tables import attribute_column, read_user_column
+
+
+def read(folder, text, id=None):
+    (folder / "users.csv").write_text(text, "utf-8")
+    return read_user_column(folder / "users.csv", id=id, column="side")
+
+
+def test_a_shuffled_table_joins_by_id(tmp_path):
+    column = read(tmp_path, "Survey\n\nSide;who\n LEFT ;u10\n0,25;u2\n1.0;u1\nleft;u10\n", id="who")
+    column = column.take(align(np.array(["u2", "u10", "u1"], object), "the graph", column.ids, "users.csv"))
+    assert column.numbers({"Left": -0.5, "1": 0.5}, -1, 1).tolist() == [0.25, -0.5, 0.5]
+    assert column.lines.tolist() == [5, 4, 6]
+
+
+def test_labels_ignore_case(tmp_path):
+    assert read(tmp_path, "id,side\n1,Left\n2,left\n3,Left\n4,7\n").labels().tolist() == ["Left"] * 3 + ["7"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,side\n1,0\n2,\n", "line 3: side is blank"),
+        ("id,side\n1,0\n2,green\n", "line 3: side 'green'.*`words`"),
+        ("id,side\n1,0\n2,3\n", r"line 3: side '3'.*outside \[-1, 1\]"),
+        ("id,side\n1,0\n1,1\n", "line 3: id '1' is also on line 2"),
+        ("who,side\n1,0\n", "which column is the id"),
+        ("id,age\n1,0\n", "no column 'side'.*'age'"),
+    ],
+)
+def test_faults(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text).numbers({}, -1, 1)
+
+
+def test_node_attributes():
+    graph = nx.Graph([("b", "a")])
+    graph.nodes["a"]["value"] = 0
+    column = attribute_column(from_networkx(graph), "value", "my graph")
+    assert column.take(np.array([0])).numbers({"0": -0.5}, -1, 1).tolist() == [-0.5]
+    with pytest.raises(InputError, match="my graph, node b: value is blank"):
+        column.labels()
+    with pytest.raises(InputError, match="no attribute 'side'; they have 'value'"):
+        attribute_column(from_networkx(graph), "side", "my graph")
+
+
+def test_published_books_agree_across_their_files(real_data):
+    folder = real_data / "graphs"
+    table = read_user_column(folder / "political-books-nodes.csv", id=None, column="political_ideology")
+    sides = table.numbers({"liberal": -1, "neutral": 0, "conservative": 1}, -1, 1)
+    for name in ("political-books-edges.csv", "political-books-network.graphml", "polbooks.gml"):
+        graph = read_graph(folder / name)
+        assert align(graph.node_ids, name, table.ids, "nodes").tolist() == list(range(105))
+    assert (attribute_column(graph, "value", name).numbers({"l": -1, "n": 0, "c": 1}, -1, 1) == sides).all()
