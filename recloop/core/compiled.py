@@ -1,0 +1,118 @@
+"""Compiled kernels: how they are declared, where they are cached and how they share threads."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import overload
+
+T = TypeVar("T")
+
+LIGHT_BLOCK = 65_536
+"""Rows in a block where a row costs nanoseconds."""
+HEAVY_BLOCK = 1_024
+"""Rows in a block where a row costs microseconds."""
+
+_thread_count: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
+
+
+@cache
+def _cache_folder() -> str | None:
+    """A writable folder named after the code that kernels share, or None if there is none.
+
+    numba notices a change in a kernel's own file, but not in a helper from another. All such
+    helpers live in `core`, so a new version of any of them starts a new folder.
+    """
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    shared = b"".join(source for source in sources if re.search(rb"^@(helper|intrinsic)", source, re.M))
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("recloop")
+    folder = Path(root, "kernels", hashlib.sha256(shared).hexdigest()[:16])
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile `function` on first use, keep it on disk, and run it without the GIL."""
+    config = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
+    try:
+        return numba.njit(cache=bool(config.CACHE_DIR), nogil=True, error_model="numpy", **options)(function)
+    finally:
+        config.CACHE_DIR = usual
+
+
+def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel whose sums may be reordered into vector lanes. The order is the same in every call."""
+    return kernel(function, fastmath={"reassoc", "nsz"})
+
+
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A small function for use inside kernels."""
+    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)
+
+
+@helper
+def span(start: int, stop: int) -> range:
+    """A range of unsigned indices: numba then omits the test for negative ones, and loops vectorise."""
+    return range(np.uint64(start), np.uint64(stop))
+
+
+def each(value: Any, index: Any) -> Any:
+    """`value[index]`, or `value` itself where one number stands for everyone."""
+    return value[index] if isinstance(value, np.ndarray) else value
+
+
+@overload(each, jit_options={"forceinline": True})
+def _each(value, index):  # type: ignore[no-untyped-def]
+    if isinstance(value, numba.types.Array):
+        return lambda value, index: value[index]
+    return lambda value, index: value
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Run kernels on `count` threads inside this block. No result depends on the number."""
+    token = _thread_count.set(count)
+    try:
+        yield
+    finally:
+        _thread_count.reset(token)
+
+
+def thread_count() -> int:
+    return _thread_count.get()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, since a forked child inherits none of the threads."""
+    return ThreadPoolExecutor(os.cpu_count(), "recloop")
+
+
+def in_blocks(work: Callable[..., T], rows: int, *arguments: Any, block: int = LIGHT_BLOCK) -> list[T]:
+    """Call `work(start, stop, *arguments)` on each block of rows, and list the results in order.
+
+    Blocks do not depend on the number of threads, so neither does a sum over their results.
+    """
+
+    def through(starts: range) -> list[T]:
+        return [work(start, min(start + block, rows), *arguments) for start in starts]
+
+    starts = range(0, rows, block)
+    shares = min(_thread_count.get(), len(starts) // 2)
+    if shares < 2:
+        return through(starts)
+    first, *rest = (starts[len(starts) * n // shares : len(starts) * (n + 1) // shares] for n in range(shares))
+    others = [_pool(os.getpid()).submit(through, share) for share in rest]
+    return through(first) + [result for other in others for result in other.result()]

@@ -1,0 +1,91 @@
+"""Keyed randomness: a draw is a hash of (seed, replication, stream, step, slot, user).
+
+Nothing is used up by drawing, so results cannot depend on threads, workers or what is recorded,
+and two arms that ask the same question get the same luck.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from recloop.core.compiled import helper, in_blocks, kernel, span
+
+# Shifts and multipliers of Wellons's "lowbias32" mixer.
+_ROUNDS = ((16, 0x7FEB352D), (15, 0x846CA68B))
+
+
+@intrinsic
+def _hash(_: Any, key: Any, user: Any) -> Any:
+    """32 bits from two mixes, each under half of the key.
+
+    Written as LLVM because numba widens integers to 64 bits, which AVX2 cannot multiply.
+    """
+
+    def generate(_context: Any, code: Any, _signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+
+        def mix(bits: Any) -> Any:
+            for shift, multiplier in _ROUNDS:
+                bits = code.mul(code.xor(bits, code.lshr(bits, word(shift))), word(multiplier))
+            return code.xor(bits, code.lshr(bits, word(16)))
+
+        key, user = arguments
+        low, high = code.trunc(key, word), code.trunc(code.lshr(key, key.type(32)), word)
+        return mix(code.add(mix(code.xor(code.trunc(user, word), low)), high))
+
+    return types.uint32(types.uint64, types.uint64), generate
+
+
+@helper
+def uniform(key: np.uint64, user: int) -> np.float32:
+    """This user's draw in [0, 1) under `key`."""
+    return np.float32(np.int32(_hash(key, user) >> np.uint32(8))) * np.float32(2.0**-24)
+
+
+@helper
+def below(key: np.uint64, user: int, count: int) -> np.int64:
+    """This user's draw from 0 … count − 1 under `key`."""
+    return np.int64((np.uint64(_hash(key, user)) * np.uint64(count)) >> np.uint64(32))
+
+
+@helper
+def next_key(key: np.uint64) -> np.uint64:
+    """The key for one more try at the same draw."""
+    return key * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@kernel
+def _fill_uniform(start: int, stop: int, keys: NDArray, out: NDArray) -> None:
+    for slot, key in enumerate(keys):
+        for user in span(start, stop):
+            out[user, slot] = uniform(key, user)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """All the luck of one replication. A stream is any name: one for each purpose."""
+
+    seed: int
+    replication: int = 0
+    prefix: str = ""
+
+    def keys(self, stream: str, step: int, slots: int) -> NDArray[np.uint64]:
+        """One key per slot, for `uniform` and `below` inside a kernel."""
+        name = f"{self.seed}/{self.replication}/{self.prefix}{stream}/{step}"
+        return np.frombuffer(hashlib.shake_128(name.encode()).digest(8 * slots), "<u8")
+
+    def uniform(self, stream: str, step: int, users: int, slots: int) -> NDArray[np.float32]:
+        """Draws in [0, 1), shape (users, slots)."""
+        out = np.empty((users, slots), np.float32)
+        in_blocks(_fill_uniform, users, self.keys(stream, step, slots), out)
+        return out
+
+    def generator(self, stream: str, step: int = 0) -> np.random.Generator:
+        """A NumPy generator for whole arrays, such as a shuffle or starting factors."""
+        return np.random.default_rng(self.keys(stream, step, 2))

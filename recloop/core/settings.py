@@ -1,0 +1,92 @@
+"""A table of a scenario as a pydantic class, and its errors as single lines."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from recloop.core.errors import InputError
+
+Table = dict[str, Any]
+S = TypeVar("S", bound="Settings")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, table: Any) -> Any:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise refusal(key, f"unknown key; {nearest(key, cls.model_fields)}", "unknown_key")
+            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float, int | None, float | None):
+                raise refusal(key, f"should be a number, not {str(value).lower()}")
+        return table
+
+    def as_table(self) -> Table:
+        """These settings as plain data that validates to the same. Unset options are left out."""
+        values = {name: getattr(self, name) for name in type(self).model_fields}
+        return {name: _plain(value) for name, value in values.items() if value is not None}
+
+    def find(self, wanted: type[S]) -> Iterator[S]:
+        """Every table of this class at or below this one, outermost first."""
+        if isinstance(self, wanted):
+            yield self
+        for name in type(self).model_fields:
+            value = getattr(self, name)
+            members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+            for member in members:
+                if isinstance(member, Settings):
+                    yield from member.find(wanted)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return value.as_table()
+    if isinstance(value, dict):
+        return {key: _plain(member) for key, member in value.items()}
+    return [_plain(member) for member in value] if isinstance(value, list | tuple) else value
+
+
+def refusal(key: str, cause: str, code: str = "refused") -> PydanticCustomError:
+    """An error for a validator to raise about one key of its own table."""
+    return PydanticCustomError(code, "{cause}", {"key": key, "cause": cause})
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """Advice for someone who typed `word`."""
+    choices = list(choices)
+    close = difflib.get_close_matches(str(word).lower(), choices, n=1)
+    return f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(choices)}"
+
+
+class SettingError(InputError):
+    """A bad value or key. `key` is its dotted name, and `unknown` says that there is no such key."""
+
+    def __init__(self, key: str, cause: str, unknown: bool = False) -> None:
+        super().__init__(key, cause, unknown)
+        self.key, self.cause, self.unknown = key, cause, unknown
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.cause}" if self.key else self.cause
+
+
+def validate(cls: type[S], table: Table) -> S:
+    """Build settings from plain data, or raise one `SettingError`, about an unknown key if any."""
+    try:
+        return cls.model_validate(table)
+    except ValidationError as errors:
+        error = min(errors.errors(), key=lambda error: error["type"] != "unknown_key")
+    context = error.get("ctx", {})
+    key = ".".join(str(name) for name in (*error["loc"], context.get("key")) if name not in (None, ""))
+    if "cause" in context or "error" in context:
+        cause = str(context.get("cause", context.get("error")))
+    elif error["type"] == "missing":
+        cause = "is required"
+    else:
+        wanted = "should be a table" if error["type"] == "model_type" else error["msg"].removeprefix("Input ")
+        cause = f"{wanted}, not {error['input']!r:.60}"
+    raise SettingError(key, cause, unknown=error["type"] == "unknown_key")

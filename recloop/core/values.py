@@ -1,0 +1,154 @@
+"""A number for each user or item: a constant, a grid, a distribution, or a column of a file."""
+
+from numbers import Real
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PlainValidator
+from scipy.special import ndtr, ndtri
+
+from recloop.core.part import Part
+from recloop.core.settings import refusal
+
+
+class Values(Part):
+    """A way to give everyone their own number within the range that the setting allows."""
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def stated(self) -> list[float]:
+        """The numbers in these settings that must themselves be within the range."""
+        return []
+
+
+class Ranged(Values):
+    low: float | None = Field(None, description="The least value; by default the least allowed.")
+    high: float | None = Field(None, description="The greatest value; by default the greatest allowed.")
+
+    def stated(self) -> list[float]:
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise refusal("low", f"should not be above high, as {self.low} is above {self.high}")
+        return [end for end in (self.low, self.high) if end is not None]
+
+    def ends(self, lowest: float, highest: float) -> tuple[float, float]:
+        return lowest if self.low is None else self.low, highest if self.high is None else self.high
+
+
+class Uniform(Ranged, kind="uniform"):
+    """Uniform between low and high."""
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        return rng.uniform(*self.ends(lowest, highest), count)
+
+
+class Normal(Ranged, kind="normal"):
+    """Normal, truncated to between low and high."""
+
+    mean: float = Field(0.0, description="The mean before truncation.")
+    sd: float = Field(0.3, gt=0, description="The standard deviation before truncation.")
+
+    def stated(self) -> list[float]:
+        return [*super().stated(), self.mean]
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        ends = np.array(self.ends(lowest, highest))
+        first, last = ndtr((ends - self.mean) / self.sd)
+        return np.clip(self.mean + self.sd * ndtri(rng.uniform(first, last, count)), *ends)
+
+
+class Beta(Ranged, kind="beta"):
+    """A beta distribution stretched from low to high; a = b < 1 gives two camps."""
+
+    a: float = Field(2.0, gt=0, description="The first shape parameter.")
+    b: float = Field(2.0, gt=0, description="The second shape parameter.")
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        low, high = self.ends(lowest, highest)
+        return low + (high - low) * rng.beta(self.a, self.b, count)
+
+
+class Grid(Ranged, kind="grid"):
+    """Evenly spaced points from low to high, dealt out in turn."""
+
+    points: int = Field(21, ge=2, le=10**7, description="How many different values.")
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        return np.resize(np.linspace(*self.ends(lowest, highest), self.points).round(12), count)
+
+
+class Listed(Values, kind="list"):
+    """The given values, dealt out in turn. A plain list means this."""
+
+    values: list[float] = Field(min_length=1, description="The values.")
+
+    def stated(self) -> list[float]:
+        return self.values
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        return np.resize(self.values, count)
+
+
+class Choice(Listed, kind="choice"):
+    """One of the given values at random."""
+
+    weights: list[Annotated[float, Field(gt=0)]] | None = Field(None, description="Their odds; equal by default.")
+
+    def stated(self) -> list[float]:
+        if self.weights is not None and len(self.weights) != len(self.values):
+            raise refusal("weights", f"needs one weight for each of the {len(self.values)} values")
+        return self.values
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        weights = np.array(self.weights or [1] * len(self.values))
+        return rng.choice(self.values, count, p=weights / weights.sum())
+
+
+class Lookup(Values):
+    """Values that are read from a file and joined to the users by id."""
+
+    words: dict[str, float] = Field({}, description="Numbers for words, such as { liberal = -0.5 }.")
+
+    def stated(self) -> list[float]:
+        return list(self.words.values())
+
+
+class TableColumn(Lookup, kind="table"):
+    """A column of a table with one row per user. A `path` means this."""
+
+    path: str = Field(description="A CSV, TSV or Parquet file.")
+    column: str = Field(description="The column that holds the values.")
+    id: str | None = Field(None, description="The column that holds the users' ids, if its name is unusual.")
+    encoding: str | None = Field(None, description="The file's text encoding, if it is not UTF-8.")
+
+
+class NodeAttribute(Lookup, kind="attribute"):
+    """An attribute of the network's nodes. An `attribute` means this."""
+
+    attribute: str = Field(description="The attribute's name in the graph.")
+
+
+def within(lowest: float, highest: float, *words: str) -> PlainValidator:
+    """Validates a setting that is a number, `Values`, or one of `words`."""
+
+    def check(value: Any) -> Any:
+        if value is None or (isinstance(value, str) and value in words):
+            return value
+        if isinstance(value, list | tuple | np.ndarray):
+            value = {"kind": "list", "values": list(value)}
+        if isinstance(value, bool):
+            raise refusal("", f"should be a number, not {str(value).lower()}")
+        if isinstance(value, str) and not value[:1].isalpha() and ":" not in value:
+            raise refusal("", f'should be a number without quotes, such as 0.3, not "{value}"')
+        value = float(value) if isinstance(value, Real) else Values.model_validate(value)
+        for number in value.stated() if isinstance(value, Values) else [value]:
+            if not lowest <= number <= highest:
+                raise refusal("", f"should be between {lowest:g} and {highest:g}, not {number:g}")
+        return value
+
+    return PlainValidator(check)
+
+
+Position = Annotated[float | Values, within(-1, 1)]
+"""A prejudice or a stance."""
