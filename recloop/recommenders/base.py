@@ -1,0 +1,104 @@
+"""What the platform's parts are given, and what they must give back."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from recloop.core.draws import Draws
+from recloop.core.history import History
+from recloop.core.part import Part
+from recloop.core.turn import Feedback
+
+
+@dataclass(frozen=True)
+class PlatformView:
+    """All that a platform can see. It holds no opinion and no hidden rating."""
+
+    step: int
+    slate_size: int
+    stance: NDArray[np.float32]
+    """Of each item."""
+    genres: NDArray[np.bool_] | None
+    """Shape (items, genres), where an item file gives them."""
+    rated: bool
+    """Whether clicks reveal ratings. If not, these are the two sides: item 0 is +1, item 1 is −1."""
+    history: History
+    exposure: "ExposureModel"
+    draws: Draws
+
+    @property
+    def users(self) -> int:
+        return self.history.ratings.shape[0]
+
+    @property
+    def items(self) -> int:
+        return len(self.stance)
+
+    @property
+    def ratings(self) -> csr_array:
+        """The ratings known so far, shape (users, items)."""
+        return self.history.ratings
+
+    def uniform(self, stream: str) -> NDArray[np.float32]:
+        """This step's draws in [0, 1), shape (users, slate_size)."""
+        return self.draws.uniform(stream, self.step, self.users, self.slate_size)
+
+    def generator(self, stream: str) -> np.random.Generator:
+        """This step's NumPy generator of that name."""
+        return self.draws.generator(stream, self.step)
+
+
+class Recommender(Part):
+    """Chooses every user's slate at once, and may learn from what happens."""
+
+    needs_ratings: ClassVar[bool] = False
+
+    _started: bool = False
+
+    def start(self, view: PlatformView) -> None:
+        """Called once, before the first slate."""
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        """Distinct eligible items, best first, shape (users, view.slate_size); −1 leaves a slot empty."""
+        raise NotImplementedError(f"{type(self).__name__} must define recommend(self, view)")
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        """Called after each step. The view already holds the new ratings."""
+
+    def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
+        """What is believed about one user, as labelled numbers or words, for display."""
+        return {}
+
+    def ensure_started(self, view: PlatformView) -> None:
+        """Start this recommender and those inside it, unless they are already running."""
+        for part in reversed(list(self.find(Recommender))):
+            if not part._started:
+                part.start(view)
+                part._started = True
+
+
+class Wrapper(Recommender):
+    """A recommender that alters the slates of another, which goes on learning from them."""
+
+    inner: Recommender = Field(description="The recommender whose slates are altered.")
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self.inner.learn(view, feedback)
+
+    def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
+        return self.inner.beliefs(view, user)
+
+
+class ExposureModel(Part):
+    """The platform's estimate E(u, i) of the chance that user u has seen item i."""
+
+    def fit(self, view: PlatformView, resume: bool) -> None:
+        """Called before each fit of a recommender that uses E; `resume` if that fit continues the last."""
+
+    def estimate(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        """E for these users, shape (len(users), items), or (items,) if it is the same for all."""
+        raise NotImplementedError(f"{type(self).__name__} must define estimate(self, view, users)")

@@ -1,0 +1,110 @@
+"""Filling slots with random eligible items, and checking that a slate is allowed."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.compiled import in_blocks, kernel
+from recloop.core.draws import below, next_key
+from recloop.core.errors import InputError
+from recloop.core.sparse import holds
+from recloop.core.turn import EMPTY
+from recloop.recommenders.base import PlatformView, Recommender
+
+_TRIES = 12
+_BLOCK = 8_192
+
+
+@kernel
+def _fill(
+    start: int,
+    stop: int,
+    slate: NDArray,
+    wanted: NDArray,
+    pool: NDArray,
+    items: int,
+    starts: NDArray,
+    ineligible: NDArray,
+    keys: NDArray,
+) -> None:
+    last_shown_to = np.full(items, -1, np.int32)
+    remaining = np.empty_like(pool)
+    for user in range(start, stop):
+        for slot in range(len(keys)):
+            if slate[user, slot] != EMPTY:
+                last_shown_to[slate[user, slot]] = user
+        for slot, key in enumerate(keys):
+            if slate[user, slot] != EMPTY or not wanted[user, slot]:
+                continue
+            for _ in range(_TRIES):
+                item = pool[below(key, user, len(pool))]
+                key = next_key(key)
+                if last_shown_to[item] != user and not holds(starts, ineligible, user, item):
+                    break
+            else:
+                # Guessing keeps failing, so few items are left: list them.
+                count = 0
+                for item in pool:
+                    if last_shown_to[item] != user and not holds(starts, ineligible, user, item):
+                        remaining[count] = item
+                        count += 1
+                if count == 0:
+                    break
+                item = remaining[below(key, user, count)]
+            slate[user, slot] = item
+            last_shown_to[item] = user
+
+
+def empty_slate(view: PlatformView) -> NDArray[np.int32]:
+    return np.full((view.users, view.slate_size), EMPTY, np.int32)
+
+
+def fill_at_random(
+    view: PlatformView,
+    slate: NDArray[np.int32],
+    stream: str,
+    wanted: NDArray | None = None,
+    pool: NDArray | None = None,
+) -> NDArray[np.int32]:
+    """Fill the empty slots of `slate` in place, each with an equally likely eligible item.
+
+    `wanted` marks the slots to fill, and `pool` the items to use; by default all of them.
+    A slot stays empty where the user has no item of the pool left.
+    """
+    wanted = slate == EMPTY if wanted is None else np.ascontiguousarray(wanted)
+    choices = (np.arange(view.items) if pool is None else np.flatnonzero(pool)).astype(np.int32)
+    barred, keys = view.history.ineligible, view.draws.keys(stream, view.step, slate.shape[1])
+    if len(choices):
+        arguments = slate, wanted, choices, view.items, barred.indptr, barred.indices, keys
+        in_blocks(_fill, view.users, *arguments, block=_BLOCK)
+    return slate
+
+
+def close_gaps(slate: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The same slates with their empty slots last."""
+    empty = slate == EMPTY
+    if not (empty[:, :-1] > empty[:, 1:]).any():
+        return slate
+    return np.take_along_axis(slate, np.argsort(empty, axis=1, kind="stable"), axis=1)
+
+
+def _checked(view: PlatformView, returned: object, author: str) -> NDArray[np.int32]:
+    """A user-written recommender's slates, made safe for kernels, which check no bounds."""
+    slate, shape = np.asarray(returned), (view.users, view.slate_size)
+    if slate.shape != shape or slate.dtype.kind not in "iu":
+        raise InputError(f"{author} must return integers of shape {shape}, not {slate.dtype} of shape {slate.shape}")
+    if slate.min() < EMPTY or slate.max() >= view.items:
+        raise InputError(f"{author} returned an item outside −1 … {view.items - 1}")
+    slate = np.array(slate, np.int32, order="C")
+    ordered = np.sort(slate, axis=1)
+    if ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != EMPTY)).any():
+        raise InputError(f"{author} put the same item twice in one slate")
+    users, slots = np.nonzero(slate != EMPTY)
+    if len(users) and view.history.ineligible[users, slate[users, slots]].any():
+        raise InputError(f"{author} recommended an item that is no longer eligible for its user")
+    return close_gaps(slate)
+
+
+def slates_of(recommender: Recommender, view: PlatformView) -> NDArray[np.int32]:
+    """Ask a recommender for its slates. Those of a user-written one are checked."""
+    slate = recommender.recommend(view)
+    return slate if recommender.built_in_kind else _checked(view, slate, type(recommender).__name__)

@@ -1,0 +1,92 @@
+"""The built-in exposure models, and what recommenders work out from any of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr
+
+from recloop.core.compiled import thread_count, threads
+from recloop.core.errors import InputError
+from recloop.core.factors import Factors, for_user_blocks
+from recloop.recommenders.base import ExposureModel, PlatformView
+from recloop.recommenders.poisson import PoissonFit
+
+
+class FairExposure(ExposureModel, kind="fair"):
+    """Everyone is equally likely to have seen every item."""
+
+    def estimate(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        return np.full(view.items, 1 / view.items, np.float32)
+
+
+class PopularityExposure(ExposureModel, kind="popularity"):
+    """The share of users who rated the item."""
+
+    def estimate(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        return (view.history.times_rated / view.users).astype(np.float32)
+
+
+class PoissonExposure(ExposureModel, kind="poisson"):
+    """Hierarchical Poisson factorisation of who rated what."""
+
+    factors: int = Field(10, ge=1, le=1024, description="The rank of the factorisation.")
+    prior: float = Field(0.3, ge=0.05, le=100, description="Every shape and rate of the gamma priors.")
+    iterations: int = Field(50, ge=1, description="Rounds of variational inference in a fresh fit.")
+    refit_iterations: int = Field(5, ge=1, description="Rounds when the recommender's fit continues its last one.")
+
+    _fit: PoissonFit | None = None
+    _rates: Factors = PrivateAttr()
+
+    def fit(self, view: PlatformView, resume: bool) -> None:
+        iterations = self.refit_iterations
+        if not resume or self._fit is None or self._fit.rank != self.factors:
+            self._fit = PoissonFit(view.ratings.shape, self.factors, view.generator("poisson"))
+            iterations = self.iterations
+        self._rates = self._fit.improve(view.ratings, iterations, self.prior)
+
+    def estimate(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        rates = self._rates.rows(users)
+        # NumPy vectorises exp but not expm1; the lower bound rate/(1 + rate) covers the tiny rates.
+        return np.maximum(1 - np.exp(-rates), rates / (1 + rates))
+
+
+def divergence_from_uniform(view: PlatformView) -> NDArray[np.float64]:
+    """J(u): the base-2 Jensen–Shannon divergence of each user's normalised exposure from uniform."""
+
+    def divergence(users: slice, exposure: NDArray) -> NDArray:
+        # In ratios to the uniform distribution, an even row gives exactly 0.
+        mean = exposure.mean(axis=-1, keepdims=True, dtype=np.float64).astype(np.float32)
+        tiny = np.float32(1e-30)
+        ratio = (exposure + tiny) / (mean + tiny)
+        middle = (ratio + 1) / 2
+        nats = (ratio * np.log(ratio) / 2 - middle * np.log(middle)).mean(axis=-1)
+        return np.full(users.stop - users.start, nats / np.log(2))
+
+    return _from_estimates(view, divergence)
+
+
+def exposure_of_ratings(view: PlatformView) -> NDArray[np.float32]:
+    """E(u, i) for each known rating, in stored order."""
+    starts, items = view.ratings.indptr, view.ratings.indices
+
+    def pick(users: slice, exposure: NDArray) -> NDArray:
+        counts = np.diff(starts[users.start : users.stop + 1])
+        rows, columns = np.repeat(np.arange(len(counts)), counts), items[starts[users.start] : starts[users.stop]]
+        return np.broadcast_to(exposure, (len(counts), view.items))[rows, columns]
+
+    return _from_estimates(view, pick)
+
+
+def _from_estimates(view: PlatformView, reduce: Callable[[slice, NDArray], NDArray]) -> NDArray:
+    model = view.exposure
+
+    def work(users: slice) -> NDArray:
+        exposure = np.asarray(model.estimate(view, users), np.float32)
+        shapes = (view.items,), (users.stop - users.start, view.items)
+        if not model.built_in_kind and not (exposure.shape in shapes and 0 <= exposure.min() <= exposure.max() <= 1):
+            raise InputError(f"{type(model).__name__} must return chances from 0 to 1 of shape {shapes[1]}")
+        return reduce(users, exposure)
+
+    with threads(thread_count() if model.built_in_kind else 1):
+        return np.concatenate(for_user_blocks(work, view.users, view.items))

@@ -1,0 +1,90 @@
+"""Matrix factorisation, and its two exposure-aware forms. They differ only in weight and penalty."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr
+
+from recloop.core.factors import Factors
+from recloop.recommenders import trainer
+from recloop.recommenders.base import PlatformView
+from recloop.recommenders.exposure import divergence_from_uniform, exposure_of_ratings
+from recloop.recommenders.ranking import Scorer
+
+
+class MF(Scorer, kind="mf"):
+    """Matrix factorisation of the known ratings. It is blind to stance."""
+
+    needs_ratings: ClassVar[bool] = True
+
+    factors: int = Field(trainer.FACTORS, ge=1, le=1024, description="The rank of the factorisation.")
+    learning_rate: float = Field(trainer.LEARNING_RATE, gt=0, description="The step size of gradient descent.")
+    regularization: float = Field(trainer.REGULARIZATION, ge=0, description="The penalty β on large factors.")
+    epochs: int = Field(trainer.EPOCHS, ge=1, description="Passes over the ratings in a fresh fit.")
+    refit_every: int = Field(1, ge=1, description="Steps from one fit to the next.")
+    refit_epochs: int | None = Field(
+        None, ge=1, description="If set, later fits continue from the last factors for this many passes."
+    )
+
+    _fit: Factors = PrivateAttr()
+    _fitted_at: int | None = None
+
+    def weight(self, view: PlatformView, resume: bool) -> float | NDArray:
+        """Of each known rating in the loss."""
+        return 1.0
+
+    def penalty(self, view: PlatformView, resume: bool) -> float | NDArray:
+        """On each user's ratings."""
+        return self.regularization
+
+    def prepare(self, view: PlatformView) -> None:
+        fitted = self._fitted_at is not None and self._fit.users.shape[1] == self.factors
+        if fitted and view.step < (self._fitted_at or 0) + self.refit_every:
+            return
+        more_epochs = self.refit_epochs if fitted else None
+        resume, rng = more_epochs is not None, view.generator("mf")
+        self._fit = trainer.train(
+            view.ratings,
+            self._fit if resume else trainer.random_factors(view.ratings.shape, self.factors, rng),
+            rng,
+            epochs=more_epochs or self.epochs,
+            learning_rate=self.learning_rate,
+            penalty=self.penalty(view, resume),
+            weight=self.weight(view, resume),
+        )
+        self._fitted_at = view.step
+
+    def scores(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        return self._fit.rows(users)
+
+    def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
+        if self._fitted_at is None:
+            return {}
+        scores = self._fit.rows(slice(user, user + 1))[0]
+        kinds = {"+ items": view.stance > 0, "− items": view.stance < 0, "neutral items": view.stance == 0}
+        means = {name: float(scores[items].mean()) for name, items in kinds.items() if items.any()}
+        return {f"Mean predicted rating of {name}": mean for name, mean in means.items()}
+
+
+class PearMF(MF, kind="pear_mf"):
+    """MF with a heavier penalty on users whose estimated exposure is far from uniform."""
+
+    exposure_weight: float = Field(1.0, ge=0, description="λ: the penalty per unit of divergence from fair exposure.")
+    uniform: bool = Field(False, description="The control: give every user the mean divergence.")
+
+    def penalty(self, view: PlatformView, resume: bool) -> NDArray:
+        view.exposure.fit(view, resume)
+        divergence = divergence_from_uniform(view)
+        return self.regularization + self.exposure_weight * (divergence.mean() if self.uniform else divergence)
+
+
+class PropensityMF(MF, kind="propensity_mf"):
+    """MF that weights each rating by the inverse of its estimated exposure."""
+
+    floor: float = Field(0.01, gt=0, le=1, description="The least exposure that a weight is based on.")
+
+    def weight(self, view: PlatformView, resume: bool) -> NDArray:
+        view.exposure.fit(view, resume)
+        weights = 1 / np.maximum(exposure_of_ratings(view), self.floor, dtype=np.float64)
+        return weights / weights.mean() if len(weights) else weights

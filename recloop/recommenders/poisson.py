@@ -1,0 +1,84 @@
+"""Hierarchical Poisson factorisation of a binary matrix, by coordinate-ascent variational inference.
+
+The model is that of Gopalan, Hofman and Blei, "Scalable Recommendation with Poisson Factorization".
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from recloop.core.compiled import helper, kernel, span
+from recloop.core.factors import Factors
+from recloop.core.lanes import LANES, load, padded, spread, store, total
+
+
+@helper
+def _exp_digamma(x: float) -> float:
+    """exp ψ(x) to single precision: the asymptotic series at x + 4, brought back by recurrence."""
+    y = x + 3.5
+    series = y + 1 / (24 * y) - 37 / (5760 * y * y * y)
+    return series * np.exp(-(2 * x + 3) * (1 / (x * (x + 3)) + 1 / ((x + 1) * (x + 2))))
+
+
+@kernel
+def _geometric_means(shape: NDArray, rate: NDArray, out: NDArray) -> None:
+    """exp E[log x] under each gamma distribution."""
+    for row in range(shape.shape[0]):
+        for factor in range(shape.shape[1]):
+            out[row, factor] = _exp_digamma(shape[row, factor]) / rate[row, factor]
+
+
+@kernel
+def _share_out(
+    starts: NDArray, rated: NDArray, users: NDArray, items: NDArray, user_shares: NDArray, item_shares: NDArray
+) -> None:
+    """Split each rating among the factors in proportion to users × items, and add up both sides."""
+    width = users.shape[1]
+    for row in range(len(users)):
+        user = row * width
+        for entry in span(starts[row], starts[row + 1]):
+            item = rated[entry] * width
+            products = load(users, user) * load(items, item)
+            for lane in range(LANES, width, LANES):
+                products = products + load(users, user + lane) * load(items, item + lane)
+            scale = spread(np.float32(1) / total(products))
+            for lane in range(0, width, LANES):
+                share = load(users, user + lane) * load(items, item + lane) * scale
+                store(user_shares, user + lane, load(user_shares, user + lane) + share)
+                store(item_shares, item + lane, load(item_shares, item + lane) + share)
+
+
+class _Side:
+    """Gamma posteriors for the users' factors, or the items', and each one's expected activity."""
+
+    def __init__(self, count: int, rank: int, rng: np.random.Generator) -> None:
+        self.shape = rng.uniform(0.5, 1.5, (count, rank))
+        self.rate = rng.uniform(0.5, 1.5, (count, rank))
+        self.mean = self.shape / self.rate
+        self.activity = np.ones((count, 1))
+
+    def update(self, shares: NDArray, other: "_Side", prior: float) -> None:
+        rank = self.shape.shape[1]
+        self.shape = np.add(shares[:, :rank], prior, dtype=np.float64)
+        self.rate = self.activity + other.mean.sum(axis=0)
+        self.mean = self.shape / self.rate
+        self.activity = prior * (1 + rank) / (prior + self.mean.sum(axis=1, keepdims=True))
+
+
+class PoissonFit:
+    def __init__(self, shape: tuple[int, int], rank: int, rng: np.random.Generator) -> None:
+        self.rank = rank
+        self._users, self._items = (_Side(count, rank, rng) for count in shape)
+
+    def improve(self, ratings: csr_array, iterations: int, prior: float) -> Factors:
+        """Go on from the present posteriors. The product of the result is each pair's expected rate."""
+        sides = self._users, self._items
+        means, shares = [padded(side.shape) for side in sides], [padded(side.shape) for side in sides]
+        for _ in range(iterations):
+            for side, side_means, side_shares in zip(sides, means, shares, strict=True):
+                _geometric_means(side.shape, side.rate, side_means)
+                side_shares.fill(0)
+            _share_out(ratings.indptr, ratings.indices, *means, *shares)
+            self._users.update(shares[0], self._items, prior)
+            self._items.update(shares[1], self._users, prior)
+        return Factors(self._users.mean, self._items.mean)

@@ -1,0 +1,74 @@
+"""Recommenders that learn nothing about any one user."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.compiled import HEAVY_BLOCK, in_blocks, kernel
+from recloop.core.draws import below, next_key
+from recloop.core.sparse import holds
+from recloop.core.turn import EMPTY
+from recloop.recommenders.base import PlatformView, Recommender, Wrapper
+from recloop.recommenders.eligible import close_gaps, empty_slate, fill_at_random, slates_of
+
+
+class Random(Recommender, kind="random"):
+    """Eligible items at random: the baseline without personalisation."""
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        return fill_at_random(view, empty_slate(view), "random")
+
+
+@kernel
+def _first_eligible(
+    start: int,
+    stop: int,
+    order: NDArray,
+    levels: NDArray,
+    starts: NDArray,
+    barred: NDArray,
+    keys: NDArray,
+    slate: NDArray,
+) -> None:
+    """Walk down the items, entering each level of equally popular ones at a random place."""
+    for user in range(start, stop):
+        slot, level, key = 0, 0, keys[0]
+        while slot < slate.shape[1] and level < len(levels) - 1:
+            first, size = levels[level], levels[level + 1] - levels[level]
+            entry = below(key, user, size)
+            for offset in range(size):
+                item = order[first + (entry + offset) % size]
+                if not holds(starts, barred, user, item):
+                    slate[user, slot] = item
+                    slot += 1
+                    if slot == slate.shape[1]:
+                        break
+            level, key = level + 1, next_key(key)
+
+
+class Popularity(Recommender, kind="popularity"):
+    """The most rated items so far, with ties broken at random."""
+
+    needs_ratings: ClassVar[bool] = True
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        counts, barred, slate = view.history.times_rated, view.history.ineligible, empty_slate(view)
+        order = np.lexsort((view.generator("popularity order").random(view.items), -counts))
+        levels = np.flatnonzero(np.diff(counts[order], prepend=-1, append=-1))
+        keys = view.draws.keys("popularity ties", view.step, 1)
+        arguments = order, levels, barred.indptr, barred.indices, keys, slate
+        in_blocks(_first_eligible, view.users, *arguments, block=HEAVY_BLOCK)
+        return slate
+
+
+class Explore(Wrapper, kind="explore"):
+    """Another recommender, with some slots given to random eligible items."""
+
+    probability: float = Field(0.1, ge=0, le=1, description="The chance that a slot is given to a random item.")
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        replaced = view.uniform("explore") < self.probability
+        slate = np.where(replaced, EMPTY, slates_of(self.inner, view))
+        return close_gaps(fill_at_random(view, slate, "explore item", replaced))
