@@ -1,0 +1,189 @@
+"""How opinions change: o′ = α·o⁰ + β·[(1 − w)·o + w·n] + γ·p, and variants of n and p."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Final, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from recloop.core.compiled import each, in_blocks, kernel, span
+from recloop.core.errors import InputError
+from recloop.core.part import Part
+from recloop.core.settings import SettingError, refusal
+from recloop.core.sparse import row_numbers
+from recloop.core.ties import Ties
+from recloop.core.turn import EMPTY, Feedback
+from recloop.core.users import Weight
+from recloop.core.values import Values, within
+
+REST: Final = "rest"
+Share = Annotated[float | Values | Literal["rest"], within(0, 1, REST)]
+
+
+@dataclass(frozen=True)
+class Influence:
+    """All that bears on opinions in one step. Arrays are (users,), and the slate's (users, slots)."""
+
+    opinion: NDArray[np.float64]
+    prejudice: NDArray[np.float64]
+    alpha: Weight
+    beta: Weight
+    gamma: Weight
+    slate: Feedback
+    ties: Ties | None
+
+
+def complete_weights(weights: list[Any]) -> list[Weight]:
+    """α, β and γ, where those given as "rest" share equally what the others leave of 1."""
+    given = [weight for weight in weights if not isinstance(weight, str)]
+    total, missing = sum(given, 0.0), len(weights) - len(given)
+    excess = np.atleast_1d(total - 1 if missing else np.abs(total - 1))
+    if excess.max() > 1e-6:
+        worst = np.atleast_1d(total)[excess.argmax()]
+        whose = f" for {np.sum(excess > 1e-6)} users" if np.ndim(total) else ""
+        raise SettingError(
+            "opinion",
+            f"alpha, beta and gamma must sum to 1, but they sum to {worst:.6g}{whose}"
+            + ("" if missing else f'; change one, or set one to "{REST}"'),
+        )
+    return [np.maximum(1 - total, 0) / missing if isinstance(weight, str) else weight for weight in weights]
+
+
+@kernel
+def _mean_stance(
+    start: int, stop: int, slots: Any, items: NDArray, stance: NDArray, opinion: NDArray, mean: NDArray
+) -> None:
+    for user in span(start, stop):
+        total, count, own = np.float32(0), np.float32(0), opinion[user]
+        for slot in slots:
+            total += stance[user, slot]
+            count += np.float32(items[user, slot] != EMPTY)
+        mean[user] = total / count if count else own
+
+
+@kernel
+def _blend(
+    start: int,
+    stop: int,
+    alpha: Any,
+    beta: Any,
+    gamma: Any,
+    w: float,
+    prejudice: NDArray,
+    opinion: NDArray,
+    social: NDArray,
+    media: NDArray,
+    out: NDArray,
+) -> None:
+    for u in span(start, stop):
+        memory = (1 - w) * opinion[u] + w * social[u]
+        blended = each(alpha, u) * prejudice[u] + each(beta, u) * memory + each(gamma, u) * media[u]
+        out[u] = -1.0 if blended < -1 else 1.0 if blended > 1 else blended
+
+
+class OpinionRule(Part):
+    """Updates all opinions at once. Override `media`, `social` or the whole of `update`."""
+
+    alpha: Share = Field(0.15, description='α: the pull of the prejudice. "rest" takes what the others leave of 1.')
+    beta: Share = Field(REST, description="β: the weight of the present opinion.")
+    gamma: Share = Field(0.15, description="γ: the pull of what is shown.")
+    social_weight: float = Field(0.3, ge=0, le=1, description="w: the share of β that goes to the user's ties.")
+
+    @model_validator(mode="after")
+    def _weights_sum_to_one(self) -> Self:
+        if self.beta != REST:
+            for name in {"alpha", "gamma"} - self.model_fields_set:
+                setattr(self, name, REST)
+        weights = [self.alpha, self.beta, self.gamma]
+        try:
+            complete_weights([REST if isinstance(weight, Values) else weight for weight in weights])
+        except SettingError as error:
+            raise refusal("", error.cause) from error
+        return self
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        """p: the mean stance of each slate, or the user's own opinion where it is empty."""
+        slate, mean = influence.slate, np.empty_like(influence.opinion)
+        in_blocks(_mean_stance, len(mean), slate.slots, slate.items, slate.stance, influence.opinion, mean)
+        return mean
+
+    def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
+        """n: the weighted mean opinion of those whom each user listens to."""
+        return ties.neighbour_mean(influence.opinion)
+
+    def update(self, influence: Influence) -> NDArray[np.float64]:
+        """The new opinions, as a new array."""
+        x, ties = influence, influence.ties if self.social_weight else None
+        w, social = (self.social_weight, self._one_each(self.social(x, ties), x)) if ties else (0.0, x.opinion)
+        media, new = self._one_each(self.media(x), x), np.empty_like(x.opinion)
+        in_blocks(_blend, len(new), x.alpha, x.beta, x.gamma, w, x.prejudice, x.opinion, social, media, new)
+        return new
+
+    def next_opinions(self, influence: Influence) -> NDArray[np.float64]:
+        """`update`, checked if it is the user's own."""
+        new = self._one_each(self.update(influence), influence)
+        if not self.built_in_kind and not np.abs(new).max() <= 1:
+            raise InputError(f"{type(self).__name__} must keep opinions between −1 and 1")
+        return new
+
+    def _one_each(self, returned: NDArray, influence: Influence) -> NDArray[np.float64]:
+        if np.shape(returned) != influence.opinion.shape:
+            raise InputError(f"{type(self).__name__} must return one number per user, not shape {np.shape(returned)}")
+        return returned if self.built_in_kind else np.array(returned, np.float64)
+
+
+class Linear(OpinionRule, kind="linear"):
+    """Everything shown pulls the opinion toward it, clicked or not: the opinion paper's rule."""
+
+
+def weighted_mean(total: NDArray, weight: NDArray, otherwise: NDArray) -> NDArray[np.float64]:
+    return np.divide(total, weight, out=otherwise.copy(), where=weight > 0)
+
+
+class ClickedOnly(OpinionRule, kind="clicked_only"):
+    """Only the items that a user clicks on have any pull."""
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        slate = influence.slate
+        return weighted_mean((slate.stance * slate.clicked).sum(1), slate.clicked.sum(1), influence.opinion)
+
+
+class SelectiveRule(OpinionRule):
+    """A rule under which the effect of each voice, item or tie, depends on the listener's opinion."""
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        """Element by element: how much each voice counts, and where it pulls."""
+        raise NotImplementedError(f"{type(self).__name__} must define hear(self, own, voice)")
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        heed, target = self.hear(influence.opinion[:, None], influence.slate.stance)
+        weight = heed * influence.slate.filled
+        return weighted_mean((weight * target).sum(1), weight.sum(1), influence.opinion)
+
+    def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
+        opinion, listener = influence.opinion, row_numbers(ties.matrix)
+        heed, target = self.hear(opinion[listener], opinion[ties.matrix.indices])
+        weight = heed * ties.matrix.data
+        total, weights = (np.bincount(listener, each_tie, len(opinion)) for each_tie in (weight * target, weight))
+        return weighted_mean(total, weights, opinion)
+
+
+class BoundedConfidence(SelectiveRule, kind="bounded_confidence"):
+    """Items and people too far from the user's opinion are ignored."""
+
+    bound: float = Field(1.0, ge=0, le=2, description="The greatest distance at which a voice still counts.")
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        return np.abs(voice - own) <= self.bound, voice
+
+
+class Backfire(SelectiveRule, kind="backfire"):
+    """Items and people too far from the user's opinion push it away from them."""
+
+    threshold: float = Field(1.0, ge=0, le=2, description="The distance beyond which a voice repels.")
+    strength: float = Field(0.5, ge=0, le=10, description="The push of such a voice, relative to a pull.")
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        gap = voice - own
+        return 1.0, np.where(np.abs(gap) > self.threshold, own - self.strength * gap, voice)

@@ -1,0 +1,98 @@
+"""Whether a user clicks on an item, and what rating a click reveals."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.catalogue import Catalogue, relevance_of
+from recloop.core.compiled import each, in_blocks, kernel, span
+from recloop.core.draws import uniform
+from recloop.core.errors import InputError
+from recloop.core.part import Part
+from recloop.core.turn import EMPTY, Encounter, Feedback
+
+
+def encounter(items: NDArray[np.int32], opinion: NDArray[np.float64], catalogue: Catalogue) -> Encounter:
+    """Put slates in front of the users."""
+    stance = catalogue.stance_of(items)
+    if catalogue.truth is None:
+        return Encounter(items, stance, opinion, None, np.float32(1))
+    rating = catalogue.truth.unrated(np.arange(len(items))[:, None], np.maximum(items, 0))
+    return Encounter(items, stance, opinion, rating, relevance_of(rating))
+
+
+@kernel
+def _draw_clicks(start: int, stop: int, items: NDArray, chance: NDArray, keys: NDArray, clicked: NDArray) -> None:
+    for slot, key in enumerate(keys):
+        for user in span(start, stop):
+            clicked[user, slot] = (uniform(key, user) < chance[user, slot]) & (items[user, slot] != EMPTY)
+
+
+class Response(Part):
+    """How users react to what they are shown."""
+
+    position_bias: float = Field(0.0, ge=0, description="A click on slot k is k to this power times less likely.")
+
+    def click_chance(self, shown: Encounter) -> NDArray:
+        """The chance of a click on each item that is looked at, shape (users, slots)."""
+        raise NotImplementedError(f"{type(self).__name__} must define click_chance(self, shown)")
+
+    def revealed_rating(self, shown: Encounter) -> NDArray | None:
+        """The rating on 1–5 that a click would reveal. Called only where items have ratings."""
+        return shown.rating
+
+    def chances(self, shown: Encounter) -> NDArray[np.float32]:
+        """`click_chance` with position bias."""
+        chance = self._checked(self.click_chance(shown), shown, "click_chance", 0, 1)
+        if self.position_bias:
+            chance *= np.arange(1, chance.shape[1] + 1) ** -self.position_bias
+        return chance
+
+    def feedback(self, shown: Encounter, chance: NDArray[np.float32], keys: NDArray) -> Feedback:
+        clicked = np.empty(chance.shape, np.bool_)
+        in_blocks(_draw_clicks, len(chance), shown.items, chance, keys, clicked)
+        if shown.rating is None:
+            return Feedback(shown.items, shown.stance, clicked, None)
+        revealed = self._checked(self.revealed_rating(shown), shown, "revealed_rating", 1, 5)
+        return Feedback(shown.items, shown.stance, clicked, revealed * clicked)
+
+    def _checked(self, returned: Any, shown: Encounter, method: str, low: float, high: float) -> NDArray[np.float32]:
+        if self.built_in_kind:
+            return returned
+        values = np.array(np.broadcast_to(returned, shown.items.shape), np.float32, order="C")
+        if not low <= values.min() <= values.max() <= high:
+            raise InputError(f"{type(self).__name__}.{method} must return numbers from {low} to {high}")
+        return values
+
+
+@kernel
+def _confirmation(start: int, stop: int, opinion: NDArray, stance: NDArray, relevance: Any, chance: NDArray) -> None:
+    for slot in range(stance.shape[1]):
+        for user in span(start, stop):
+            agreement = np.float32(opinion[user]) * stance[user, slot]
+            chance[user, slot] = each(relevance, (user, slot)) * (np.float32(1) + agreement) * np.float32(0.5)
+
+
+class Confirmation(Response, kind="confirmation"):
+    """Users click more on what agrees with them, and rate it higher."""
+
+    shift: float = Field(2.0, ge=0, le=4, description="Stars added to a rating by full agreement.")
+
+    def click_chance(self, shown: Encounter) -> NDArray[np.float32]:
+        chance = np.empty(shown.items.shape, np.float32)
+        in_blocks(_confirmation, len(chance), shown.opinion, shown.stance, shown.relevance, chance)
+        return chance
+
+    def revealed_rating(self, shown: Encounter) -> NDArray[np.float32]:
+        assert shown.rating is not None
+        agreement = shown.opinion[:, None] * shown.stance
+        return np.clip(shown.rating + self.shift * agreement, 1, 5).astype(np.float32)
+
+
+class Relevance(Response, kind="relevance"):
+    """Users click on what they would rate highly, whatever its stance."""
+
+    def click_chance(self, shown: Encounter) -> NDArray[np.float32]:
+        return np.full(shown.items.shape, shown.relevance, np.float32)

@@ -1,0 +1,54 @@
+"""Ties that change: users drop someone who disagrees, and take the first stranger suggested."""
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.errors import InputError
+from recloop.core.settings import Settings
+from recloop.core.sparse import from_pairs
+from recloop.core.ties import Ties
+from recloop.recommenders.base import PlatformView
+from recloop.recommenders.links import LinkRecommender, RandomLinks
+
+
+class Rewiring(Settings):
+    """Ties that change."""
+
+    rate: float = Field(0.0, ge=0, le=1, description="The chance in each step that a user reviews one of their ties.")
+    tolerance: float = Field(0.5, ge=0, le=2, description="A reviewed tie is dropped if opinions differ by more.")
+    recommender: LinkRecommender = Field(default_factory=RandomLinks, description="Where new ties come from.")
+
+
+def rewire(ties: Ties, opinion: NDArray, rule: Rewiring, links: LinkRecommender, view: PlatformView) -> Ties:
+    """The ties after one step. Their number and weights are kept: who finds no one new drops no one."""
+    matrix, degree = ties.matrix, ties.degree
+    reviews, which = view.draws.uniform("rewiring", view.step, len(opinion), 2).T
+    seekers = np.flatnonzero((reviews < rule.rate) & (degree > 0))
+    arcs = matrix.indptr[seekers] + (which[seekers].astype(np.float64) * degree[seekers]).astype(np.int64)
+    disagree = np.abs(opinion[seekers] - opinion[matrix.indices[arcs]]) > rule.tolerance
+    seekers, arcs = seekers[disagree], arcs[disagree]
+    if not len(seekers):
+        return ties
+
+    candidates = np.asarray(links.suggest(view, ties, seekers))
+    if (
+        candidates.ndim != 2
+        or len(candidates) != len(seekers)
+        or not 0 <= candidates.min() <= candidates.max() < view.users
+    ):
+        raise InputError(f"{type(links).__name__} must return a row of user numbers for each seeker")
+    known = matrix[np.repeat(seekers, candidates.shape[1]), candidates.ravel()].reshape(candidates.shape) > 0
+    stranger = ~known & (candidates != seekers[:, None])
+    dropped, taken = matrix.indices[arcs], candidates[np.arange(len(seekers)), stranger.argmax(axis=1)]
+
+    moving = np.flatnonzero(stranger.any(axis=1))
+    if not ties.directed:
+        # Both ends may drop, or take, the same tie in one step: only the first of them does.
+        for other in (dropped, taken):
+            pairs = np.sort(np.column_stack([seekers[moving], other[moving]]), axis=1)
+            moving = moving[np.unique(pairs, axis=0, return_index=True)[1]]
+    weight = matrix.data[arcs[moving]]
+    others = np.concatenate([dropped[moving], taken[moving]])
+    change = from_pairs(np.tile(seekers[moving], 2), others, np.concatenate([-weight, weight]), matrix.shape)
+    return Ties(matrix + (change if ties.directed else change + change.T), ties.directed)

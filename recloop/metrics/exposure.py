@@ -1,0 +1,79 @@
+"""Novelty, diversity and concentration, for catalogues with ratings."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.metrics.base import Metric, Snapshot
+from recloop.metrics.distance import ItemDistance
+
+DISCOUNT = 0.85
+
+
+class ExposureMetric(Metric):
+    def applies(self, start: Snapshot) -> bool:
+        return start.catalogue.truth is not None
+
+
+def _discounted(now: Snapshot, worth: NDArray) -> float:
+    """Σ d(k)·rel·worth / Σ d(k) over each slate, averaged over the users for whom it is defined."""
+    assert now.shown is not None
+    weight = now.shown.filled * DISCOUNT ** np.arange(worth.shape[1])
+    with np.errstate(invalid="ignore"):
+        per_user = (weight * now.shown.relevance * worth).sum(axis=1) / weight.sum(axis=1)
+    defined = per_user[~np.isnan(per_user)]
+    return float(defined.mean()) if len(defined) else float("nan")
+
+
+class Novelty(ExposureMetric, kind="epc"):
+    """Expected popularity complement: how relevant and how little rated the items shown are."""
+
+    title: ClassVar[str] = "Novelty (EPC)"
+    of_slates: ClassVar[bool] = True
+
+    def measure(self, now: Snapshot) -> float:
+        assert now.shown is not None
+        return _discounted(now, 1 - now.history.times_rated[now.shown.items] / len(now.users))
+
+
+class Diversity(ExposureMetric, kind="epd"):
+    """Expected profile distance: how relevant and how unlike the user's rated items those shown are."""
+
+    title: ClassVar[str] = "Diversity (EPD)"
+    of_slates: ClassVar[bool] = True
+    costly: ClassVar[bool] = True
+
+    _distance: ItemDistance | None = None
+
+    def measure(self, now: Snapshot) -> float:
+        assert now.shown is not None and now.catalogue.truth is not None
+        self._distance = self._distance or ItemDistance(now.catalogue.genres, now.history.start)
+        return _discounted(now, self._distance.to_profiles(now.shown.items, now.history.ratings, now.catalogue.truth))
+
+
+def gini(counts: NDArray) -> float:
+    ordered, size = np.sort(counts).astype(np.float64), len(counts)
+    if not ordered[-1]:
+        return float("nan")
+    return float(((2 * np.arange(size) + 1 - size) * ordered).sum() / (size * ordered.sum()))
+
+
+class Gini(ExposureMetric, kind="gini"):
+    """The Gini coefficient of the items' rating counts: 0 is even, 1 is all on one item."""
+
+    title: ClassVar[str] = "Gini of ratings"
+
+    def measure(self, now: Snapshot) -> float:
+        return gini(now.history.times_rated_after(now.feedback) if now.feedback else now.history.times_rated)
+
+
+class Coverage(ExposureMetric, kind="coverage"):
+    """How many different items were shown in this step."""
+
+    title: ClassVar[str] = "Coverage (items shown)"
+    of_slates: ClassVar[bool] = True
+
+    def measure(self, now: Snapshot) -> float:
+        assert now.shown is not None
+        return float(np.count_nonzero(np.bincount(now.shown.items[now.shown.filled])))

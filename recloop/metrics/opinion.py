@@ -1,0 +1,111 @@
+"""The shape of the opinions. One pass over the users serves all the metrics of their distribution."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.compiled import in_blocks, span, summing_kernel
+from recloop.metrics.base import Metric, Snapshot, share
+
+_ROUNDING = 1e-9  # opinions that differ by less differ only by rounding
+
+
+class Moments(NamedTuple):
+    mean: float
+    variance: float
+    third: float
+    fourth: float
+    more_extreme: float
+
+
+@summing_kernel
+def _power_sums(start: int, stop: int, opinion: NDArray, prejudice: NDArray, origin: float) -> tuple[float, ...]:
+    first = second = third = fourth = extreme = 0.0
+    for user in span(start, stop):
+        x = opinion[user] - origin
+        square = x * x
+        first += x
+        second += square
+        third += square * x
+        fourth += square * square
+        extreme += 1.0 if abs(opinion[user]) > abs(prejudice[user]) + _ROUNDING else 0.0
+    return first, second, third, fourth, extreme
+
+
+def _moments(now: Snapshot) -> Moments:
+    users = now.users
+    # Powers are taken about one user's opinion, so that a near consensus loses no precision.
+    origin = float(users.opinion[0])
+    sums = zip(*in_blocks(_power_sums, len(users), users.opinion, users.prejudice, origin), strict=True)
+    m1, m2, m3, m4, extreme = (sum(blocks) / len(users) for blocks in sums)
+    third, fourth = m3 - 3 * m1 * m2 + 2 * m1**3, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
+    return Moments(origin + m1, max(m2 - m1**2, 0.0), third, fourth, extreme)
+
+
+class OpinionMetric(Metric):
+    def applies(self, start: Snapshot) -> bool:
+        return start.has_opinions
+
+
+class OpinionMean(OpinionMetric, kind="opinion_mean"):
+    """The mean opinion."""
+
+    title: ClassVar[str] = "Mean opinion"
+
+    def measure(self, now: Snapshot) -> float:
+        return now.once(_moments).mean
+
+
+class OpinionVariance(OpinionMetric, kind="opinion_variance"):
+    """The variance of opinions: 0 is consensus, 1 is two equal camps at the extremes."""
+
+    title: ClassVar[str] = "Polarisation (opinion variance)"
+
+    def measure(self, now: Snapshot) -> float:
+        return now.once(_moments).variance
+
+
+class Bimodality(OpinionMetric, kind="bimodality"):
+    """Sarle's coefficient, (skewness² + 1) / kurtosis: 1/3 for a bell, 5/9 for uniform, 1 for two points."""
+
+    title: ClassVar[str] = "Bimodality"
+
+    def measure(self, now: Snapshot) -> float:
+        _, variance, third, fourth, _ = now.once(_moments)
+        return (third**2 / variance + variance**2) / fourth if variance > _ROUNDING**2 else float("nan")
+
+
+class MoreExtreme(OpinionMetric, kind="more_extreme"):
+    """The share of users whose opinion is further from 0 than their prejudice."""
+
+    title: ClassVar[str] = "Share more extreme than prejudice"
+
+    def measure(self, now: Snapshot) -> float:
+        return now.once(_moments).more_extreme
+
+
+class CrossCutting(Metric, kind="cross_cutting"):
+    """The share of this step's items that took the other side from the user's opinion."""
+
+    title: ClassVar[str] = "Cross-cutting exposure"
+    of_slates: ClassVar[bool] = True
+
+    def applies(self, start: Snapshot) -> bool:
+        return bool(start.catalogue.stance.any())
+
+    def measure(self, now: Snapshot) -> float:
+        return share(now.users.last_step.opposed, now.users.last_step.shown)
+
+
+class Distortion(Metric, kind="distortion"):
+    """The root mean square gap between users' average opinions and theirs under a random recommender."""
+
+    title: ClassVar[str] = "Opinion distortion"
+
+    def applies(self, start: Snapshot) -> bool:
+        return start.twins is not None and start.has_opinions
+
+    def measure(self, now: Snapshot) -> float:
+        assert now.twins is not None
+        return float(np.sqrt(np.square(now.users.average_opinion() - now.twins.average_opinion()).mean()))
