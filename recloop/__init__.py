@@ -1,1 +1,38 @@
+"""An agent-based simulator of the loop between people and recommender systems."""
+
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that `recloop --help` does not wait for Mesa and numba.
+_HOMES = {
+    "run": "study.api",
+    "load": "study.results",
+    "Results": "study.results",
+    "LoopModel": "model.loop",
+    "UserAgent": "agents.user",
+    "PlatformAgent": "agents.platform",
+    "InputError": "core.errors",
+    "threads": "core.compiled",
+    "Recommender": "recommenders.base",
+    "Wrapper": "recommenders.base",
+    "Scorer": "recommenders.ranking",
+    "ExposureModel": "recommenders.base",
+    "LinkRecommender": "recommenders.links",
+    "Response": "agents.response",
+    "OpinionRule": "agents.opinion",
+    "SelectiveRule": "agents.opinion",
+    "Metric": "metrics.base",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recloop' has no attribute '{name}'")
+    return getattr(import_module(f"recloop.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

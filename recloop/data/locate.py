@@ -18,6 +18,4 @@ def locate_ratings(place: str) -> tuple[Path, Path | None]:
     for ratings, items in _LAYOUTS.items():
         if (path / ratings).is_file():
             return path / ratings, path / items if (path / items).is_file() else None
-    raise InputError(
-        f"{path}: is a folder with none of {', '.join(_LAYOUTS)} in it; name the ratings file itself"
-    )
+    raise InputError(f"{path}: is a folder with none of {', '.join(_LAYOUTS)} in it; name the ratings file itself")

@@ -1,0 +1,1 @@
+"""The Mesa model, the scenario that configures it, and the worlds that it runs in."""

@@ -1,0 +1,154 @@
+"""A scenario file: base settings, with the arms, sweep and replications that vary them."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from recloop.core.errors import InputError
+from recloop.core.settings import SettingError, Settings, Table, nearest, validate
+from recloop.model.overrides import flatten, merged, nest, spelled_out
+from recloop.model.scenario import Scenario
+from recloop.scenarios import presets
+
+Source = str | Path | Mapping[str, Any] | None
+"""A scenario file, a preset's name, or the same settings as a dict."""
+
+ONLY_ARM = "default"
+
+
+class Layout(Settings):
+    """The keys of a scenario file that make it a study."""
+
+    title: str = Field("", description="The heading of the report.")
+    replications: int = Field(1, ge=1, le=100_000, description="Runs of each arm, each with its own luck and world.")
+    arms: dict[str, Table] = Field({}, description="Named overrides to compare. The first is the baseline.")
+    sweep: Table = Field({}, description="Keys with lists of values. Every combination is run.")
+    frontier: Table = Field({}, description="What `recloop frontier` searches; other commands ignore it.")
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    origin: str
+    """The file or preset, for messages."""
+    folder: Path
+    """What relative paths in the file start from."""
+    title: str
+    replications: int
+    base: Table
+    arms: dict[str, Table]
+    """Each arm's whole settings. There is at least one."""
+    sweep: dict[str, list[Any]]
+    frontier: Table
+
+    def scenario(self, table: Table, arm: str | None = None) -> Scenario:
+        """Validate `table`, naming the file and the arm in any error."""
+        try:
+            return validate(Scenario, table)
+        except SettingError as error:
+            raise self.located(error, arm) from error
+
+    def located(self, error: InputError, arm: str | None = None) -> InputError:
+        place = f', arm "{arm}"' if arm and len(self.arms) > 1 else ""
+        return InputError(f"{self.origin}{place}: {error}")
+
+    def settings_of(self, arm: str | None) -> Scenario:
+        """One arm's settings, or with None those that stand above the arms."""
+        if arm is not None and arm not in self.arms:
+            raise InputError(f'{self.origin}: there is no arm "{arm}"; {nearest(arm, self.arms)}')
+        return self.scenario(self.base if arm is None else self.arms[arm], arm)
+
+
+def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
+    """Read a scenario. An override applies to every arm that has its key, and ends any sweep of it."""
+    name, origin, folder, table = _read(source)
+    overrides, here = dict(overrides or {}), Path.cwd()
+    try:
+        for key in table.keys() - Layout.model_fields.keys() - Scenario.model_fields.keys():
+            raise SettingError(key, f"unknown key; {nearest(key, [*Layout.model_fields, *Scenario.model_fields])}")
+        study = {key: table.pop(key) for key in Layout.model_fields if key in table}
+        layout = validate(Layout, study | {key: overrides.pop(key) for key in Layout.model_fields if key in overrides})
+        base = spelled_out(table, folder)
+        arms = {arm: merged(base, spelled_out(own, folder)) for arm, own in layout.arms.items()} or {ONLY_ARM: base}
+        sweep = {key: _axis(key, values, folder) for key, values in flatten(layout.sweep).items()}
+        for key in outermost_first(overrides):
+            section, _, rest = key.partition(".")
+            if section == "sweep":
+                sweep[rest] = _axis(rest, overrides[key], here)
+            elif section == "frontier":
+                layout.frontier = merged(layout.frontier, nest(rest, overrides[key]))
+            elif section == "arms":
+                arm, _, rest = rest.partition(".")
+                override = spelled_out({rest: overrides[key]} if rest else overrides[key], here)
+                if not isinstance(override, dict) or (rest and arm not in arms):
+                    raise SettingError(key, f"should name an arm and one of its keys; {nearest(arm, arms)}")
+                arms[arm] = merged(arms.get(arm, base), override)
+            else:
+                base, *tables = set_where_known([base, *arms.values()], key, overrides[key], here)
+                arms = dict(zip(arms, tables, strict=True))
+                sweep.pop(key, None)
+    except SettingError as error:
+        raise InputError(f"{origin}: {error}") from error
+    return Design(name, origin, folder, layout.title, layout.replications, base, arms, sweep, layout.frontier)
+
+
+def outermost_first(keys: Mapping[str, Any]) -> list[str]:
+    """Keys in an order in which a part's kind is set before its other keys."""
+    return sorted(keys, key=lambda key: key.removesuffix(".kind").removesuffix(".path").count("."))
+
+
+def with_setting(table: Table, key: str, value: Any, folder: Path) -> Table:
+    """`table` with one dotted key set. Raises `SettingError` only if its parts have no such key."""
+    result = merged(table, spelled_out({key: value}, folder))
+    try:
+        validate(Scenario, result)
+    except SettingError as error:
+        if error.unknown and f"{key}.".startswith(f"{error.key}."):
+            raise
+    return result
+
+
+def set_where_known(tables: list[Table], key: str, value: Any, folder: Path) -> list[Table]:
+    results, refusals = [], []
+    for table in tables:
+        try:
+            results.append(with_setting(table, key, value, folder))
+        except SettingError as error:
+            results.append(table)
+            refusals.append(error)
+    if len(refusals) == len(tables):
+        raise max(refusals, key=lambda error: "did you mean" in error.cause)
+    return results
+
+
+def _axis(key: str, values: Any, folder: Path) -> list[Any]:
+    if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
+        raise SettingError(f"sweep.{key}", "should be a list of values")
+    values = spelled_out(values, folder, key.rpartition(".")[2])
+    if len({repr(float(value) if isinstance(value, int) else value) for value in values}) < len(values):
+        raise SettingError(f"sweep.{key}", "lists a value twice")
+    return values
+
+
+def _read(source: Source) -> tuple[str, str, Path, Table]:
+    if source is None or isinstance(source, Mapping):
+        return "scenario", "scenario", Path.cwd(), dict(source or {})
+    path, folder = Path(source), Path(source).resolve().parent
+    if not path.is_file():
+        if str(source) not in presets():
+            advice = "" if path.suffix else f" or preset; {nearest(str(source), presets())}"
+            raise InputError(f"{source}: no such scenario file{advice}")
+        path, folder = presets()[str(source)], Path.cwd()
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source}: is not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, OSError) as error:
+        raise InputError(f"{source}: cannot be read as TOML: {error}") from error
+    if not table:
+        raise InputError(f"{source}: has no settings; `recloop list` shows presets to start from")
+    return path.stem, str(source), folder, table

@@ -1,0 +1,83 @@
+"""What `recloop list` prints, and the reference in the docs: both come from the classes themselves."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from recloop.agents.custom import CustomAgents
+from recloop.agents.opinion import OpinionRule
+from recloop.agents.response import Response
+from recloop.agents.rewiring import Rewiring
+from recloop.core.errors import InputError
+from recloop.core.part import Part
+from recloop.core.settings import Settings, nearest
+from recloop.core.values import Values
+from recloop.metrics.base import Metric
+from recloop.model.catalogues import CatalogueSource
+from recloop.model.design import Layout
+from recloop.model.networks import Network
+from recloop.model.scenario import Population, Record, Scenario
+from recloop.recommenders.base import ExposureModel, Recommender
+from recloop.recommenders.links import LinkRecommender
+from recloop.scenarios import presets
+
+TABLES: dict[str, type[Settings]] = {
+    "study": Layout,
+    "run": Scenario,
+    "users": Population,
+    "users.agents": CustomAgents,
+    "values": Values,
+    "opinion": OpinionRule,
+    "catalogue": CatalogueSource,
+    "response": Response,
+    "recommender": Recommender,
+    "exposure": ExposureModel,
+    "network": Network,
+    "rewiring": Rewiring,
+    "rewiring.recommender": LinkRecommender,
+    "record": Record,
+    "metrics": Metric,
+}
+
+
+def keys_of(cls: type[Settings]) -> Iterator[tuple[str, str, str]]:
+    """The name, default and description of each key."""
+    for name, field in cls.model_fields.items():
+        if field.description and not (name == "kind" and issubclass(cls, Part)):
+            yield name, _default(cls, field), field.description
+
+
+def _default(cls: type[Settings], field: FieldInfo) -> str:
+    if field.is_required():
+        return "by catalogue" if cls is Scenario else "required"
+    value: Any = field.get_default(call_default_factory=True)
+    if isinstance(value, Part):
+        return " ".join([value.kind, *map(json.dumps, filter(None, [getattr(value, "values", None)]))])
+    return "unset" if value is None else json.dumps(value)
+
+
+def listing(name: str | None) -> str:
+    if name is None:
+        return "\n".join(_overview())
+    if name in presets():
+        return presets()[name].read_text(encoding="utf-8").rstrip()
+    if name not in TABLES:
+        raise InputError(f'there is no preset or table "{name}"; {nearest(name, [*presets(), *TABLES])}')
+    cls, lines = TABLES[name], []
+    for kind, member in cls.kinds.items() if issubclass(cls, Part) else [("", cls)]:
+        lines += [f"{kind}: {member.summary()}"] if issubclass(member, Part) else []
+        lines += [f"    {f'{key} = {default}':30} {about}" for key, default, about in keys_of(member)]
+    return "\n".join(lines)
+
+
+def _overview() -> Iterator[str]:
+    yield "Presets: `recloop run NAME` runs one, and `recloop list NAME` prints it"
+    for name, path in presets().items():
+        yield f"    {name:22} {path.read_text(encoding='utf-8').splitlines()[0].removeprefix('# ')}"
+    for table, cls in TABLES.items():
+        if issubclass(cls, Part):
+            yield f"\n[{table}]"
+            yield from (f"    {kind:22} {member.summary()}" for kind, member in cls.kinds.items())
+    yield f"\nFor keys and defaults: `recloop list TABLE`, with one of {', '.join(TABLES)}"

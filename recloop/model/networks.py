@@ -1,0 +1,124 @@
+"""The kinds of network: none, a given graph, or one generated anew for each replication."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.compiled import kernel
+from recloop.core.part import Part
+from recloop.core.settings import SettingError
+from recloop.core.ties import Ties
+from recloop.core.users import Users
+
+Pairs = tuple[NDArray, NDArray]
+
+
+class Network(Part):
+    """Where the ties come from."""
+
+
+class NoNetwork(Network, kind="none"):
+    """No ties."""
+
+
+class GivenNetwork(Network):
+    directed: bool | None = Field(
+        None, description="Whether u → v means only that u listens to v; by default as declared."
+    )
+    sample: int | None = Field(None, ge=2, description="If set, keep only a connected part with this many users.")
+
+
+class NetworkFile(GivenNetwork, kind="file"):
+    """An edge list or a graph file. A `path` means this."""
+
+    path: str = Field(description="An edge list, or a GML, GraphML, GEXF, Pajek or Matrix Market file.")
+    columns: dict[Literal["source", "target", "weight"], str] = Field({}, description="Unusual column names.")
+    encoding: str | None = Field(None, description="The file's text encoding, if it is not UTF-8.")
+
+
+class NetworkXGraph(GivenNetwork, kind="networkx"):
+    """A NetworkX graph, passed from Python as `network=graph`."""
+
+    graph: Annotated[Any, Field(description="The graph.")]
+
+
+class Generator(Network):
+    degree: float = Field(10, gt=0, description="The mean number of people whom a user listens to.")
+    directed: bool = Field(False, description="Whether ties run one way.")
+
+    def pairs(self, users: Users, ties: int, rng: np.random.Generator) -> Pairs:
+        """About `ties` pairs of user numbers. Loops and repeats among them are dropped."""
+        raise NotImplementedError
+
+    def generate(self, users: Users, rng: np.random.Generator) -> Ties:
+        count = len(users)
+        if self.degree > count - 1:
+            raise SettingError("network.degree", f"should be below the number of users, {count}, not {self.degree:g}")
+        source, target = self.pairs(users, round(count * self.degree / (1 if self.directed else 2)), rng)
+        apart = source != target
+        ties = Ties.between(count, source[apart], target[apart], 1, self.directed)
+        ties.matrix.data[:] = 1
+        return ties
+
+
+class RandomNetwork(Generator, kind="random"):
+    """Ties between random pairs (Erdős and Rényi)."""
+
+    def pairs(self, users: Users, ties: int, rng: np.random.Generator) -> Pairs:
+        return rng.integers(len(users), size=ties, dtype=np.int32), rng.integers(len(users), size=ties, dtype=np.int32)
+
+
+class SmallWorld(Generator, kind="small_world"):
+    """A ring of near neighbours with some ties moved at random (Watts and Strogatz)."""
+
+    shortcuts: float = Field(0.1, ge=0, le=1, description="The share of ties that go to a random user.")
+
+    def pairs(self, users: Users, ties: int, rng: np.random.Generator) -> Pairs:
+        lap, source = np.divmod(np.arange(ties), len(users))
+        target = (source + lap + 1) % len(users)
+        moved = np.flatnonzero(rng.random(ties) < self.shortcuts)
+        target[moved] = rng.integers(len(users), size=len(moved))
+        return source, target
+
+
+@kernel
+def _attach(source: NDArray, luck: NDArray) -> NDArray:
+    """Copying a random end of an earlier tie picks a user in proportion to their degree."""
+    target = np.zeros_like(source)
+    earlier = 0
+    for tie in range(len(source)):
+        if source[tie] != source[earlier]:
+            earlier = tie
+        if earlier:
+            end = int(luck[tie] * 2 * earlier)
+            target[tie] = source[end // 2] if end % 2 else target[end // 2]
+    return target
+
+
+class ScaleFree(Generator, kind="scale_free"):
+    """Users join in turn and prefer the well connected (Barabási and Albert)."""
+
+    def pairs(self, users: Users, ties: int, rng: np.random.Generator) -> Pairs:
+        source = (1 + np.arange(ties) * (len(users) - 1) // max(ties, 1)).astype(np.int32)
+        return source, _attach(source, rng.random(ties))
+
+
+class Blocks(Generator, kind="blocks"):
+    """Random ties that mostly stay within a block of like-minded users."""
+
+    homophily: float = Field(0.9, ge=0, le=1, description="The share of ties that stay within a block.")
+    by: Literal["prejudice", "group"] = Field("prejudice", description="Blocks by sign of prejudice, or by group.")
+
+    def pairs(self, users: Users, ties: int, rng: np.random.Generator) -> Pairs:
+        labels = users.prejudice < 0 if self.by == "prejudice" else users.group
+        if labels is None or (labels == labels[0]).all():
+            raise SettingError("network.by", f"all users are in one block by {self.by}; vary users.{self.by}")
+        _, block, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        source = rng.integers(len(users), size=ties, dtype=np.int32)
+        first, size = (column.astype(np.int32)[block[source]] for column in (np.cumsum(sizes) - sizes, sizes))
+        # With the users in order of block, those outside a block follow it round the circle.
+        within = rng.random(ties) < self.homophily
+        place = rng.integers(np.where(within, 0, size), np.where(within, size, len(users)), dtype=np.int32)
+        return source, np.argsort(block, kind="stable").astype(np.int32)[(first + place) % len(users)]

@@ -1,0 +1,130 @@
+"""The settings of one run."""
+
+from itertools import accumulate, chain
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from recloop.agents.custom import CustomAgents
+from recloop.agents.opinion import OpinionRule
+from recloop.agents.response import Response
+from recloop.agents.rewiring import Rewiring
+from recloop.core.settings import SettingError, Settings, Table, nearest, refusal, validate
+from recloop.core.values import Lookup, Position, Uniform, Values
+from recloop.metrics.base import Metric
+from recloop.model.catalogues import CatalogueSource, TwoSides
+from recloop.model.networks import Network
+from recloop.model.overrides import merged, spelled_out, with_defaults
+from recloop.recommenders.base import ExposureModel, Recommender
+
+CHANGEABLE = ("recommender", "exposure", "response", "opinion", "rewiring", "slate_size")
+"""The settings that can change during a run."""
+
+_MOST_ITEMS_SHOWN = 2**24  # to one user: the bandits count in float32
+_INDEX_COLUMNS = ("arm", "replication", "step", "steps", "seed", "slate_size")
+
+
+def _group(value: Any) -> Any:
+    if value in (None, "side"):
+        return value
+    if not isinstance(value, dict | Lookup) or not isinstance(lookup := Values.model_validate(value), Lookup):
+        raise ValueError('should be "side", { path = …, column = … } or { attribute = … }')
+    return lookup
+
+
+class Population(Settings):
+    """The users."""
+
+    count: int = Field(1000, ge=1, lt=2**31, description="How many users, unless a file says who they are.")
+    prejudice: Position = Field(default_factory=Uniform, description="o⁰: the fixed prejudice and first opinion.")
+    group: Annotated[Lookup | Literal["side"] | None, PlainValidator(_group)] = Field(
+        None, description='Labels to break results down by: a column, a node attribute, or "side" of the prejudice.'
+    )
+    agents: list[CustomAgents] = Field([], description="Subclasses of UserAgent, for some or all users.")
+
+
+class Record(Settings):
+    """What is written down. None of it changes what happens."""
+
+    every: int = Field(1, ge=1, description="Steps between rows. The first and last steps are always there.")
+    costly_every: int | None = Field(
+        None, ge=1, description="Steps between costly metrics; by default 1, or 10 in runs of over 100 steps."
+    )
+    metrics: list[str] | None = Field(None, description="The built-in metrics to keep; by default all that apply.")
+    panel: int = Field(30, ge=0, description="How many users' opinions are followed over time.")
+    twin: bool = Field(
+        False, description="Also run the users under a random recommender, for distortion and click_gain."
+    )
+
+    @model_validator(mode="after")
+    def _known_metrics(self) -> Self:
+        for name in self.metrics or ():
+            if name not in Metric.kinds:
+                raise refusal("metrics", f'unknown metric "{name}"; {nearest(name, Metric.kinds)}')
+        self.twin |= bool({"distortion", "click_gain"} & set(self.metrics or ()))
+        return self
+
+
+class Scenario(Settings):
+    """One run. `steps`, `slate_size` and the parts' kinds default to what suits the catalogue."""
+
+    steps: int = Field(ge=0, description="How many steps.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Fixes every random draw.")
+    slate_size: int = Field(ge=1, le=1000, description="How many items a user is shown in each step.")
+    show_again: bool = Field(True, description="Whether an item that a user passed over can be shown to them again.")
+    users: Population = Field(default_factory=Population)
+    opinion: OpinionRule
+    catalogue: CatalogueSource
+    response: Response
+    recommender: Recommender
+    exposure: ExposureModel
+    network: Network
+    rewiring: Rewiring = Field(default_factory=Rewiring)
+    record: Record = Field(default_factory=Record)
+    metrics: dict[str, Metric] = Field({}, description='Your own metrics: column name = "my_file.py:MyClass".')
+    changes: list[Table] = Field([], description="Settings that change during the run, each with its step.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suitable_defaults(cls, table: Any) -> Any:
+        return with_defaults(table) if isinstance(table, dict) else table
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if isinstance(self.catalogue, TwoSides):
+            if self.slate_size != 1:
+                raise refusal("slate_size", f"should be 1 with the two_sides catalogue, not {self.slate_size}")
+            for part in self.recommender.find(Recommender):
+                if part.needs_ratings:
+                    raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "synthetic" or "ratings"')
+        if self.steps * self.slate_size > _MOST_ITEMS_SHOWN:
+            raise refusal("steps", f"steps × slate_size should be at most {_MOST_ITEMS_SHOWN:,}")
+        for name in self.metrics:
+            if not name.isidentifier() or name in Metric.kinds or name in _INDEX_COLUMNS:
+                raise refusal("metrics", f'"{name}" should be a new name of letters, digits and underscores')
+        try:
+            self.over_time()
+        except SettingError as error:
+            raise refusal("changes", str(error)) from error
+        return self
+
+    def changed(self, change: Table) -> "Scenario":
+        """These settings after a change made during a run, such as {"recommender.epsilon": 0.3}."""
+        change = spelled_out(change, Path.cwd())
+        for key in change.keys() - CHANGEABLE:
+            raise SettingError(key, f"cannot change during a run; only {', '.join(CHANGEABLE)} can")
+        return validate(Scenario, merged(self.as_table() | {"changes": []}, change))
+
+    def schedule(self) -> dict[int, list[Table]]:
+        """The scheduled changes by the number of steps that come before them."""
+        schedule: dict[int, list[Table]] = {}
+        for change in map(dict, self.changes):
+            if type(step := change.pop("step", None)) is not int or step < 0:
+                raise SettingError("", "each change needs a step: a whole number, 0 or more")
+            schedule.setdefault(step, []).append(change)
+        return dict(sorted(schedule.items()))
+
+    def over_time(self) -> list["Scenario"]:
+        """These settings, and each that follows from a scheduled change."""
+        return list(accumulate(chain(*self.schedule().values()), Scenario.changed, initial=self))
