@@ -1,0 +1,157 @@
+"""The command line: arguments only. Commands import their work late, so that `--help` is quick."""
+
+import sys
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from recloop import __version__
+from recloop.core.errors import InputError
+
+_INTERRUPTED = 130
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+reproduce = typer.Typer(help="Reproduce a paper's figures, with a verdict on each of its claims.")
+app.add_typer(reproduce, name="reproduce")
+
+Scenario = Annotated[str, typer.Argument(help="A TOML file, or a preset from `recloop list`.")]
+Set = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, in every arm that has it.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The result folder.  [default: results/NAME]")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Local processes.  [default: as many as pay off]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Discard the results that the folder holds.")]
+Quick = Annotated[bool, typer.Option("--quick", help="Smaller sizes, for a first look.")]
+
+
+@app.callback(invoke_without_command=True)
+def about(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    """Simulate the loop between people and recommender systems."""
+    if version or context.invoked_subcommand is None:
+        typer.echo(f"recloop {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def run(
+    scenario: Scenario = "joined",
+    settings: Set = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run a study and write its report. The same command resumes it."""
+    from recloop.model.design import read_design
+    from recloop.study.api import run_design
+    from recloop.study.terminal import print_results
+
+    design = read_design(scenario, _overrides(settings))
+    out = out or Path("results", design.name)
+    print_results(run_design(design, out, jobs=jobs, scheduler=scheduler, overwrite=overwrite))
+
+
+@app.command("list")
+def list_(name: Annotated[str | None, typer.Argument(help="A preset to print, or a table's keys.")] = None) -> None:
+    """List the presets, the kinds of each part and the metrics."""
+    from recloop.model.listing import listing
+
+    typer.echo(listing(name))
+
+
+@app.command()
+def serve(
+    scenario: Annotated[str | None, typer.Argument(help="A TOML file, or a preset from `recloop list`.")] = None,
+    settings: Set = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on this machine; 0 picks a free one.")] = 8765,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Step through a run in the browser."""
+    from recloop.explorer.server import serve
+
+    serve(scenario, _overrides(settings), port=port, open_browser=browser)
+
+
+@app.command()
+def frontier(
+    scenario: Scenario,
+    settings: Set = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Search remedies for the least harm at each cost in clicks."""
+    from recloop.frontier.command import find_frontier
+    from recloop.model.design import read_design
+
+    design = read_design(scenario, _overrides(settings))
+    out = out or Path("results", f"{design.name}-frontier")
+    find_frontier(design, out, jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+
+
+@reproduce.command()
+def opinion(out: Out = None, quick: Quick = False, jobs: Jobs = None, overwrite: Overwrite = False) -> None:
+    """Rossi, Polderman and Frasca: Figures 2–13."""
+    from recloop.papers.opinion import reproduce
+
+    reproduce(out or Path("results", "opinion-paper" + "-quick" * quick), quick=quick, jobs=jobs, overwrite=overwrite)
+
+
+@reproduce.command()
+def exposure(
+    data: Annotated[
+        str, typer.Option(metavar="PATH", help="A MovieLens folder or file, ml-100k or ml-1m.")
+    ] = "ml-100k",
+    out: Out = None,
+    quick: Quick = False,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Khenissi and Nasraoui: Table 1 and Figure 2."""
+    from recloop.papers.exposure import reproduce
+
+    out = out or Path("results", "exposure-paper" + "-quick" * quick)
+    reproduce(data, out, quick=quick, jobs=jobs, overwrite=overwrite)
+
+
+def _overrides(settings: list[str] | None) -> dict[str, Any]:
+    """Each value is read as TOML, or else taken as a bare word or path."""
+    overrides = {}
+    for setting in settings or ():
+        key, equals, text = (piece.strip() for piece in setting.partition("="))
+        if not (key and equals and text):
+            raise InputError(f"--set {setting}: should read key=value, such as recommender.epsilon=0.2")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError as error:
+            if text[0] in "[{":
+                raise InputError(f"--set {key}: {text} is not TOML; words inside it need quotes") from error
+            value = text
+        overrides[key.replace('"', "")] = value
+    return overrides
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        status = app(arguments, prog_name="recloop", standalone_mode=False)
+    except (typer.Abort, KeyboardInterrupt):
+        status = _INTERRUPTED
+    except InputError as error:
+        _stop(str(error))
+    except OSError as error:
+        _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _stop("out of memory; try fewer users, items or --jobs")
+    except typer.TyperException as error:
+        _stop(error.format_message(), 2)
+    if status == _INTERRUPTED:
+        _stop("stopped; finished runs are kept, and the same command resumes", _INTERRUPTED)
+
+
+def _stop(message: str, status: int = 1) -> NoReturn:
+    typer.echo(f"recloop: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

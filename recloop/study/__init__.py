@@ -1,0 +1,1 @@
+"""Studies: arms, sweeps and replications, run into a result folder with statistics and a report."""

@@ -1,0 +1,159 @@
+"""From a scenario file to the list of its runs, each with what identifies it."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+import recloop
+from recloop.core.errors import InputError
+from recloop.core.part import Part
+from recloop.core.plugins import source_of
+from recloop.core.settings import SettingError, Table
+from recloop.model.catalogues import TwoSides
+from recloop.model.design import Design, outermost_first, with_setting
+from recloop.model.inputs import InputReader, Inputs
+from recloop.model.memory import check_memory
+from recloop.model.scenario import Scenario
+from recloop.study.tables import labels_of, map_values, to_graphml
+
+MOST_RUNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One arm at one point of the sweep."""
+
+    arm: str
+    point: dict[str, Any]
+    """The label of each swept value that this arm has a key for."""
+    scenario: Scenario
+    table: Table
+    """The resolved settings as plain data."""
+    inputs: Inputs
+    sources: dict[str, str]
+    """The code of each plug-in, by its kind."""
+    identity: Table
+    """All that its results depend on, besides the replication. It holds no folder's name."""
+
+
+@dataclass(frozen=True)
+class Run:
+    condition: Condition
+    replication: int
+
+    @cached_property
+    def name(self) -> Table:
+        return {"arm": self.condition.arm, "point": self.condition.point, "replication": self.replication}
+
+    @cached_property
+    def key(self) -> str:
+        """A file name that no arm's name can misuse."""
+        point = {key: float(value) if type(value) is int else value for key, value in self.condition.point.items()}
+        return digest(json.dumps([self.condition.arm, point, self.replication], sort_keys=True).encode())[:20]
+
+    @cached_property
+    def catalogue_key(self) -> str | None:
+        """Equal for runs with the same items and truth; None where there is nothing to share."""
+        condition = self.condition
+        if isinstance(condition.scenario.catalogue, TwoSides):
+            return None
+        return repr(
+            (condition.table["catalogue"], len(condition.inputs.ids), condition.scenario.seed, self.replication)
+        )
+
+
+def describe(name: Table) -> str:
+    """A run's name in words."""
+    point = "".join(f", {key} = {value}" for key, value in name["point"].items())
+    return f"arm {json.dumps(name['arm'], ensure_ascii=False)}{point}, replication {name['replication']}"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class Plan:
+    """A design with its settings checked and its files read: nothing is left to go wrong but the runs."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.labels = {key: labels_of(values) for key, values in design.sweep.items()}
+        self.graphs: dict[str, bytes] = {}
+        """Graphs that were passed from Python, as files to keep with the results."""
+        size = len(design.arms) * design.replications
+        if (size := size * math.prod(map(len, design.sweep.values()))) > MOST_RUNS:
+            raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
+        self._read, self._refusals = InputReader(), dict[str, SettingError]()
+        self.file_hash, self._graph_file = cache(_file_hash), cache(self._keep_graph)
+        self.conditions = [condition for arm in design.arms for condition in self._conditions(arm)]
+        for key in design.sweep.keys() - {key for condition in self.conditions for key in condition.point}:
+            advice = self._refusals[key].cause.removeprefix("unknown key; ")
+            raise InputError(f'{design.origin}: sweep: no arm has the key "{key}"; {advice}')
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Replication by replication, so that a shared world is soon finished with."""
+        return [Run(condition, number) for number in range(self.design.replications) for condition in self.conditions]
+
+    @property
+    def notes(self) -> list[str]:
+        """One line on each file that was read."""
+        return list(dict.fromkeys(note for condition in self.conditions for note in condition.inputs.notes))
+
+    def _conditions(self, arm: str) -> Iterator[Condition]:
+        sweep, seen = self.design.sweep, set()
+        for positions in itertools.product(*(range(len(values)) for values in sweep.values())):
+            table, chosen = self.design.arms[arm], dict(zip(sweep, positions, strict=True))
+            for key in outermost_first(sweep):
+                try:
+                    table = with_setting(table, key, sweep[key][chosen[key]], self.design.folder)
+                except SettingError as error:
+                    self._refusals[key] = error
+                    del chosen[key]
+            if (identity := tuple(chosen.items())) not in seen:
+                seen.add(identity)
+                point = {key: self.labels[key][position] for key, position in chosen.items()}
+                yield self._condition(arm, point, self.design.scenario(table, arm))
+
+    def _condition(self, arm: str, point: Table, scenario: Scenario) -> Condition:
+        try:
+            inputs = self._read(scenario)
+            check_memory(scenario, inputs)
+        except SettingError as error:
+            raise self.design.located(error, arm) from error
+        parts = [part for settings in scenario.over_time() for part in settings.find(Part) if not part.built_in_kind]
+        kinds = [part.kind for part in parts] + [agents.kind for agents in scenario.users.agents]
+        sources = {kind: source_of(kind) for kind in kinds}
+        table = map_values(
+            scenario.as_table(), lambda value: self._graph_file(value) if isinstance(value, nx.Graph) else value
+        )
+        identity = {
+            "settings": map_values(table, _without_folder),
+            "inputs": [[path.name, self.file_hash(path)] for path in inputs.files],
+            "version": recloop.__version__,
+            "plug-ins": [[_without_folder(kind), digest(source.encode())] for kind, source in sources.items()],
+        }
+        return Condition(arm, point, scenario, table, inputs, sources, json.loads(json.dumps(identity, default=str)))
+
+    def _keep_graph(self, graph: nx.Graph) -> str:
+        content = to_graphml(graph)
+        name = f"network-{digest(content)[:16]}.graphml"
+        self.graphs[name] = content
+        return name
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _without_folder(value: Any) -> Any:
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

@@ -1,0 +1,73 @@
+"""Means with 95% intervals, and paired differences from the baseline with Holm-corrected t-tests."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+from recloop.core.settings import Table
+
+
+def interval(samples: ArrayLike) -> dict[str, NDArray]:
+    """Along the first axis, ignoring NaN: n, the mean, its 95% t-interval, and p for a mean of 0.
+
+    One sample has no interval and no p.
+    """
+    values = np.asarray(samples, np.float64)
+    n = np.count_nonzero(~np.isnan(values), axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(values, axis=0) / n
+        error = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (n - 1) / n)
+        margin = stats.t.ppf(0.975, n - 1) * error
+        p = 2 * stats.t.sf(np.where(mean == 0, 0, np.abs(mean) / error), n - 1)
+    return {"n": n, "mean": mean, "low": mean - margin, "high": mean + margin, "p": p}
+
+
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Holm's step-down correction for the number of tests. NaN is no test."""
+    p = np.asarray(p_values, np.float64)
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+def summarise(
+    conditions: list[tuple[str, Table]], outcomes: NDArray, metrics: dict[str, Table], swept: list[str]
+) -> pd.DataFrame:
+    """One row per condition and metric. `outcomes` is (replications, conditions, metrics).
+
+    The first arm is the baseline. A condition is compared with it at the same point of the sweep,
+    or at each such point where only the baseline has a swept key.
+    """
+    baseline = conditions[0][0]
+    baselines = [(number, point) for number, (arm, point) in enumerate(conditions) if arm == baseline]
+    pairs: list[tuple[int, int, Table]] = []
+    for number, (arm, point) in enumerate(conditions):
+        matches = [] if arm == baseline else [pair for pair in baselines if point | pair[1] == pair[1] | point]
+        pairs += [(number, other, point | its_point) for other, its_point in matches] or [(number, -1, point)]
+    own, other, points = zip(*pairs, strict=True)
+    level = interval(outcomes[:, own])
+    gap = interval(np.where(np.array(other)[:, None] < 0, np.nan, outcomes[:, own] - outcomes[:, other]))
+
+    def per_condition(values: list[Any]) -> list[Any]:
+        return [value for value in values for _ in metrics]
+
+    summary = pd.DataFrame(
+        {
+            "arm": per_condition([conditions[number][0] for number in own]),
+            **{key: per_condition([point.get(key) for point in points]) for key in swept},
+            "metric": list(metrics) * len(pairs),
+            "over": [metric["over"] for metric in metrics.values()] * len(pairs),
+            "replications": level["n"].ravel(),
+            **{name: level[name].ravel() for name in ("mean", "low", "high")},
+            "difference": gap["mean"].ravel(),
+            "difference_low": gap["low"].ravel(),
+            "difference_high": gap["high"].ravel(),
+            "p_value": gap["p"].ravel(),
+            "p_adjusted": holm(gap["p"].ravel()),
+        }
+    )
+    return summary[summary["replications"] > 0].reset_index(drop=True)

@@ -1,0 +1,69 @@
+"""Settings in the forms that a result folder keeps them in: labels, a scenario file, a graph file."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from recloop.core.settings import Table
+
+
+def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested tables and lists with `change` applied to all else."""
+    if isinstance(value, dict):
+        return {key: map_values(member, change) for key, member in value.items()}
+    return [map_values(member, change) for member in value] if isinstance(value, list) else change(value)
+
+
+def labels_of(values: list[Any]) -> list[Any]:
+    """What stands for each swept value in the tables: all numbers, all booleans or all text."""
+    kinds = {type(value) for value in values}
+    if kinds in ({int}, {bool}):
+        return values
+    if kinds <= {int, float}:
+        return [float(value) for value in values]
+    leaves: list[Any] = []
+    map_values(values, leaves.append)
+    folders = [Path(leaf).parent for leaf in leaves if isinstance(leaf, str) and Path(leaf).is_absolute()]
+    shared = os.path.commonpath(folders) + os.sep if folders else ""
+
+    def label(value: Any) -> str:
+        if isinstance(value, dict):
+            return " ".join(label(value[key]) if key == "kind" else f"{key}={label(value[key])}" for key in value)
+        return value.removeprefix(shared) if isinstance(value, str) else json.dumps(value, default=str)
+
+    return [label(value) for value in values]
+
+
+def shared_settings(tables: list[Table]) -> Table:
+    """What all these tables agree on. Parts of different kinds agree on nothing."""
+    first, shared = tables[0], {}
+    for key, value in first.items():
+        values = [table.get(key) for table in tables]
+        if all(other == value for other in values):
+            shared[key] = value
+        elif all(isinstance(other, dict) and other.get("kind") == value.get("kind") for other in values):
+            shared[key] = shared_settings(values)  # type: ignore[arg-type]
+    return shared
+
+
+def beyond(table: Table, base: Table) -> Table:
+    """The override that turns `base`, a part of `table`, into the whole of it."""
+    differing = {key: value for key, value in table.items() if base.get(key) != value}
+    return {key: beyond(value, base[key]) if key in base else value for key, value in differing.items()}
+
+
+def to_graphml(graph: nx.Graph) -> bytes:
+    """GraphML holds only scalars, so node attributes go as text, and of the edges' only the weight."""
+    plain = nx.MultiDiGraph() if graph.is_directed() else nx.MultiGraph()
+    for node, attributes in graph.nodes(data=True):
+        plain.add_nodes_from(
+            [(str(node), {str(name): str(value) for name, value in attributes.items() if value is not None})]
+        )
+    plain.add_weighted_edges_from(
+        (str(u), str(v), float(weight)) for u, v, weight in graph.edges(data="weight", default=1)
+    )
+    return "\n".join(nx.generate_graphml(plain)).encode()
