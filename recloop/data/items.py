@@ -13,6 +13,7 @@ from recloop.data.cells import Cells, Table, known_names
 from recloop.data.delimited import read_table
 from recloop.data.files import counted
 from recloop.data.ids import Ids, index_ids
+from recloop.data.layout import plain
 from recloop.data.ratings import ITEM_NAMES
 from recloop.data.values import parse_numbers
 
@@ -38,15 +39,15 @@ def read_items(path: Path, *, columns: Mapping[str, str] | None = None, encoding
     """Read one of MovieLens's item files, or a table of the user's own."""
     given = dict(columns or {})
     movielens = path.name.lower() in ("u.item", "movies.dat")
-    table = read_table(
-        path, known_names(_NAMES, given), "latin-1" if movielens else encoding, "catalogue.encoding"
-    )
+    table = read_table(path, known_names(_NAMES, given), "latin-1" if movielens else encoding, "catalogue.encoding")
     genres = stance = None
-    if table.header is None and not given:
+    if table.header is None and not {"genres", "stance"} & set(given):
         if len(table.columns) == _U_ITEM_FLAGS.stop:
             given, genres = {"item": "1"}, _flags(table)
         elif len(table.columns) == 3 and path.suffix.lower() == ".dat":
             given = {"item": "1", "genres": "3"}
+    elif table.header and plain(given.get("item", "")) not in map(plain, table.header):
+        given.pop("item", None)  # one key serves both files, so this may be the ratings file's name for it
     at = table.roles(_NAMES, given, _KEY, needed=("item",))
     if "genres" in at:
         genres = _named_genres(table.cells(at["genres"], "genres"))
@@ -59,9 +60,7 @@ def read_items(path: Path, *, columns: Mapping[str, str] | None = None, encoding
 
     cells = table.cells(at["item"], "item")
     ids, (index,) = index_ids(cells)
-    first = cells.first_of_each(
-        index, np.column_stack([part for part in (genres, stance) if part is not None])
-    )
+    first = cells.first_of_each(index, np.column_stack([part for part in (genres, stance) if part is not None]))
     parts = [counted(len(ids), "item")]
     if genres is not None:
         genres = genres[first]

@@ -23,6 +23,10 @@ def test_own_table(tmp_path):
     assert (items.ids.tolist(), items.stance.tolist(), items.genres) == (["a2", "a10"], [1, -0.5], None)
 
 
+def test_the_ratings_files_name_for_an_item_need_not_be_here(tmp_path):
+    assert read(tmp_path, "id,stance\n7,1\n", columns={"item": "sku"}).ids.tolist() == [7]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
