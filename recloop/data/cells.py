@@ -75,9 +75,7 @@ class Table:
             return int(name) - 1
         raise InputError(f"{self.source}: has no column {name!r}, which `{key}` names; {self._choices()}")
 
-    def roles(
-        self, usual: Names, given: Mapping[str, str], key: str, needed: Sequence[str]
-    ) -> dict[str, int]:
+    def roles(self, usual: Names, given: Mapping[str, str], key: str, needed: Sequence[str]) -> dict[str, int]:
         """Each role's column: the one given ("" for none), else the one with a usual name."""
         if unknown := sorted(set(given) - set(usual)):
             raise InputError(f"`{key}` has no key {unknown[0]!r}; its keys are {', '.join(usual)}")
@@ -87,9 +85,7 @@ class Table:
         names = [plain(name) for name in self.header or []]
         for role in (role for role in usual if role not in given):
             for tier in usual[role]:
-                fits = [
-                    at for at, name in enumerate(names) if name in tier.split() and at not in found.values()
-                ]
+                fits = [at for at, name in enumerate(names) if name in tier.split() and at not in found.values()]
                 if len(fits) > 1:
                     raise self.unsettled(role, key)
                 if fits:

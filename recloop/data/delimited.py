@@ -98,9 +98,7 @@ def _split_quoted(
     path: Path, block: list[str], rest: Iterator[str], separator: str, done: int
 ) -> tuple[pa.Array, NDArray, int]:
     """Quoted cells may span lines, even beyond the block, and only `csv` says which line a row is on."""
-    lines = (
-        " ".join(line.split()) if separator == " " else line.rstrip(" \n") for line in chain(block, rest)
-    )
+    lines = (" ".join(line.split()) if separator == " " else line.rstrip(" \n") for line in chain(block, rest))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows, ends = [], [0]
     try:

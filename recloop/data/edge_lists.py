@@ -53,9 +53,7 @@ def read_edge_list(path: Path, top: str, columns: Mapping[str, str], encoding: s
         if plain(name) == "type" and (declared := _gephi_directions(table, position)) is not None:
             one_way, at["type"] = declared, position
     unused = [name for position, name in enumerate(names) if position not in at.values()]
-    return Listing(
-        ids, source, target, weight, one_way, {}, f"columns not used: {some(unused)}" if unused else ""
-    )
+    return Listing(ids, source, target, weight, one_way, {}, f"columns not used: {some(unused)}" if unused else "")
 
 
 def _may_be_header(ends: list[Cells], source: NDArray[np.int32], target: NDArray[np.int32]) -> bool:

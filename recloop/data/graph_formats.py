@@ -15,9 +15,7 @@ def _gml(text: str) -> nx.Graph:
     labels = nx.get_node_attributes(graph, "label")
     # NetworkX itself writes positions as ids, and the user's ids as labels.
     positional = text.startswith("graph [") and list(graph) == list(range(len(graph)))
-    return (
-        nx.relabel_nodes(graph, labels) if positional and len(set(labels.values())) == len(graph) else graph
-    )
+    return nx.relabel_nodes(graph, labels) if positional and len(set(labels.values())) == len(graph) else graph
 
 
 def _graphml(text: str) -> nx.Graph:

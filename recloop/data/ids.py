@@ -56,9 +56,7 @@ def _natural(name: str) -> str:
     return re.sub(r"0*([0-9]+)", with_length, name) + "\0" + name
 
 
-def align(
-    wanted: Ids, wanted_from: str, found: Ids, found_in: str, *, allow_extra: bool = False
-) -> NDArray[np.intp]:
+def align(wanted: Ids, wanted_from: str, found: Ids, found_in: str, *, allow_extra: bool = False) -> NDArray[np.intp]:
     """The position in `found`, whose ids are distinct, of every wanted id."""
     ours, theirs = pa.array(wanted), pa.array(found)
     if ours.type != theirs.type:

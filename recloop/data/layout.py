@@ -30,9 +30,7 @@ def find_layout(top: list[str], known: Collection[str]) -> Layout | None:
 
     `known` holds the plain names that mark a row as the header.
     """
-    content = {
-        at: line for at, line in enumerate(top) if re.search(r"\w", line) and not re.match(COMMENT, line)
-    }
+    content = {at: line for at, line in enumerate(top) if re.search(r"\w", line) and not re.match(COMMENT, line)}
     if not content:
         return None
     separator = _find_separator(list(content.values()))

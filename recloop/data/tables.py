@@ -76,9 +76,7 @@ def read_user_column(path: Path, *, id: str | None, column: str, encoding: str |
 
 def attribute_column(graph: Graph, name: str, source: str) -> Column:
     """A node attribute as a column. `source` is what messages call the graph."""
-    found = (
-        [name] if name in graph.attributes else [key for key in graph.attributes if plain(key) == plain(name)]
-    )
+    found = [name] if name in graph.attributes else [key for key in graph.attributes if plain(key) == plain(name)]
     if len(found) != 1:
         held = some(graph.attributes, 12) or "none"
         raise InputError(f"{source}: its nodes have no attribute {name!r}; they have {held}")

@@ -95,9 +95,7 @@ def connected_sample(graph: Graph, size: int, rng: np.random.Generator) -> Graph
     source, target = position[graph.source], position[graph.target]
     kept = (source >= 0) & (target >= 0)
     attributes = {name: values[nodes] for name, values in graph.attributes.items()}
-    part = Graph(
-        graph.node_ids[nodes], source[kept], target[kept], graph.weight[kept], graph.directed, attributes, ""
-    )
+    part = Graph(graph.node_ids[nodes], source[kept], target[kept], graph.weight[kept], graph.directed, attributes, "")
     return replace(part, note=f"{graph.note}; cut to a connected sample of {_size(part)}")
 
 

@@ -21,9 +21,7 @@ def archive(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/tiny.zip"
-        tiny = datasets.Dataset(
-            url, hashlib.sha256(path.read_bytes()).hexdigest(), "tiny/u.data", "tiny/u.item"
-        )
+        tiny = datasets.Dataset(url, hashlib.sha256(path.read_bytes()).hexdigest(), "tiny/u.data", "tiny/u.item")
         monkeypatch.setattr(datasets, "NAMED", {"tiny": tiny})
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -47,9 +47,7 @@ def test_layouts(tmp_path, text, expected, directed):
     assert (ties(graph), graph.directed) == (expected, directed)
 
 
-@pytest.mark.parametrize(
-    "write", [nx.write_gml, nx.write_graphml, nx.write_gexf, nx.write_pajek, nx.write_edgelist]
-)
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml, nx.write_gexf, nx.write_pajek, nx.write_edgelist])
 def test_what_networkx_writes_keeps_its_ids(tmp_path, write):
     write(nx.Graph([(3, 2, {"weight": 2.0}), (2, 1, {"weight": 0.5})]), tmp_path / "graph")
     assert ties(read_graph(tmp_path / "graph")) == WEIGHTED

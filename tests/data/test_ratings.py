@@ -20,9 +20,7 @@ def read(folder, content, **options):
 
 
 def rows(ratings):
-    return list(
-        zip(ratings.user_ids[ratings.user], ratings.item_ids[ratings.item], ratings.rating, strict=True)
-    )
+    return list(zip(ratings.user_ids[ratings.user], ratings.item_ids[ratings.item], ratings.rating, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -130,9 +128,7 @@ def test_lines_are_counted_across_blocks(tmp_path, monkeypatch, block):
         read(tmp_path, 'user,item,rating,text\n1,1,1,a\n1,2,1,"b\nc\nd"\n\n# e\n1,3,9,f\n')
 
 
-@given(
-    st.lists(st.tuples(*[st.integers(1, 4)] * 4), min_size=1), st.sampled_from([",", ";", "\t", "::", " "])
-)
+@given(st.lists(st.tuples(*[st.integers(1, 4)] * 4), min_size=1), st.sampled_from([",", ";", "\t", "::", " "]))
 def test_agrees_with_a_dictionary(tmp_path_factory, listed, separator):
     latest = {(user, item): rating for user, item, rating, _ in sorted(listed, key=lambda row: row[3])}
     text = "\n".join(separator.join(map(str, row)) for row in listed)
