@@ -1,0 +1,67 @@
+"""A reproduction's result folder: studies under runs/, and tables that are worked out only once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+import recloop
+from recloop.core.errors import InputError
+from recloop.core.settings import Table
+from recloop.model.design import read_design
+from recloop.study.api import run_design
+from recloop.study.folder import ResultFolder, read_manifest, replacing
+from recloop.study.results import Results
+from recloop.study.terminal import console
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+    jobs: int | None
+
+    def study(self, name: str, scenario: Table) -> Results:
+        """Run or resume an ordinary study, which `recloop.load` can open afterwards."""
+        console.print(scenario["title"])
+        return run_design(read_design(scenario), self.path / "runs" / name, jobs=self.jobs, report=False)
+
+    def table(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        path = self.path / "runs" / f"{name}.parquet"
+        if not path.exists():
+            with replacing(path) as scratch:
+                compute().to_parquet(scratch)
+        return pd.read_parquet(path)
+
+
+@contextmanager
+def workspace(
+    out: Path, paper: str, *, quick: bool, jobs: int | None, overwrite: bool, inputs: tuple[str, ...] = ()
+) -> Iterator[Workspace]:
+    """Claim `out`, which must be empty or hold this same reproduction. `inputs` are the data's hashes."""
+    identity = {"paper": paper, "quick": quick, "version": recloop.__version__, "inputs": list(inputs)}
+    folder = ResultFolder(out)
+    with folder.claimed(overwrite):
+        if overwrite:
+            (out / "claims.csv").unlink(missing_ok=True)
+        stored = read_manifest(out).get("reproduction")
+        if stored != identity and (stored or any((out / "runs").iterdir())):
+            raise InputError(
+                f"{out}: holds {_difference(stored, identity)}; "
+                "choose another --out, or pass --overwrite to replace the results"
+            )
+        folder.write_manifest({"reproduction": identity})
+        yield Workspace(out, jobs)
+
+
+def _difference(stored: Table | None, wanted: Table) -> str:
+    if not stored:
+        return "the results of another study"
+    if stored["paper"] != wanted["paper"]:
+        return f"the reproduction of the {stored['paper']} paper"
+    if stored["quick"] != wanted["quick"]:
+        return "--quick results" if stored["quick"] else "full-size results"
+    if stored["version"] != wanted["version"]:
+        return f"results made by recloop {stored['version']}, not {wanted['version']}"
+    return "results from other data"

@@ -1,0 +1,55 @@
+"""What both reproductions end with: figure files, claims.csv, the page, and a table on the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from recloop.papers.claims import Claim, Verdict
+from recloop.study.assemble import write_csv
+from recloop.study.report.page import Block, Details, Grid, Heading, Paragraph, Picture, write_page
+from recloop.study.report.style import save_figure
+
+_QUICK = "These are --quick results, smaller than the paper's experiments. Quote only the verdicts of a full run."
+
+
+def picture(out: Path, name: str, figure: Figure, caption: str) -> Picture:
+    """Save a figure as PDF and PNG, and give it as a block of the page."""
+    return Picture(save_figure(figure, out / "figures", name), caption, alt=caption)
+
+
+def publish(
+    out: Path, *, title: str, source: str, method: str, claims: list[Claim], evidence: Sequence[Block], quick: bool
+) -> None:
+    table = pd.DataFrame([asdict(claim) for claim in claims])
+    write_csv(table, out / "claims.csv")
+    blocks = [
+        Paragraph(tally(claims), "lead"),
+        *[Paragraph(_QUICK, "warning")] * quick,
+        Paragraph(source),
+        Heading("Claims"),
+        Paragraph(method),
+        Grid(table.drop(columns="rule")),
+        Details("The rule behind each verdict", [Grid(table[["claim", "rule"]])]),
+        *evidence,
+    ]
+    write_page(out / "report.html", title, blocks)
+
+    terminal = Console(markup=False, highlight=False, emoji=False)
+    terminal.width = terminal.width if terminal.is_terminal else 200
+    short = Table("claim", Column("verdict", no_wrap=True), box=box.SIMPLE_HEAD, pad_edge=False)
+    for claim in claims:
+        short.add_row(claim.claim, claim.verdict)
+    terminal.print(short, tally(claims), *[_QUICK] * quick, sep="\n")
+    terminal.print(f"Report: {out.resolve() / 'report.html'}", soft_wrap=True)
+
+
+def tally(claims: list[Claim]) -> str:
+    counts = Counter(claim.verdict for claim in claims)
+    return f"Verdicts on {len(claims)} claims: " + "; ".join(f"{kind}, {counts[kind]}" for kind in Verdict) + "."
