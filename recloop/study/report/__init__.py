@@ -1,8 +1,10 @@
-"""The report of a study."""
+"""The report of a study, built from its result folder alone."""
 
-from recloop.study.folder import write_text
 from recloop.study.results import Results
 
 
 def write_report(results: Results) -> None:
-    write_text(results.folder / "report.html", results.summary.to_html())
+    """Write report.html and figures/."""
+    from recloop.study.report.document import write_document  # a study without a report needs no matplotlib
+
+    write_document(results)

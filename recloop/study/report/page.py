@@ -51,7 +51,8 @@ class Grid:
 
     @property
     def rows(self) -> list[list[str]]:
-        return [[cell_text(cell) for cell in row] for row in self.frame.itertuples(index=False)]
+        rows = self.frame.itertuples(index=False)
+        return [[cell_text(cell).replace(" ± ", "\u00a0±\u00a0") for cell in row] for row in rows]
 
 
 @dataclass(frozen=True)

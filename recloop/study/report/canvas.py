@@ -1,0 +1,115 @@
+"""Panels on a figure. Margins are fixed in inches, since an automatic layout would triple the time to draw."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from recloop.study.report.style import COLOURS, as_png
+
+WIDTH = 9.6
+_INCHES_PER_LETTER, _LEGEND_ROW = 0.072, 0.2
+
+
+class Chart(Figure):
+    """A figure that Jupyter shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return as_png(self)
+
+
+@dataclass(frozen=True)
+class View:
+    figure: Figure
+    caption: str
+    alt: str
+
+
+def pen(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": "-" if number < len(COLOURS) else "-."}
+
+
+@cache
+def _glyphs() -> set[str]:
+    return set(map(chr, font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()))
+
+
+def shortened(text: str, letters: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[letters // 2 + 1 - letters :]}"
+
+
+def labels(names: Sequence[str], letters: int = 48) -> list[str]:
+    """Names that fit. Where that, or the font, would make them hard to tell apart, they are numbered."""
+    short = [shortened(name, letters) for name in names]
+    if len(set(short)) == len(short) and set("".join(short)) <= _glyphs():
+        return short
+    drawable = ["".join(letter for letter in name if letter in _glyphs()) for name in names]
+    return [shortened(f"[{number}] {name}", letters) for number, name in enumerate(drawable, 1)]
+
+
+def key_to(names: Sequence[str], letters: int = 48) -> str:
+    """A caption's sentence that gives in full the names that `labels` changed."""
+    pairs = [f"“{label}” is {name}" for label, name in zip(labels(names, letters), names, strict=True) if label != name]
+    return f" In full: {'; '.join(pairs)}." if pairs else ""
+
+
+def panels(
+    titles: Sequence[str],
+    xlabel: str,
+    *,
+    legend: Sequence[str] = (),
+    columns: int = 3,
+    ylabel: str = "",
+    same_scale: bool = False,
+    left: float = 0.75,
+    right: float = 0.25,
+    height: float = 0,
+) -> tuple[Figure, list[Axes]]:
+    """A panel for each title, under a legend whose entries take the pens in turn."""
+    rows = math.ceil(len(titles) / columns)
+    columns = math.ceil(len(titles) / rows)
+    width, height = WIDTH if columns > 1 else 6.6, height or {1: 3.0, 2: 2.2}.get(columns, 1.65)
+    entries = labels(legend) if any(legend) else []
+    across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _INCHES_PER_LETTER + 0.6)))
+    top, bottom = 0.35 + (math.ceil(len(entries) / across) * _LEGEND_ROW + 0.1) * bool(entries), 0.52
+    gap, row_gap = 0.25 if same_scale else 0.65, 0.65
+    total = top + bottom + rows * height + (rows - 1) * row_gap
+    each = (width - left - right - (columns - 1) * gap) / columns
+
+    figure, all_axes = Chart((width, total)), []
+    margins = {"left": left / width, "right": 1 - right / width, "top": 1 - top / total, "bottom": bottom / total}
+    grid = figure.add_gridspec(rows, columns, wspace=gap / each, hspace=row_gap / height, **margins)
+    for number, title in enumerate(labels(titles, int((each + gap / 2) / 0.078))):
+        axes = figure.add_subplot(grid[number], sharey=all_axes[0] if same_scale and all_axes else None)
+        axes.set_title(title, y=1)  # with y given, matplotlib does not measure the axes to place it
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=xlabel == "Step"))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_label_coords(0.5, -0.28 / height)
+        axes.yaxis.set_label_coords(-0.52 / each, 0.5)
+        axes.set_xlabel(xlabel if number + columns >= len(titles) else "")
+        axes.set_ylabel("" if number % columns else ylabel)
+        axes.tick_params(labelleft=not (same_scale and number % columns))
+        all_axes.append(axes)
+    if entries:
+        handles = [Line2D([], [], linewidth=2.5, **pen(number)) for number in range(len(entries))]
+        # Older matplotlib leaves out of a legend any label that starts with an underscore.
+        texts = figure.legend(handles, ["-"] * len(entries), loc="upper center", ncols=across).get_texts()
+        for text, entry in zip(texts, entries, strict=True):
+            text.set_text(entry)
+    return figure, all_axes
+
+
+def draw_band(axes: Axes, x: Any, level: pd.DataFrame, **line: Any) -> None:
+    """A line through the means, and a band where they have intervals."""
+    axes.plot(x, level["mean"], **({"marker": "o"} if len(level) == 1 else {}) | line)
+    if level["low"].notna().any():
+        axes.fill_between(x, level["low"], level["high"], color=line["color"], alpha=0.18, linewidth=0)

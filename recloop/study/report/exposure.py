@@ -1,0 +1,39 @@
+"""How attention is shared among the items."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.study.report.canvas import View, key_to, panels, pen
+from recloop.study.report.style import MUTED
+from recloop.study.report.subject import Subject
+
+_SHARES = np.linspace(0, 1, 401)
+_COUNTS = {"shown": "Share of all showings", "ratings": "Share of all ratings"}
+
+
+def lorenz(counts: NDArray) -> NDArray:
+    """The share of the total that goes to each of `_SHARES` of the items, the least counted first."""
+    running = np.concatenate([[0], np.cumsum(np.sort(counts), dtype=float)])
+    return np.interp(_SHARES, np.linspace(0, 1, len(running)), running / running[-1])
+
+
+def exposure(subject: Subject) -> View | None:
+    lines: dict[str, dict[int, NDArray]] = {}
+    for number, case in enumerate(subject.drawn):
+        items = subject.rows("items", case, list(_COUNTS), replication=case.replications[:1])
+        for column, title in _COUNTS.items():
+            if items[column].any():
+                lines.setdefault(title, {})[number] = lorenz(items[column].to_numpy())
+    if not lines:
+        return None
+    names = [case.name for case in subject.drawn]
+    figure, all_axes = panels(list(lines), "Share of items, from the least to the most popular", legend=names)
+    for axes, own in zip(all_axes, lines.values(), strict=True):
+        axes.plot([0, 1], [0, 1], "--", color=MUTED, linewidth=1)
+        for number, shares in own.items():
+            axes.plot(_SHARES, shares, **pen(number))
+    caption = (
+        "Lorenz curves at the end of one replication. On the dashed line all items get the same; the further a curve "
+        "sags, the more goes to a few. Ratings include those of the starting history."
+    )
+    return View(figure, caption + key_to(names), "Lorenz curves of how often items were shown and rated.")

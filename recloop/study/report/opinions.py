@@ -1,0 +1,77 @@
+"""Where the users' opinions went."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+
+from recloop.study.report.canvas import View, panels, pen
+from recloop.study.report.curves import change_steps, mark_changes, thinned
+from recloop.study.report.style import COLOURS, MUTED
+from recloop.study.report.subject import MOST_USERS, Samples, Subject
+
+_MOST_DOTS, _MOST_PATHS = 2000, 60
+_SCALE = (-1.05, 1.05)
+_BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
+_SIDES = LinearSegmentedColormap.from_list("sides", [COLOURS[0], "#b0b7bf", COLOURS[1]])
+
+
+def _facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[Figure, list[Axes]]:
+    names = [case.name for _, case, _ in samples]
+    # Short names leave room for five panels in a row.
+    columns = 5 if max(map(len, names)) <= 20 else 4 if max(map(len, names)) <= 26 else 3
+    return panels(names, xlabel, ylabel=ylabel, same_scale=True, columns=columns)
+
+
+def distributions(samples: Samples) -> View | None:
+    if not samples:
+        return None
+    figure, all_axes = _facets(samples, "Opinion", "Share of users")
+    for axes, (number, _, users) in zip(all_axes, samples, strict=True):
+        start, end = (np.histogram(users[name], _BINS)[0] / len(users) for name in ("prejudice", "opinion"))
+        axes.stairs(end, _BINS, fill=True, color=pen(number)["color"], alpha=0.8)
+        axes.stairs(start, _BINS, color=MUTED, linewidth=1)
+        axes.set(xlim=_SCALE, xticks=[-1, 0, 1])
+    caption = "Opinions at the end (filled) and at the start (outline), with replications pooled."
+    if any(case.users * len(case.replications) > MOST_USERS for _, case, _ in samples):
+        caption += f" A sample of at most about {MOST_USERS:,} users stands for each condition."
+    return View(figure, caption, "Histograms of opinions at the start and at the end.")
+
+
+def against_prejudice(samples: Samples) -> View | None:
+    samples = [sample for sample in samples if sample[1].settings["steps"] and sample[2]["prejudice"].nunique() > 1]
+    if not samples:
+        return None
+    figure, all_axes = _facets(samples, "Prejudice", "Final opinion")
+    for axes, (number, _, users) in zip(all_axes, samples, strict=True):
+        dots = users.sample(min(len(users), _MOST_DOTS), random_state=0)
+        faint = {"alpha": 0.3 if len(dots) > 200 else 0.8, "markersize": 3, "markeredgewidth": 0}
+        axes.plot(dots["prejudice"], dots["opinion"], "o", color=pen(number)["color"], **faint)
+        axes.plot(_SCALE, _SCALE, "--", color=MUTED, linewidth=1)
+        axes.set(xlim=_SCALE, ylim=_SCALE, xticks=[-1, 0, 1])
+    caption = f"A dot for each of up to {_MOST_DOTS:,} users. Those on the dashed line ended where they began."
+    return View(figure, caption, "Scatter plots of final opinion against prejudice.")
+
+
+def trajectories(subject: Subject) -> View | None:
+    samples = []
+    for number, case in enumerate(subject.drawn):
+        first = case.replications[:1]
+        followed = subject.rows("panel", case, ["user"], replication=first, step=[0])["user"]
+        if len(followed) and case.settings["steps"]:
+            users = followed.iloc[thinned(len(followed), _MOST_PATHS)].tolist()
+            rows = subject.rows("panel", case, ["step", "user", "opinion"], replication=first, user=users)
+            samples.append((number, case, rows.pivot(index="step", columns="user", values="opinion")))
+    if not samples:
+        return None
+    figure, all_axes = _facets(samples, "Step", "Opinion")
+    for axes, (_, case, paths) in zip(all_axes, samples, strict=True):
+        paths = paths.iloc[thinned(len(paths), 300)]
+        lines = [np.column_stack([paths.index, path]) for path in paths.to_numpy().T]
+        colours = _SIDES(Normalize(-1, 1)(paths.iloc[0].to_numpy()))
+        axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.8, alpha=0.8))
+        mark_changes(axes, change_steps(case))
+        axes.set(xlim=(0, case.settings["steps"]), ylim=_SCALE)
+    caption = "A few users in one replication, coloured by their prejudice, from blue at −1 to orange at +1."
+    return View(figure, caption, "The opinions of individual users over time.")

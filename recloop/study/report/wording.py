@@ -1,0 +1,46 @@
+"""Numbers, lists and paths as the report writes them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from recloop.study.report.page import cell_text
+
+_FOLDERS = re.compile(r"""(?<![\w.)/])(?:[A-Za-z]:|~)?[\\/]+(?:[^\s\\/:"][^\\/\n:"]*[\\/]+)+""")
+
+
+def without_folders(text: str) -> str:
+    """A report gets forwarded, and a path would tell its reader about its author's disk."""
+    return _FOLDERS.sub("", text)
+
+
+def value_names(values: Sequence[Any]) -> list[str]:
+    """A distinct name for each swept value. Files go by their names alone."""
+    names = [f"{value:.6g}" if isinstance(value, float) else re.sub(r"[^=]*[\\/]", "", str(value)) for value in values]
+    repeats = Counter(names)
+    return [f"{name} ({number})" if repeats[name] > 1 else name for number, name in enumerate(names, 1)]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(words: Sequence[str], most: int = 8) -> str:
+    words = words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def with_margin(mean: float, high: float, signed: bool = False) -> str:
+    """A mean ± half its interval, to the digits that the margin warrants."""
+    sign, margin = "+" * (signed and mean > 0), high - mean
+    if not np.isfinite(margin):
+        return sign + cell_text(mean)
+    if margin <= 1e-9 * abs(mean):
+        return f"{sign}{cell_text(mean)} ± 0"
+    digits = max(0, -int(np.floor(np.log10(margin / 3))))
+    if digits > 6 or abs(mean) > 1e12:
+        return f"{sign}{cell_text(mean)} ± {margin:.2g}"
+    return f"{sign}{mean:,.{digits}f} ± {margin:,.{digits}f}".replace("-", "−")
