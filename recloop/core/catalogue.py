@@ -53,6 +53,16 @@ def _look_up(start: int, stop: int, items: NDArray, stance_of: NDArray, stance: 
             stance[user, slot] = stance_of[np.uint32(max(item, 0))] * np.float32(item != EMPTY)
 
 
+@kernel
+def _look_up_of_two(start: int, stop: int, items: NDArray, stance_of: NDArray, stance: NDArray) -> None:
+    """A choice between two numbers vectorises, and a look-up in a table does not."""
+    first, second = stance_of
+    for slot in range(items.shape[1]):
+        for user in span(start, stop):
+            item = items[user, slot]
+            stance[user, slot] = first if item == 0 else second if item == 1 else np.float32(0)
+
+
 @dataclass(frozen=True)
 class Catalogue:
     ids: NDArray | range
@@ -67,5 +77,5 @@ class Catalogue:
     def stance_of(self, items: NDArray[np.int32]) -> NDArray[np.float32]:
         """The stance in each slot of these slates; 0 in empty ones."""
         stance = np.empty(items.shape, np.float32)
-        in_blocks(_look_up, len(items), items, self.stance, stance)
+        in_blocks(_look_up_of_two if len(self) == 2 else _look_up, len(items), items, self.stance, stance)
         return stance

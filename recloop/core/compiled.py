@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
 T = TypeVar("T")
 
-LIGHT_BLOCK = 65_536
+LIGHT_BLOCK = 131_072
 """Rows in a block where a row costs nanoseconds."""
 HEAVY_BLOCK = 1_024
 """Rows in a block where a row costs microseconds."""
@@ -68,6 +68,18 @@ def span(start: int, stop: int) -> range:
     return range(np.uint64(start), np.uint64(stop))
 
 
+@intrinsic
+def cross(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """a·b − c·d in float32 with the exact sign, and exactly 0 for a tie (Kahan's determinant)."""
+
+    def generate(_context: Any, code: Any, _signature: Any, arguments: Any) -> Any:
+        a, b, c, d = arguments
+        rounded = code.fmul(c, d)
+        return code.fadd(code.fma(a, b, code.fneg(rounded)), code.fma(code.fneg(c), d, rounded))
+
+    return numba.float32(*[numba.float32] * 4), generate
+
+
 def each(value: Any, index: Any) -> Any:
     """`value[index]`, or `value` itself where one number stands for everyone."""
     return value[index] if isinstance(value, np.ndarray) else value
@@ -105,12 +117,14 @@ def in_blocks(work: Callable[..., T], rows: int, *arguments: Any, block: int = L
 
     Blocks do not depend on the number of threads, so neither does a sum over their results.
     """
+    if rows <= block:
+        return [work(0, rows, *arguments)]
 
     def through(starts: range) -> list[T]:
         return [work(start, min(start + block, rows), *arguments) for start in starts]
 
     starts = range(0, rows, block)
-    shares = min(_thread_count.get(), len(starts) // 2)
+    shares = min(_thread_count.get(), rows // block)
     if shares < 2:
         return through(starts)
     first, *rest = (starts[len(starts) * n // shares : len(starts) * (n + 1) // shares] for n in range(shares))

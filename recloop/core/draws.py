@@ -16,28 +16,21 @@ from numpy.typing import NDArray
 
 from recloop.core.compiled import helper, in_blocks, kernel, span
 
-# Shifts and multipliers of Wellons's "lowbias32" mixer.
-_ROUNDS = ((16, 0x7FEB352D), (15, 0x846CA68B))
-
 
 @intrinsic
 def _hash(_: Any, key: Any, user: Any) -> Any:
-    """32 bits from two mixes, each under half of the key.
+    """32 bits, of which the high ones are well mixed. Each half of the key enters before a multiplication.
 
-    Written as LLVM because numba widens integers to 64 bits, which AVX2 cannot multiply.
+    The last two multipliers are those of Wellons's "lowbias32". This is written as LLVM because
+    numba widens integers to 64 bits, which AVX2 cannot multiply.
     """
 
     def generate(_context: Any, code: Any, _signature: Any, arguments: Any) -> Any:
-        word = ir.IntType(32)
-
-        def mix(bits: Any) -> Any:
-            for shift, multiplier in _ROUNDS:
-                bits = code.mul(code.xor(bits, code.lshr(bits, word(shift))), word(multiplier))
-            return code.xor(bits, code.lshr(bits, word(16)))
-
-        key, user = arguments
+        word, (key, user) = ir.IntType(32), arguments
         low, high = code.trunc(key, word), code.trunc(code.lshr(key, key.type(32)), word)
-        return mix(code.add(mix(code.xor(code.trunc(user, word), low)), high))
+        bits = code.mul(code.xor(code.trunc(user, word), low), word(0x9E3779B1))
+        bits = code.mul(code.add(code.xor(bits, code.lshr(bits, word(16))), high), word(0x7FEB352D))
+        return code.mul(code.xor(bits, code.lshr(bits, word(15))), word(0x846CA68B))
 
     return types.uint32(types.uint64, types.uint64), generate
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
-from recloop.core.compiled import in_blocks, kernel, span
+from recloop.core.compiled import cross, in_blocks, kernel, span
 from recloop.core.draws import uniform
 from recloop.core.settings import SettingError
 from recloop.core.turn import Feedback
@@ -101,11 +101,7 @@ def _greedy_sides(
 ) -> None:
     for slot, key in enumerate(keys):
         for user in span(start, stop):
-            # Cross-multiplied in double precision, so that a tie is exactly a tie.
-            lead = np.float32(
-                np.float64(clicks[PLUS, user]) * shown[MINUS, user]
-                - np.float64(clicks[MINUS, user]) * shown[PLUS, user]
-            )
+            lead = cross(clicks[PLUS, user], shown[MINUS, user], clicks[MINUS, user], shown[PLUS, user])
             chance_of_plus = np.float32(1) - epsilon if lead > 0 else epsilon if lead < 0 else np.float32(0.5)
             sides[user, slot] = uniform(key, user) >= chance_of_plus
 
