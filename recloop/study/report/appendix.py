@@ -27,9 +27,9 @@ def comparison(subject: Subject, metrics: list[str]) -> Grid:
             "Condition" if subject.sweep else "Arm": [subject.name_of(row["arm"], row) for row in records],
             "Mean" if subject.replicated else "Value": [with_margin(row["mean"], row["high"]) for row in records],
             "Runs": rows["replications"].tolist() if subject.manifest["failures"] else "",
-            "Difference from the baseline": [with_margin(r["difference"], r["difference_high"], True) for r in records],
+            "Paired difference": [with_margin(r["difference"], r["difference_high"], True) for r in records],
             "Corrected p": ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p_adjusted"]],
-            "Verdict": verdict.replace("unclear", "no clear difference").tolist(),
+            "Verdict": verdict.tolist(),
         }
         tables.append(pd.DataFrame(columns))
     table = pd.concat(tables)

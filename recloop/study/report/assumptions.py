@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from recloop.model.overrides import flatten
+from recloop.study.report.page import cell_text
 from recloop.study.report.subject import Subject
 from recloop.study.report.wording import listed
 
@@ -25,7 +26,7 @@ def assumptions(subject: Subject) -> list[str]:
     plug_ins = sorted({kind for condition in subject.manifest["conditions"] for kind, _ in condition["plug-ins"]})
 
     def values(key: str) -> str:
-        return listed([f"{value:g}" for value in sorted(used[key] - {None})] or ["its default"], most=4)
+        return listed([cell_text(value) for value in sorted(used[key] - {None})] or ["its default"], most=4)
 
     statements = [
         (
@@ -41,7 +42,7 @@ def assumptions(subject: Subject) -> list[str]:
         ),
         (
             opinions and bool(rules),
-            f"Opinions follow {listed(rules)}, which is not the rule of Rossi, Polderman and Frasca's paper.",
+            f"Where opinions follow {listed(rules)}, they depart from Rossi, Polderman and Frasca's model.",
         ),
         (
             ties,
@@ -81,11 +82,7 @@ def assumptions(subject: Subject) -> list[str]:
             "of epochs and refits, are recloop's choices.",
         ),
         ("propensity_mf" in recommenders, "The floor under propensity_mf's estimated exposures is recloop's choice."),
-        (
-            "explore" in recommenders,
-            f"Exploring gives a slot to a random item with probability {values('recommender.probability')}. The "
-            "exposure paper does not state its own.",
-        ),
+        ("explore" in recommenders, "How often explore gives a slot to a random item is a setting, not the paper's."),
         (bool(metrics & {"epc", "epd"}), "EPC and EPD discount each later slot by 0.85: recloop's choice."),
         ("epd" in metrics, "EPD's distance is Jaccard on genres where there are any, else cosine on starting ratings."),
         (bool(plug_ins), f"The study runs its author's own code: {listed(plug_ins)}."),

@@ -1,6 +1,7 @@
 """Panels on a figure. Margins are fixed in inches, since an automatic layout would triple the time to draw."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,12 +16,15 @@ from matplotlib.ticker import MaxNLocator
 
 from recloop.study.report.style import COLOURS, as_png
 
-WIDTH = 9.6
-_INCHES_PER_LETTER, _LEGEND_ROW = 0.072, 0.2
+_WIDTH = 9.6
+_LEGEND_LETTER, _TITLE_LETTER, _LINE = 0.072, 0.078, 0.2  # inches
 
 
 class Chart(Figure):
     """A figure that Jupyter shows without pyplot."""
+
+    key = ""
+    """For the caption: the names that did not fit, in full."""
 
     def _repr_png_(self) -> bytes:
         return as_png(self)
@@ -28,7 +32,7 @@ class Chart(Figure):
 
 @dataclass(frozen=True)
 class View:
-    figure: Figure
+    figure: Chart
     caption: str
     alt: str
 
@@ -58,7 +62,12 @@ def labels(names: Sequence[str], letters: int = 48) -> list[str]:
 
 def key_to(names: Sequence[str], letters: int = 48) -> str:
     """A caption's sentence that gives in full the names that `labels` changed."""
-    pairs = [f"“{label}” is {name}" for label, name in zip(labels(names, letters), names, strict=True) if label != name]
+    both = zip(labels(names, letters), names, strict=True)
+    pairs = [
+        f"“{label.split()[0] if label.startswith('[') else label}” is {name}"
+        for label, name in both
+        if name not in label
+    ]
     return f" In full: {'; '.join(pairs)}." if pairs else ""
 
 
@@ -73,28 +82,34 @@ def panels(
     left: float = 0.75,
     right: float = 0.25,
     height: float = 0,
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[Chart, list[Axes]]:
     """A panel for each title, under a legend whose entries take the pens in turn."""
     rows = math.ceil(len(titles) / columns)
     columns = math.ceil(len(titles) / rows)
-    width, height = WIDTH if columns > 1 else 6.6, height or {1: 3.0, 2: 2.2}.get(columns, 1.65)
+    width, height = _WIDTH if columns > 1 else 6.6, height or {1: 3.0, 2: 2.2}.get(columns, 1.65)
     entries = labels(legend) if any(legend) else []
-    across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _INCHES_PER_LETTER + 0.6)))
-    top, bottom = 0.35 + (math.ceil(len(entries) / across) * _LEGEND_ROW + 0.1) * bool(entries), 0.52
-    gap, row_gap = 0.25 if same_scale else 0.65, 0.65
-    total = top + bottom + rows * height + (rows - 1) * row_gap
+    across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _LEGEND_LETTER + 0.6)))
+    gap = 0.25 if same_scale else 0.65
     each = (width - left - right - (columns - 1) * gap) / columns
+    letters = int((each + gap / 2) / _TITLE_LETTER)
+    headings = [textwrap.wrap(title, letters) for title in labels(titles, 2 * letters - 6)]
+    extra = _LINE * max(0, max(map(len, headings)) - 1)
+    top = 0.35 + extra + (math.ceil(len(entries) / across) * _LINE + 0.1) * bool(entries)
+    bottom, row_gap = 0.52, 0.65 + extra
+    total = top + bottom + rows * height + (rows - 1) * row_gap
 
-    figure, all_axes = Chart((width, total)), []
+    figure, all_axes = Chart((width, total)), list[Axes]()
+    figure.key = key_to(legend) + key_to(titles, 2 * letters - 6)
     margins = {"left": left / width, "right": 1 - right / width, "top": 1 - top / total, "bottom": bottom / total}
     grid = figure.add_gridspec(rows, columns, wspace=gap / each, hspace=row_gap / height, **margins)
-    for number, title in enumerate(labels(titles, int((each + gap / 2) / 0.078))):
+    for number, heading in enumerate(headings):
         axes = figure.add_subplot(grid[number], sharey=all_axes[0] if same_scale and all_axes else None)
-        axes.set_title(title, y=1)  # with y given, matplotlib does not measure the axes to place it
+        axes.set_title("\n".join(heading), y=1)  # with y given, matplotlib does not measure the axes to place it
+        axes.yaxis.get_offset_text().set_horizontalalignment("right")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=xlabel == "Step"))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.xaxis.set_label_coords(0.5, -0.28 / height)
-        axes.yaxis.set_label_coords(-0.52 / each, 0.5)
+        axes.yaxis.set_label_coords((0.23 - left) / each, 0.5)
         axes.set_xlabel(xlabel if number + columns >= len(titles) else "")
         axes.set_ylabel("" if number % columns else ylabel)
         axes.tick_params(labelleft=not (same_scale and number % columns))
@@ -110,6 +125,8 @@ def panels(
 
 def draw_band(axes: Axes, x: Any, level: pd.DataFrame, **line: Any) -> None:
     """A line through the means, and a band where they have intervals."""
-    axes.plot(x, level["mean"], **({"marker": "o"} if len(level) == 1 else {}) | line)
+    if len(level) == 1:
+        line["marker"] = "o"
+    axes.plot(x, level["mean"], **line)
     if level["low"].notna().any():
         axes.fill_between(x, level["low"], level["high"], color=line["color"], alpha=0.18, linewidth=0)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from recloop.study.report.canvas import View, draw_band, key_to, panels, pen
+from recloop.study.report.canvas import View, draw_band, panels, pen
 from recloop.study.report.style import MUTED
 from recloop.study.report.subject import Case, Subject
 from recloop.study.results import over_replications
@@ -43,4 +43,4 @@ def curves(subject: Subject, metrics: list[str]) -> View | None:
         axes.update_datalim([(0, 0)], updatey=False)
     caption = "Means over the replications, with 95% bands." if subject.replicated else "Single runs, so no bands."
     caption += " Dotted lines mark scheduled changes." * bool(changes)
-    return View(figure, caption + key_to(names), f"Line charts over time of: {', '.join(titles)}.")
+    return View(figure, caption, f"Line charts over time of: {', '.join(titles)}.")

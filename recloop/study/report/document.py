@@ -14,7 +14,7 @@ from recloop.study.results import Results
 def write_document(results: Results) -> None:
     subject, folder = Subject(results), results.folder / "figures"
     pictures = {
-        name: Picture(save_figure(view.figure, folder, name), view.caption, view.alt)
+        name: Picture(save_figure(view.figure, folder, name), view.caption + view.figure.key, view.alt)
         for name, view in views(subject).items()
     }
     for path in folder.glob("*"):
@@ -28,7 +28,7 @@ def write_document(results: Results) -> None:
         return [Details(summary, blocks)] if blocks else []
 
     levels = group_levels(subject)
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Across the sweep": shown("sweep"),
         "Over time": shown("curves") + folded("The other metrics over time", shown("more-curves")),
         "Opinions": shown("opinion"),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.study.report.canvas import View, key_to, panels, pen
+from recloop.study.report.canvas import View, panels, pen
 from recloop.study.report.style import MUTED
 from recloop.study.report.subject import Subject
 
@@ -36,4 +36,4 @@ def exposure(subject: Subject) -> View | None:
         "Lorenz curves at the end of one replication. On the dashed line all items get the same; the further a curve "
         "sags, the more goes to a few. Ratings include those of the starting history."
     )
-    return View(figure, caption + key_to(names), "Lorenz curves of how often items were shown and rated.")
+    return View(figure, caption, "Lorenz curves of how often items were shown and rated.")

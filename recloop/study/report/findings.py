@@ -57,7 +57,7 @@ def method(subject: Subject) -> str:
     if tests := int(subject.results.summary["p_adjusted"].notna().sum()):
         text += (
             f"“Higher” and “lower” mean p < {LEVEL} in a paired t-test against the baseline, with Holm's correction "
-            f"for the study's {counted(tests, 'test')}. No clear difference is not evidence that there is none."
+            f"for the study's {counted(tests, 'test')}. Where none is clear, more replications may show a difference."
         )
     return text.strip()
 
@@ -79,10 +79,9 @@ def _tallies(subject: Subject, rows: pd.DataFrame) -> str:
     clauses = []
     for arm, own in rows[rows["verdict"] != ""].groupby("arm", sort=False)["verdict"]:
         counts = [f"{word} at {count:,}" for word in ("higher", "lower") if (count := (own == word).sum())]
-        clauses.append(
-            f"{' and '.join(counts) or 'clearly different at none'} of {counted(len(own), 'point')} under {arm}"
-        )
-    return f" Against {subject.arms[0]} it was {listed(clauses)}." if clauses else ""
+        outcome = f"was {listed(counts)}" if counts else "showed no clear difference at any"
+        clauses.append(f"{arm} {outcome} of {counted(len(own), 'point')}")
+    return f" Compared with {subject.arms[0]}, {listed(clauses)}." if clauses else ""
 
 
 def _contrasts(rows: pd.DataFrame) -> str:

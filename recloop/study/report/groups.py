@@ -37,8 +37,8 @@ def groups(subject: Subject, levels: pd.DataFrame) -> View | None:
     order, names = pd.Index(sorted(levels["group"].unique())), [case.name for case in subject.drawn]
     group_names, height = list(map(str, order)), max(1.2, len(order) * min(0.5, 0.2 + 0.1 * len(names)))
     ticks = labels(group_names, _LETTERS)
-    layout = {"same_scale": True, "left": 0.4 + 0.075 * max(map(len, ticks)), "height": height}
-    figure, all_axes = panels([_TITLES[name] for name in metrics], "", legend=names, **layout)
+    titles, left = [_TITLES[name] for name in metrics], 0.4 + 0.075 * max(map(len, ticks))
+    figure, all_axes = panels(titles, "", legend=names, same_scale=True, left=left, height=height)
     for axes, metric in zip(all_axes, metrics, strict=True):
         level = levels[levels["metric"] == metric]
         y = order.get_indexer(level["group"]) + (level["case"] - (len(names) - 1) / 2) * 0.7 / len(names)
@@ -52,7 +52,7 @@ def groups(subject: Subject, levels: pd.DataFrame) -> View | None:
     caption = f"Each group at the last step{', with 95% intervals' * subject.replicated}."
     if (total := levels["groups"].iloc[0]) > len(order):
         caption += f" These are the largest {len(order)} of {total:,}; groups.parquet has them all."
-    caption += key_to(names) + key_to(group_names, _LETTERS)
+    caption += key_to(group_names, _LETTERS)
     return View(figure, caption, "Dot plots of opinions and clicks by group.")
 
 

@@ -4,9 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
-from matplotlib.figure import Figure
 
-from recloop.study.report.canvas import View, panels, pen
+from recloop.study.report.canvas import Chart, View, panels, pen
 from recloop.study.report.curves import change_steps, mark_changes, thinned
 from recloop.study.report.style import COLOURS, MUTED
 from recloop.study.report.subject import MOST_USERS, Samples, Subject
@@ -17,10 +16,10 @@ _BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids
 _SIDES = LinearSegmentedColormap.from_list("sides", [COLOURS[0], "#b0b7bf", COLOURS[1]])
 
 
-def _facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[Figure, list[Axes]]:
+def _facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[Chart, list[Axes]]:
     names = [case.name for _, case, _ in samples]
-    # Short names leave room for five panels in a row.
-    columns = 5 if max(map(len, names)) <= 20 else 4 if max(map(len, names)) <= 26 else 3
+    longest = max(map(len, names))
+    columns = 5 if longest <= 20 else 4 if longest <= 44 else 3
     return panels(names, xlabel, ylabel=ylabel, same_scale=True, columns=columns)
 
 
@@ -33,7 +32,7 @@ def distributions(samples: Samples) -> View | None:
         axes.stairs(end, _BINS, fill=True, color=pen(number)["color"], alpha=0.8)
         axes.stairs(start, _BINS, color=MUTED, linewidth=1)
         axes.set(xlim=_SCALE, xticks=[-1, 0, 1])
-    caption = "Opinions at the end (filled) and at the start (outline), with replications pooled."
+    caption = "Opinions at the end (filled) and at the start (outline), with any replications pooled."
     if any(case.users * len(case.replications) > MOST_USERS for _, case, _ in samples):
         caption += f" A sample of at most about {MOST_USERS:,} users stands for each condition."
     return View(figure, caption, "Histograms of opinions at the start and at the end.")
@@ -46,8 +45,8 @@ def against_prejudice(samples: Samples) -> View | None:
     figure, all_axes = _facets(samples, "Prejudice", "Final opinion")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         dots = users.sample(min(len(users), _MOST_DOTS), random_state=0)
-        faint = {"alpha": 0.3 if len(dots) > 200 else 0.8, "markersize": 3, "markeredgewidth": 0}
-        axes.plot(dots["prejudice"], dots["opinion"], "o", color=pen(number)["color"], **faint)
+        colour, alpha = pen(number)["color"], float(np.clip(300 / len(dots), 0.3, 0.8))
+        axes.plot(dots["prejudice"], dots["opinion"], "o", color=colour, alpha=alpha, markersize=3, markeredgewidth=0)
         axes.plot(_SCALE, _SCALE, "--", color=MUTED, linewidth=1)
         axes.set(xlim=_SCALE, ylim=_SCALE, xticks=[-1, 0, 1])
     caption = f"A dot for each of up to {_MOST_DOTS:,} users. Those on the dashed line ended where they began."

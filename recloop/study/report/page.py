@@ -41,6 +41,11 @@ class Picture:
     def source(self) -> str:
         return "data:image/png;base64," + base64.b64encode(self.png).decode()
 
+    @property
+    def width(self) -> int:
+        """Two thirds of the width in the PNG's header, so that text is the same size in every figure."""
+        return int.from_bytes(self.png[16:20]) * 2 // 3
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -51,8 +56,7 @@ class Grid:
 
     @property
     def rows(self) -> list[list[str]]:
-        rows = self.frame.itertuples(index=False)
-        return [[cell_text(cell).replace(" ± ", "\u00a0±\u00a0") for cell in row] for row in rows]
+        return [[cell_text(cell) for cell in row] for row in self.frame.itertuples(index=False)]
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def marginal(subject: Subject, arm: str, key: str, metrics: list[str]) -> pd.Dat
     cells = outcomes[outcomes["arm"] == arm].groupby([key, "replication"], dropna=False)[metrics]
     values = [condition["point"].get(key) for condition in conditions if condition["arm"] == arm]
     # An average that lacks some points, because runs failed, would not be comparable with the others.
-    whole = cells.mean().where(cells.count() == values.count(values[0]))
+    whole = cells.mean()[cells.size() == values.count(values[0])]
     return over_replications(whole.reset_index(), [key], metrics)
 
 
@@ -57,7 +57,7 @@ def sweep_lines(subject: Subject, key: str, metrics: list[str]) -> View:
                 x = np.array([values.index(value) for value in level[key]]) + (number - (len(arms) - 1) / 2) * 0.06
                 axes.plot(x, level["mean"], "o", color=colour, markersize=5)
                 axes.vlines(x, level["low"], level["high"], color=colour)
-    letters = 54 // min(len(values), 8) - 1
+    letters = 58 // min(len(values), 8) - 1
     for axes in all_axes:
         if not _numeric(values):
             _name_ticks(axes.xaxis, subject, key, letters, most=8)
@@ -68,7 +68,7 @@ def sweep_lines(subject: Subject, key: str, metrics: list[str]) -> View:
             axes.xaxis.set_major_formatter("{x:g}")
     caption = f"Outcomes against {key}{', averaged over the other swept keys' * (len(subject.sweep) > 1)}"
     caption += ", with 95% intervals." if subject.replicated else ", from one replication."
-    caption += " A dashed line is an arm that does not have this key." * flat + key_to(legend)
+    caption += " A dashed line is an arm that does not have this key." * flat
     caption += "" if _numeric(values) else key_to(list(subject.value_names[key].values()), letters)
     return View(figure, caption, f"Charts against {key} of: {', '.join(titles)}.")
 
@@ -83,16 +83,19 @@ def heat_maps(subject: Subject, metric: str) -> View:
             grids[arm][slice(None) if pd.isna(y) else ys.index(y), slice(None) if pd.isna(x) else xs.index(x)] = mean
     arms, title = list(grids)[:MOST_LINES], subject.titles[metric]
     means = np.ma.masked_invalid([grids[arm] for arm in arms])
-    layout: dict[str, Any] = {"same_scale": True, "left": 1.35, "right": 1.15, "columns": 2 if len(arms) == 4 else 3}
-    figure, all_axes = panels(arms if len(subject.arms) > 1 else [title], shortened(across, 32), **layout)
-    letters = 36 // min(len(arms), 3) // 2
+    left = 0.5 + 0.075 * min(18, max(map(len, subject.value_names[up].values())))
+    layout: dict[str, Any] = {"same_scale": True, "left": left, "right": 1.15, "columns": 2 if len(arms) == 4 else 3}
+    figure, all_axes = panels(
+        arms if len(subject.arms) > 1 else [title], shortened(across, 32), ylabel=shortened(up, 26), **layout
+    )
+    ticks = min(len(xs), (7 if len(arms) == 1 else 4) if _numeric(xs) else 3)
+    letters = max(10, int(all_axes[0].get_position().width * figure.get_figwidth() / ticks / 0.07))
     for axes, grid in zip(all_axes, means, strict=True):
         mesh = axes.pcolormesh(range(len(xs)), range(len(ys)), grid, vmin=means.min(), vmax=means.max(), cmap="viridis")
-        _name_ticks(axes.xaxis, subject, across, letters, most=(7 if len(arms) == 1 else 4) if _numeric(xs) else 3)
-        _name_ticks(axes.yaxis, subject, up, 12, most=7)
+        _name_ticks(axes.xaxis, subject, across, letters, most=ticks)
+        _name_ticks(axes.yaxis, subject, up, 18, most=7)
         axes.grid(False)
     width, box = figure.get_figwidth(), all_axes[0].get_position()
-    figure.supylabel(shortened(up, 32), x=0.1 / width, fontsize="medium")
     bar = figure.add_axes((1 - 1 / width, box.y0, 0.14 / width, box.height))
     figure.colorbar(mesh, bar, ticks=MaxNLocator(5), label=labels([title], 34)[0] if len(subject.arms) > 1 else "")
     caption = f"{title}: {'the mean' if subject.replicated else 'one run'} at each {across} and {up}."

@@ -17,7 +17,9 @@ from recloop.study.report.subject import Subject
 from recloop.study.report.sweeps import heat_maps, sweep_lines
 from recloop.study.results import Results
 
-FIGURE_FILE = re.compile(r"(curves|more-curves|opinion-(paths|distribution|prejudice)|exposure|groups|sweep-\d+)\.p..")
+FIGURE_FILE = re.compile(
+    r"(curves|more-curves|opinion-(paths|distribution|prejudice)|exposure|groups|sweep-\d+)\.(png|pdf)"
+)
 """The files in figures/ that a report may have written. No name comes from the user."""
 
 _MOST_HEADLINES = 6
