@@ -1,0 +1,101 @@
+"""Controls made from the fields of the settings, so that a user's own part gets them too.
+
+They are also all that the page can change. A control takes a number, a switch or the label of a
+choice, and never text: no path or class name can come from the page.
+"""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from recloop.agents.opinion import REST
+from recloop.core.part import Part
+from recloop.core.settings import SettingError, Settings
+from recloop.core.values import Values
+from recloop.explorer.kinds import Kinds, label_of
+from recloop.explorer.limits import cap
+
+ONE_NUMBER = "one number"
+
+
+@dataclass
+class Control:
+    key: str
+    help: str
+    entry: Literal["number", "whole", "switch", "fixed"] | None = None
+    """How its value is entered; None where there is only a choice."""
+    value: Any = None
+    low: float | None = None
+    high: float | None = None
+    cap: float | None = None
+    optional: bool = False
+    choice: str | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
+    """The setting behind each label."""
+
+    def setting(self, value: Any) -> Any:
+        """What `value`, as the page sent it, stands for. The field's own bounds are checked later."""
+        if isinstance(value, str) and value in self.choices:
+            return self.choices[value]
+        if (self.entry == "switch" and type(value) is bool) or (self.optional and value is None):
+            return value
+        if self.entry in ("number", "whole"):
+            if type(value) not in (int, float):
+                raise SettingError(self.key, "should be a number")
+            if self.cap is not None and value > (most := max(self.cap, self.value or 0)):
+                raise SettingError(self.key, f"should be at most {most:,} here; the command line takes more")
+            return value
+        advice = f"choose from {', '.join(self.choices)}" if self.choices else "cannot be changed from the page"
+        raise SettingError(self.key, advice)
+
+
+def controls_of(owner: Settings, name: str, kinds: Kinds, prefix: str = "") -> Iterator[Control]:
+    """The control of one field, then those of the fields inside it."""
+    value, info, key = getattr(owner, name), type(owner).model_fields[name], prefix + name
+    control, types = Control(key, info.description or ""), _alternatives(info.annotation)
+    if Values in types:
+        _offer_values(control, value, info, kinds)
+    elif isinstance(value, Part):
+        control.choice, control.choices = label_of(value.kind), kinds.instead_of(value, key)
+        control.help = value.summary()
+    elif bool in types:
+        control.entry, control.value = "switch", bool(value)
+    elif types - {NoneType} <= {int, float}:
+        control.entry, control.value = "number" if float in types else "whole", value
+        control.low, control.high = _bound(info, "ge", "gt"), _bound(info, "le", "lt")
+        control.cap, control.optional = cap(name, float not in types), info.default is None
+    elif get_origin(info.annotation) is Literal:
+        control.choice, control.choices = str(value), {str(word): word for word in get_args(info.annotation)}
+    elif value and not isinstance(value, Settings):
+        control.entry, control.value = "fixed", str(value)[-200:]
+    if control.entry or control.choice:
+        yield control
+    for inner in type(value).model_fields if isinstance(value, Settings) else ():
+        if not (inner == "kind" and isinstance(value, Part)):
+            yield from controls_of(value, inner, kinds, f"{key}.")
+
+
+def _offer_values(control: Control, value: Any, info: FieldInfo, kinds: Kinds) -> None:
+    """A setting that is one number for everyone, a distribution, or perhaps "rest"."""
+    validator = next((rule.func for rule in info.metadata if hasattr(rule, "func")), None)
+    allowed = inspect.getclosurevars(validator).nonlocals if validator else {}
+    control.low, control.high = allowed.get("lowest"), allowed.get("highest")
+    control.choices = {ONE_NUMBER: info.default if isinstance(info.default, float) else 0.0}
+    control.choices |= {REST: REST} if REST in allowed.get("words", ()) else {}
+    control.choices |= kinds.of_family(Values, control.key)
+    if isinstance(value, int | float):
+        control.choice, control.entry, control.value = ONE_NUMBER, "number", value
+    else:
+        control.choice = label_of(value.kind) if isinstance(value, Part) else value or "unset"
+
+
+def _alternatives(annotation: Any) -> set[Any]:
+    return set(get_args(annotation)) if get_origin(annotation) in (Union, UnionType) else {annotation}
+
+
+def _bound(info: FieldInfo, *names: str) -> float | None:
+    return next((getattr(rule, name) for rule in info.metadata for name in names if hasattr(rule, name)), None)

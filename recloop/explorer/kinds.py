@@ -1,0 +1,52 @@
+"""The kinds that the page may choose for a part: those that need no text, and the scenario's own."""
+
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from recloop.core.part import Part
+from recloop.core.settings import Table
+from recloop.explorer.limits import MOST_NESTING
+from recloop.model.catalogues import CatalogueSource
+from recloop.model.scenario import Scenario
+from recloop.recommenders.base import Wrapper
+
+
+def label_of(kind: str) -> str:
+    return Path(kind).name
+
+
+@dataclass(frozen=True)
+class Kinds:
+    given: list[Scenario]
+    """The scenario's arms as they were written."""
+    rated: bool
+
+    def instead_of(self, part: Part, key: str) -> dict[str, Table]:
+        """A table for each kind that could stand in the place of `part`."""
+        if isinstance(part, CatalogueSource):
+            return {}  # every other default follows from it, so it takes another scenario
+        tables = self.of_family(part.family, key)
+        if key.count(".") < MOST_NESTING:
+            inner = (part.inner if isinstance(part, Wrapper) else part).as_table()
+            wrappers = [kind for kind, cls in part.family.kinds.items() if _required(cls) == {"inner"}]
+            tables |= {kind: {"kind": kind, "inner": inner} for kind in wrappers}
+        return tables
+
+    def of_family(self, family: type[Part], key: str) -> dict[str, Table]:
+        tables = {
+            kind: {"kind": kind}
+            for kind, cls in family.kinds.items()
+            if not _required(cls) and (self.rated or not getattr(cls, "needs_ratings", False))
+        }
+        for scenario in self.given:
+            for path in (key.replace(".inner", ""), key):
+                part: Any = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), scenario)
+                if isinstance(part, family) and (path == key or not isinstance(part, Wrapper)):
+                    tables[label_of(part.kind)] = part.as_table()
+        return tables
+
+
+def _required(cls: type[Part]) -> set[str]:
+    return {name for name, field in cls.model_fields.items() if field.is_required()}

@@ -1,0 +1,93 @@
+// The views that mean something in this world, and the list of changes that their time axes mark.
+
+import { Chart } from "./chart.js";
+import { LETTERS, armName, byId, el, whole } from "./dom.js";
+import { Distribution } from "./views/distribution.js";
+import { Exposure } from "./views/exposure.js";
+import { Metrics } from "./views/metrics.js";
+import { Network } from "./views/network.js";
+import { Opinions, Raters } from "./views/people.js";
+import { Person } from "./views/person.js";
+
+/** Each has a card with a panel for every arm to which it `applies`. */
+const VIEWS = [Opinions, Raters, Network, Distribution, Exposure];
+
+export class Board {
+  #shape = "";
+  #panels = [];
+  #captions = [];
+  #whole = [];
+
+  constructor(session) {
+    this.session = session;
+  }
+
+  prepare(setup) {
+    this.changes = setup.arms
+      .flatMap((arm, slot) => arm.changes.map((change) => ({ ...change, slot })))
+      .sort((one, other) => one.step - other.step)
+      .map((change, n) => ({ ...change, number: n + 1 }));
+    const items = this.changes.map(({ number, step, slot, text }) => {
+      const where = setup.arms.length > 1 ? ` in ${LETTERS[slot]}` : "";
+      return el(`li.arm-${slot}`, el("b", `(${number})`), ` Step ${whole(step)}${where}: ${text}`);
+    });
+    byId("changes").replaceChildren(...items);
+
+    const shape = JSON.stringify(setup.arms.map(({ has, metrics }) => [has, metrics]));
+    if (shape !== this.#shape) this.#build(setup.arms);
+    this.#shape = shape;
+    for (const { slot, name } of this.#panels) name.replaceChildren(...armName(setup.arms[slot], slot));
+    for (const { View, slot, caption } of this.#captions) caption.textContent = View.caption(setup.arms[slot]);
+  }
+
+  draw(view) {
+    const { setup, user } = this.session;
+    const scene = { setup, view, user, changes: this.changes };
+    for (const { panel, slot } of this.#panels) {
+      const changes = this.changes.filter((change) => change.slot === slot);
+      panel.draw({ ...scene, changes, arm: setup.arms[slot], now: view.arms[slot] });
+    }
+    for (const part of this.#whole) part.draw(scene);
+  }
+
+  inspectAnyone() {
+    const { rows } = this.session.setup.arms[0];
+    this.session.inspect(rows[Math.floor(Math.random() * rows.length)]);
+  }
+
+  #build(arms) {
+    Chart.discardAll();
+    this.#panels = [];
+    this.#captions = [];
+    const actions = {
+      inspect: (row) => this.session.inspect(row),
+      inspectAnyone: () => this.inspectAnyone(),
+      redraw: () => this.session.view && this.draw(this.session.view),
+    };
+    const cards = VIEWS.filter((View) => arms.some(View.applies)).map((View) => this.#card(View, arms, actions));
+    if (cards.length % 2) cards.at(-1).classList.add("wide");
+    const metrics = new Metrics(arms);
+    this.#whole = [metrics, new Person(byId("person"), arms, actions)];
+    byId("views").replaceChildren(...cards, metrics.element);
+  }
+
+  #card(View, arms, actions) {
+    const slots = [...arms.keys()].filter((slot) => View.applies(arms[slot]));
+    const figures = slots.map((slot) => {
+      const panel = new View(actions);
+      const name = el("figcaption.arm-name", { hidden: arms.length < 2 });
+      this.#panels.push({ panel, slot, name });
+      return el("figure", name, panel.element);
+    });
+    const caption = el("p.help");
+    this.#captions.push({ View, slot: slots[0], caption });
+    return el(
+      arms.length > 1 ? "section.card.wide" : "section.card",
+      { id: View.name.toLowerCase() },
+      el("div.card-head", el("h2", View.title), View.tools?.(actions)),
+      caption,
+      el("div.panels", figures),
+      el("div.legend", View.legend()),
+    );
+  }
+}

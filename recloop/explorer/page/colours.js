@@ -1,0 +1,40 @@
+// The colours of opinions, shares and arms, and the legends that explain them.
+
+import { el } from "./dom.js";
+
+export const INK = "#1d2430";
+export const GREY = "#8a93a3";
+export const ARMS = ["#00796b", "#8e44ad"];
+
+const OPINION = [[24, 88, 168], [98, 160, 214], [176, 176, 182], [238, 150, 84], [200, 62, 24]];
+const DENSITY = [[255, 255, 255], [250, 226, 150], [236, 132, 76], [150, 44, 110], [30, 16, 66]];
+
+function ramp(stops, count) {
+  return Array.from({ length: count }, (_, n) => {
+    const place = (n / (count - 1)) * (stops.length - 1);
+    const below = Math.min(Math.floor(place), stops.length - 2);
+    return stops[below].map((from, channel) => Math.round(from + (stops[below + 1][channel] - from) * (place - below)));
+  });
+}
+
+const css = (channels) => `rgb(${channels})`;
+export const OPINION_SHADES = ramp(OPINION, 21).map(css);
+export const DENSITY_SHADES = ramp(DENSITY, 256);
+
+/** The place in `OPINION_SHADES` of an opinion or a stance. */
+export const shadeOf = (opinion) => Math.round((opinion + 1) * 10);
+
+function sample(selector, style) {
+  const element = el(selector);
+  Object.assign(element.style, style);
+  return element;
+}
+
+const rampKey = (stops, before, after) =>
+  el("span", before, sample("i.ramp", { background: `linear-gradient(90deg, ${stops.map(css)})` }), after);
+
+export const opinionKey = () => rampKey(OPINION, "Opinion −1", "+1");
+export const densityKey = (most) => rampKey(DENSITY, "Share of users: 0", most);
+export const lineKey = (text, colour, dash = "solid") => el("span", sample("i", { borderTop: `2px ${dash} ${colour}` }), text);
+export const dotKey = (text, colour, filled = true) =>
+  el("span", sample("i.dot", { border: `1.5px solid ${colour}`, background: filled ? colour : "none" }), text);

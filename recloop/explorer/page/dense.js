@@ -1,0 +1,110 @@
+// Charts with thousands of marks: Plotly draws the axes and lines, and a canvas under them the marks.
+
+import { Chart } from "./chart.js";
+import { INK, OPINION_SHADES } from "./colours.js";
+import { el } from "./dom.js";
+
+const REACH = 14; // pixels within which a click finds a user
+
+export class DenseChart extends Chart {
+  canvas = el("canvas");
+  #paint = null;
+
+  constructor(description, margin) {
+    super(margin);
+    Object.assign(this.canvas, { role: "img", ariaLabel: description });
+    this.plot.classList.add("backdrop");
+    this.element.prepend(this.canvas);
+  }
+
+  resize(size) {
+    super.resize(size);
+    const { l, t } = this.margin;
+    const { width, height } = this.area;
+    Object.assign(this.canvas.style, { left: `${l}px`, top: `${t}px`, width: `${width}px`, height: `${height}px` });
+    Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    this.paint(this.#paint);
+  }
+
+  /** `paint(context, width, height)` is called on the next frame in sight, and again after a resize. */
+  paint(paint) {
+    this.#paint = paint;
+    this.unpainted = Boolean(paint);
+  }
+
+  repaint() {
+    this.unpainted = false;
+    // The axes must match the marks, so they do not wait for a turn.
+    if (this.waiting) this.draw();
+    const context = this.canvas.getContext("2d");
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    this.#paint(context, this.area.width, this.area.height);
+  }
+}
+
+/** A dense chart whose marks are users, who can be clicked. */
+export class UserChart extends DenseChart {
+  #dots = { x: [], y: [], rows: [] };
+
+  constructor(description, inspect, margin) {
+    super(description, margin);
+    this.canvas.onclick = (event) => this.#nearest(event) !== null && inspect(this.#nearest(event));
+    this.canvas.onpointermove = (event) => (this.canvas.style.cursor = this.#nearest(event) === null ? "" : "pointer");
+  }
+
+  /** `x` and `y` are in pixels; `shades` are places in `OPINION_SHADES`. */
+  drawUsers(context, { x, y, rows, shades, user }) {
+    this.#dots = { x, y, rows };
+    const radius = rows.length > 1200 ? 2 : rows.length > 200 ? 2.75 : 4.5;
+    const { sheet, size } = stamps(radius);
+    // Whole device pixels make each stamp a plain copy, which is several times faster.
+    context.save();
+    context.resetTransform();
+    for (let n = 0; n < rows.length; n++) {
+      const left = Math.round(x[n] * devicePixelRatio - size / 2);
+      const top = Math.round(y[n] * devicePixelRatio - size / 2);
+      context.drawImage(sheet, shades[n] * size, 0, size, size, left, top, size, size);
+    }
+    context.restore();
+    const chosen = rows.indexOf(user);
+    if (chosen < 0) return;
+    context.beginPath();
+    context.arc(x[chosen], y[chosen], radius + 4, 0, 2 * Math.PI);
+    for (const [strokeStyle, lineWidth] of [["white", 5], [INK, 2.5]]) {
+      Object.assign(context, { strokeStyle, lineWidth }).stroke();
+    }
+  }
+
+  #nearest({ offsetX, offsetY }) {
+    const { x, y, rows } = this.#dots;
+    let [best, least] = [null, REACH];
+    rows.forEach((row, n) => {
+      const distance = Math.hypot(x[n] - offsetX, y[n] - offsetY);
+      if (distance < least) [best, least] = [row, distance];
+    });
+    return best;
+  }
+}
+
+const sheets = new Map();
+
+/** A row of dots, one in each shade. */
+function stamps(radius) {
+  const pixels = radius * devicePixelRatio;
+  if (!sheets.has(pixels)) {
+    const size = 2 * Math.ceil(pixels);
+    const canvas = new OffscreenCanvas(size * OPINION_SHADES.length, size);
+    const context = canvas.getContext("2d");
+    OPINION_SHADES.forEach((fillStyle, n) => {
+      context.beginPath();
+      context.arc((n + 0.5) * size, size / 2, pixels, 0, 2 * Math.PI);
+      Object.assign(context, { fillStyle, globalAlpha: 0.85 }).fill();
+    });
+    sheets.set(pixels, { sheet: canvas.transferToImageBitmap(), size });
+  }
+  return sheets.get(pixels);
+}
+
+/** From values in `range` to pixels in 0 … `length`. */
+export const scaled = (values, [low, high], length) => Float32Array.from(values).map((value) => ((value - low) / (high - low)) * length);

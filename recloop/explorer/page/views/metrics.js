@@ -1,0 +1,72 @@
+// A small chart for each metric, with every arm in it, and its value at the step being looked at.
+
+import { Chart, axis, overTime, timeKey } from "../chart.js";
+import { ARMS } from "../colours.js";
+import { LETTERS, armName, decimal, el, setText, whole } from "../dom.js";
+
+const MARGIN = { l: 42, r: 14, t: 18, b: 36 };
+const FIRST = ["opinion_variance", "ctr", "cross_cutting", "echo_chamber"];
+
+const rank = ({ name }) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
+const reading = (value) => (Number.isInteger(value) && Math.abs(value) > 1 ? whole(value) : decimal(value));
+
+export class Metrics {
+  #legend = el("div.legend");
+  #setup = null;
+
+  constructor(arms) {
+    const byName = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
+    this.tiles = [...byName.values()].sort((one, other) => rank(one) - rank(other)).map((metric) => new Tile(metric, arms));
+    this.element = el(
+      "section.card.wide",
+      { id: "metrics", hidden: !this.tiles.length },
+      el("div.card-head", el("h2", "Metrics, over all users"), this.#legend),
+      el("div.metrics", this.tiles.map((tile) => tile.element)),
+    );
+  }
+
+  draw(scene) {
+    if (scene.setup !== this.#setup) {
+      const { arms } = (this.#setup = scene.setup);
+      this.#legend.replaceChildren(...(arms.length > 1 ? arms : []).map((arm, slot) => el("span.arm-name", armName(arm, slot))));
+    }
+    for (const tile of this.tiles) tile.draw(scene);
+  }
+}
+
+class Tile {
+  chart = new Chart(MARGIN);
+
+  constructor({ name, title, help }, arms) {
+    this.name = name;
+    this.slots = [...arms.keys()].filter((slot) => arms[slot].metrics.some((metric) => metric.name === name));
+    this.values = this.slots.map(() => el("span.value"));
+    const readings = this.slots.map((slot, n) => el(`span.arm-${slot}`, arms.length > 1 && `${LETTERS[slot]} `, this.values[n]));
+    this.element = el("figure", el("h3", { title: name }, title), el("p.help", help), el("div.readings", readings), this.chart.element);
+    this.element.dataset.metric = name;
+  }
+
+  draw(scene) {
+    const { view } = scene;
+    this.slots.forEach((slot, n) => setText(this.values[n], this.#valueOf(view, view.arms[slot])));
+    this.chart.pointAt(scene);
+    this.chart.show(`${view.run} ${view.latest} ${timeKey(scene)}`, () => ({
+      data: this.slots.map((slot) => ({
+        x: view.measured,
+        y: view.arms[slot].series[this.name],
+        mode: view.latest < 3 ? "lines+markers" : "lines",
+        connectgaps: true,
+        line: { color: ARMS[slot], width: 2 },
+        hovertemplate: `${LETTERS[slot]}, step %{x}: %{y:.4~g}<extra></extra>`,
+      })),
+      layout: { ...overTime(scene, axis("", { nticks: 5, tickformat: ".3~f" })), hovermode: "closest" },
+    }));
+  }
+
+  /** A costly metric is not measured at every step; then an earlier value is given, marked as such. */
+  #valueOf({ measured, step }, { metrics, series }) {
+    if (metrics[this.name] !== null) return reading(metrics[this.name]);
+    const known = series[this.name].findLastIndex((value, n) => measured[n] <= step && !Number.isNaN(value));
+    return known < 0 ? "–" : `${reading(series[this.name][known])} at ${measured[known]}`;
+  }
+}

@@ -1,0 +1,81 @@
+// Who listens to whom, with each user coloured by opinion.
+
+import { GREY, INK, lineKey, opinionKey, shadeOf } from "../colours.js";
+import { UserChart, scaled } from "../dense.js";
+import { whole } from "../dom.js";
+import { Layout } from "./layout.js";
+
+const NO_AXES = { l: 0, r: 0, t: 0, b: 0 };
+const MOVES_PER_FRAME = 3;
+
+function padded(values) {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const room = 0.04 * (high - low) || 1;
+  return [low - room, high + room];
+}
+
+export class Network {
+  static title = "The network";
+  static applies = ({ has }) => has.ties;
+  static legend = () => [opinionKey(), lineKey("A tie", GREY), lineKey("The inspected user's ties", INK)];
+
+  static caption = ({ nodes, users }) =>
+    (nodes.length < users ? `One neighbourhood: ${whole(nodes.length)} of the ${whole(users)} users. ` : "") +
+    "Ties pull users together, so a cluster of one colour is an echo chamber. Click a user to inspect them.";
+
+  #run = null;
+  #web = new OffscreenCanvas(1, 1);
+  #webIsCurrent = false;
+
+  constructor({ inspect }) {
+    this.chart = new UserChart(Network.title, inspect, NO_AXES);
+    this.element = this.chart.element;
+  }
+
+  draw({ arm, now, view, user }) {
+    if (view.run !== this.#run) [this.#run, this.layout] = [view.run, new Layout(arm.nodes.length)];
+    if (this.layout.follow(now.pairs)) this.#webIsCurrent = false;
+    const rows = arm.nodes.map((place) => arm.rows[place]);
+    const shades = arm.nodes.map((place) => shadeOf(now.opinion[place]));
+    const paint = (context, width, height) => {
+      if (!this.layout.settled) {
+        for (let n = 0; n < MOVES_PER_FRAME; n++) this.layout.relax();
+        this.#webIsCurrent = false;
+        this.chart.paint(paint);
+      }
+      const x = scaled(this.layout.x, padded(this.layout.x), width);
+      const y = scaled(this.layout.y, padded(this.layout.y), height);
+      context.drawImage(this.#allTies(x, y), 0, 0, width, height);
+      const chosen = rows.indexOf(user);
+      if (chosen >= 0) this.#stroke(context, x, y, INK, (one, other) => one === chosen || other === chosen);
+      this.chart.drawUsers(context, { x, y, rows, shades, user });
+    };
+    this.chart.paint(paint);
+  }
+
+  /** Thousands of lines are slow to draw, so their picture is kept while nothing moves. */
+  #allTies(x, y) {
+    const { width, height } = this.chart.canvas;
+    if (!this.#webIsCurrent || this.#web.width !== width || this.#web.height !== height) {
+      const context = Object.assign(this.#web, { width, height }).getContext("2d");
+      context.scale(devicePixelRatio, devicePixelRatio);
+      context.lineWidth = 1 / devicePixelRatio;
+      context.globalAlpha = Math.min(0.7, (12 * devicePixelRatio) / Math.sqrt(this.layout.pairs.length));
+      this.#stroke(context, x, y, GREY, () => true);
+      this.#webIsCurrent = true;
+    }
+    return this.#web;
+  }
+
+  #stroke(context, x, y, colour, wanted) {
+    const { pairs } = this.layout;
+    context.beginPath();
+    for (let n = 0; n < pairs.length; n += 2) {
+      if (!wanted(pairs[n], pairs[n + 1])) continue;
+      context.moveTo(x[pairs[n]], y[pairs[n]]);
+      context.lineTo(x[pairs[n + 1]], y[pairs[n + 1]]);
+    }
+    context.strokeStyle = colour;
+    context.stroke();
+  }
+}

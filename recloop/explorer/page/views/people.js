@@ -1,0 +1,96 @@
+// Every drawn user as a dot: by opinion and prejudice, or where there are no opinions, by their clicks.
+
+import { axis, line, opinionAxis } from "../chart.js";
+import { GREY, INK, dotKey, lineKey, opinionKey, OPINION_SHADES, shadeOf } from "../colours.js";
+import { UserChart, scaled } from "../dense.js";
+import { el, whole } from "../dom.js";
+
+const whoIsDrawn = ({ atRandom, users }) =>
+  atRandom < users ? `Each dot is one of a fixed ${whole(atRandom)} of the ${whole(users)} users` : "Each dot is a user";
+
+const anyoneButton = ({ inspectAnyone }) => el("button", { onclick: inspectAnyone, title: "U" }, "Inspect a user");
+
+class Scatter {
+  constructor({ inspect }) {
+    this.chart = new UserChart(this.constructor.title, inspect);
+    this.element = this.chart.element;
+  }
+
+  plot({ arm, user }, { x, y, shades, data, layout }) {
+    this.chart.show(JSON.stringify([data, layout]), () => ({ data, layout: structuredClone(layout) }));
+    this.chart.paint((context, width, height) => {
+      const [bottom, top] = layout.yaxis.range;
+      const places = { x: scaled(x, layout.xaxis.range, width), y: scaled(y, [top, bottom], height) };
+      this.chart.drawUsers(context, { ...places, rows: arm.rows.subarray(0, arm.atRandom), shades, user });
+    });
+  }
+}
+
+export class Opinions extends Scatter {
+  static title = "Opinion against prejudice";
+  static applies = ({ has }) => has.opinions;
+  static averaged = false;
+
+  static caption = (arm) =>
+    `${whoIsDrawn(arm)}; click one to see why they moved. Two bands are a filter bubble: ` +
+    "people who began alike have been pulled apart.";
+
+  static legend = () => [
+    opinionKey(),
+    lineKey("Unmoved", GREY, "dotted"),
+    el("span.theory", lineKey("Theory: long-run average", INK, "dashed")),
+  ];
+
+  static tools(actions) {
+    const onclick = () => {
+      Opinions.averaged = !Opinions.averaged;
+      toggle.ariaPressed = String(Opinions.averaged);
+      actions.redraw();
+    };
+    const title = "Show each user's average opinion so far, which is what the theory predicts";
+    const toggle = el("button", { onclick, title, ariaPressed: String(Opinions.averaged) }, "Time average");
+    return [toggle, anyoneButton(actions)];
+  }
+
+  draw(scene) {
+    const { arm, now, view } = scene;
+    const y = Opinions.averaged ? now.average : now.opinion;
+    const theory = now.theory.map((ends) => line(ends.x, ends.y, { color: INK, width: 1.5, dash: "dash" }));
+    this.element.closest(".card").querySelector(".theory").hidden = !view.arms.some((each) => each.theory?.length);
+    this.plot(scene, {
+      x: arm.prejudice,
+      y,
+      shades: y.map(shadeOf),
+      data: [line([-1, 1], [-1, 1], { color: GREY, width: 1.5, dash: "dot" }), ...theory],
+      layout: {
+        xaxis: opinionAxis("Prejudice (the opinion at the start)"),
+        yaxis: opinionAxis(Opinions.averaged ? "Average opinion so far" : "Opinion now"),
+      },
+    });
+  }
+}
+
+const ONE_SHADE = 2;
+
+export class Raters extends Scatter {
+  static title = "Who is served well";
+  static applies = ({ has }) => !has.opinions;
+  static caption = (arm) => `${whoIsDrawn(arm)}; click one to see what they were shown. The higher, the more of it they liked.`;
+  static legend = () => dotKey("A user", OPINION_SHADES[ONE_SHADE]);
+  static tools = anyoneButton;
+
+  draw(scene) {
+    const x = Float32Array.from(scene.arm.ratedAtStart, (count) => Math.log10(Math.max(count, 1)));
+    const range = [Math.min(...x) - 0.1, Math.max(...x) + 0.1];
+    this.plot(scene, {
+      x,
+      y: scene.now.ctr,
+      shades: x.map(() => ONE_SHADE),
+      data: [line([], [])],
+      layout: {
+        xaxis: axis("Items rated at the start (log scale)", { type: "log", range, dtick: "D2", minorloglabels: "complete" }),
+        yaxis: axis("Share clicked so far", { range: [-0.04, 1.04], tickformat: ".0%" }),
+      },
+    });
+  }
+}

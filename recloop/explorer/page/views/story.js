@@ -1,0 +1,76 @@
+// One user's step in words and numbers.
+
+import { decimal, el, percent, signed, whole } from "../dom.js";
+
+const TERMS = {
+  prejudice: "Their prejudice",
+  memory: "Their opinion before",
+  ties: "Those they listen to",
+  feed: "What they were shown",
+};
+
+function table(selector, headings, rows) {
+  const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
+  return el(selector, el("tbody", headings && row("th", headings), rows.map((cells) => row("td", cells))));
+}
+
+export function summary({ prejudice, opinion, shown, clicks }, has, step) {
+  const clicking = shown ? `Clicked ${whole(clicks)} of ${whole(shown)} items shown (${percent(clicks / shown)}).` : "Nothing shown yet.";
+  if (!has.opinions) return clicking;
+  return `Began at ${signed(prejudice, 2)}${step ? `, and is at ${signed(opinion, 2)}` : ""}. ${clicking}`;
+}
+
+export function details(person, has, step) {
+  return [...beliefs(person.beliefs, step), ...(step ? slate(person.slate, has, step) : []), ...arithmetic(person)];
+}
+
+function beliefs(held, step) {
+  if (!held) return [];
+  const when = held.step === step ? "" : ` now (step ${whole(held.step)})`;
+  const rows = held.entries.map(([label, value]) => [label, typeof value === "string" ? value : decimal(value, 2)]);
+  const nothing = "Nothing: this recommender reports no beliefs about any one user.";
+  return [el("h3", `What the platform believes${when}`), rows.length ? table("table.beliefs", null, rows) : el("p.help", nothing)];
+}
+
+function slate(items, has, step) {
+  const heading = el("h3", `Shown at step ${whole(step)}`);
+  if (!items.length) return [heading, el("p.help", "Nothing: no eligible item was left.")];
+  const outcome = ({ clicked, givenRating }) =>
+    clicked ? (has.ratings ? `yes, ${Number(givenRating.toFixed(1))} ★` : "yes") : "no";
+  const columns = [
+    ["Item", ({ id, stance }) => (has.ratings ? id : stance > 0 ? "The + side" : "The − side")],
+    has.opinions && ["Stance", ({ stance }) => signed(stance, 2)],
+    has.ratings && ["True rating", ({ trueRating }) => `${trueRating} ★`],
+    ["Click chance", ({ chance }) => percent(chance)],
+    ["Clicked", outcome],
+  ].filter(Boolean);
+  const rows = items.map((item) => columns.map(([, cell]) => cell(item)));
+  return [heading, table("table.slate", columns.map(([name]) => name), rows)];
+}
+
+function arithmetic({ sum, opinion }) {
+  if (!sum) return [];
+  const rows = Object.entries(sum.terms).map(([name, [weight, value]]) => [
+    TERMS[name],
+    `${decimal(weight)} ×`,
+    signed(value),
+    signed(weight * value),
+  ]);
+  if (sum.other) rows.push(["Their own rule, or the limit of ±1", "", "", signed(sum.other)]);
+  rows.push(["New opinion", "", "", signed(opinion)]);
+  return [
+    el("h3", "How that moved their opinion"),
+    table("table.sum", ["Pull", "Weight", "Toward", "Adds"], rows),
+    el("p.help", explanation(sum, opinion)),
+  ];
+}
+
+/** The weights sum to 1, so the move is the sum of each weight times its distance from the old opinion. */
+function explanation({ terms, other }, opinion) {
+  const before = terms.memory[1];
+  const moves = Object.entries(terms)
+    .filter(([name]) => name !== "memory")
+    .map(([name, [weight, value]]) => `${TERMS[name].toLowerCase()} ${signed(weight * (value - before))}`);
+  if (other) moves.push(`the rest ${signed(other)}`);
+  return `They moved by ${signed(opinion - before)}, made up of: ${moves.join(", ")}.`;
+}
