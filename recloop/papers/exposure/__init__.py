@@ -1,0 +1,39 @@
+"""`recloop reproduce exposure`."""
+
+from pathlib import Path
+
+from recloop.papers.exposure.auc import compare_exposure_models
+from recloop.papers.exposure.claims import LOOP_CLAIMS, auc_claim, validation_claim
+from recloop.papers.exposure.data import read_data
+from recloop.papers.exposure.experiments import FULL, QUICK, run_loops
+from recloop.papers.exposure.page import evidence
+from recloop.papers.exposure.rules import METHOD
+from recloop.papers.exposure.validation import QUICK_WEIGHTS, WEIGHTS, cross_validate
+from recloop.papers.folder import workspace
+from recloop.papers.publish import publish
+
+_SOURCE = (
+    "Table 1 and Figure 2 of Khenissi and Nasraoui, “Modeling and Counteracting Exposure Bias in Recommender Systems”, "
+    "simulated with recloop. The paper leaves much of its protocol open, so each claim is tested under our default "
+    "choices and under variations of them; the last section lists the choices. The data are {}."
+)
+
+
+def reproduce(
+    data: str | Path, out: str | Path, *, quick: bool = False, jobs: int | None = None, overwrite: bool = False
+) -> None:
+    """Write the figures, claims.csv and report.html in `out`. The same call resumes."""
+    out, sizes, read = Path(out), QUICK if quick else FULL, read_data(data)
+    with workspace(out, "exposure", quick=quick, jobs=jobs, overwrite=overwrite, inputs=read.hashes) as space:
+        scores = space.table("table-1", lambda: compare_exposure_models(read.ratings, sizes.repeats))
+        folds = space.table("folds", lambda: cross_validate(read.ratings, QUICK_WEIGHTS if quick else WEIGHTS))
+        loops = run_loops(space, read.catalogue, sizes)
+        publish(
+            out,
+            title="The exposure paper, reproduced",
+            source=_SOURCE.format(" and ".join(note.replace(": ", " (", 1) + ")" for note in read.notes)),
+            method=f"{METHOD} Measured figures are for the default protocol.",
+            claims=[auc_claim(scores), validation_claim(folds), *(claim.judged(loops) for claim in LOOP_CLAIMS)],
+            evidence=evidence(out, sizes, loops, scores, folds),
+            quick=quick,
+        )

@@ -13,7 +13,7 @@ from recloop.data.ratings import Ratings
 from recloop.papers.exposure.data import matrix_of
 from recloop.recommenders.exposure import PoissonExposure
 from recloop.recommenders.poisson import PoissonFit
-from recloop.study.terminal import progress_bar
+from recloop.study.terminal import console, progress_bar
 
 BATCHES = 4
 CUTS = ("one global cut", "a cut per user")
@@ -24,7 +24,8 @@ _MODEL = PoissonExposure(iterations=100)
 def compare_exposure_models(ratings: Ratings, repeats: int) -> pd.DataFrame:
     """One row per cut, training set and repeat, averaged over the three test batches."""
     rows, cases = [], list(product(CUTS, range(repeats)))
-    with progress_bar("Table 1", len(cases)) as advance:
+    console.print("Table 1")
+    with progress_bar(f"{len(cases)} splits", len(cases)) as advance:
         for cut, repeat in cases:
             draws = Draws(0, repeat)
             batch = batches(ratings, cut == CUTS[1], draws.generator("equal times"))

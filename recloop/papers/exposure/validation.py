@@ -11,7 +11,7 @@ from recloop.papers.exposure.data import matrix_of
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.exposure import PoissonExposure
 from recloop.recommenders.mf import PearMF
-from recloop.study.terminal import progress_bar
+from recloop.study.terminal import console, progress_bar
 
 FOLDS = 5
 WEIGHTS = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
@@ -23,7 +23,8 @@ def cross_validate(ratings: Ratings, weights: tuple[float, ...]) -> pd.DataFrame
     """One row per λ and fold, from the same PEAR-MF that the loop uses."""
     fold_of = Draws(0).generator("folds").permutation(len(ratings.user)) % FOLDS
     stance, rows = np.zeros(len(ratings.item_ids), np.float32), []
-    with progress_bar("Cross-validation", FOLDS * len(weights)) as advance:
+    console.print("Cross-validation of λ")
+    with progress_bar(f"{FOLDS} folds", FOLDS * len(weights)) as advance:
         for fold in range(FOLDS):
             held_out = fold_of == fold
             users, items, actual = ratings.user[held_out], ratings.item[held_out], ratings.rating[held_out]

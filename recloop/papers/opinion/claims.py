@@ -98,7 +98,7 @@ def _definite_majority(runs: pd.DataFrame) -> Check:
     return Check(
         (shares >= NEARLY_ALL).tolist(),
         f"One side fills three quarters of the steps in {' and '.join(f'{share:.1%}' for share in shares)} of runs.",
-        f"It does so in at least {NEARLY_ALL:.0%} of runs, with the settings of Figure 6 and of Figure 7.",
+        f"In each of Figures 6 and 7, one side fills three quarters of the steps in at least {NEARLY_ALL:.0%} of runs.",
     )
 
 
@@ -112,8 +112,8 @@ def _more_clicks(personal: pd.DataFrame, random: pd.DataFrame) -> Check:
 
 
 def _discrepancy(runs: pd.DataFrame) -> Check:
-    settings = theory.discrepancy(runs["alpha"], runs["gamma"], runs["epsilon"])
-    groups = majority_groups(runs.assign(rest=runs["average_opinion"] - runs["majority"] * settings / 2), "rest")
+    gap = theory.discrepancy(runs["alpha"], runs["gamma"], runs["epsilon"])
+    groups = majority_groups(runs.assign(rest=runs["average_opinion"] - runs["majority"] * gap / 2), "rest")
     means = groups["mean"].where(groups["share"] >= COMMON).unstack("majority")
     return matches((means[1] - means[-1]).dropna(), OPINION_TOLERANCE, "prejudices with two common majorities")
 

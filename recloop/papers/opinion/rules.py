@@ -40,7 +40,7 @@ def matches(gaps: ArrayLike, tolerance: float, cases: str) -> Check:
     return Check(
         passed.tolist(),
         f"{passed.sum()} of {len(sizes)} {cases} match; the largest gap is {number(sizes.max())}.",
-        f"Each of the {cases} has a mean within {tolerance} of the prediction.",
+        f"The simulated mean is within {tolerance} of the prediction, for each of the {len(sizes)} {cases}.",
     )
 
 

@@ -1,0 +1,105 @@
+"""The evidence on the exposure paper's page, and what the paper leaves open."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from recloop.papers.exposure import figures, tables
+from recloop.papers.exposure.experiments import Loop, Sizes
+from recloop.papers.publish import picture
+from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph
+from recloop.study.report.style import styled
+
+_FAIRNESS = (
+    "The paper does not state the choices below, and we found no code for it. A claim that fails here fails under "
+    "our choices; the authors' may differ, and the claim may hold under theirs."
+)
+_OPEN_CHOICES = (
+    "The truth (varied). The paper completes the ratings matrix but does not give the fit. Ours is an MF fit with the "
+    "MF arm's own settings (β = 0.01, 300 epochs), cut into each user's quintiles, which favours that arm.",
+    "The scale of λ (varied). Equation 4 can be read as a penalty on each rating, as here, or once on each user and "
+    "item, which is far weaker. A smaller λ stands in for the weaker reading.",
+    "Whether an item that a user passed over can be shown again (varied). By default it can.",
+    "Table 1's batches, training set (both varied) and negatives, and the criterion of cross-validation (varied).",
+    "Training. The paper names alternating least squares but prints gradient steps, which diverge as printed. We "
+    "descend the gradient of its equation 4: no biases, 300 epochs, and a fresh fit each round.",
+    "Relevance, which is also the chance of a click, is 2^(rating − 5). EPC and EPD discount each rank by 0.85. EPD's "
+    "distance is Jaccard on genres where there is an item file, and otherwise cosine on the starting ratings.",
+    "The paper's “MAB +” arms are our “Explore +”: each slot goes to a random item with chance 0.1.",
+    "Propensity-MF's weights have a floor of 0.01 on exposure and are scaled to mean 1. Poisson factorisation has "
+    "10 factors and priors of 0.3.",
+)
+
+
+def evidence(out: Path, sizes: Sizes, loops: list[Loop], scores: pd.DataFrame, folds: pd.DataFrame) -> list[Block]:
+    with styled():
+        return [
+            *_table_1(scores, sizes),
+            *_figure_2(out, loops[0], sizes),
+            *_variations(out, loops, sizes),
+            Heading("Cross-validation of λ"),
+            picture(
+                out,
+                "cross-validation",
+                figures.validation(folds),
+                "PEAR-MF on the starting ratings, with 95% intervals over 5 folds. λ = 0 is MF.",
+            ),
+            Heading("What the paper leaves open"),
+            Paragraph(_FAIRNESS),
+            Bullets(_OPEN_CHOICES),
+        ]
+
+
+def _table_1(scores: pd.DataFrame, sizes: Sizes) -> list[Block]:
+    return [
+        Heading("Table 1: predicting exposure"),
+        Paragraph(
+            "The ratings are cut by time into four batches, and each of the last three is predicted from the past. "
+            "A negative pairs the user of a random test rating with an item that they had not rated by the end of that "
+            "batch. The last column is the share of test ratings whose user or item is absent from the training set, "
+            "where a personal model has nothing to go on. The paper reports only MovieLens 1M."
+        ),
+        Grid(tables.table_1(scores), f"AUC, with 95% intervals and paired t-tests over {sizes.repeats} repeats."),
+    ]
+
+
+def _figure_2(out: Path, loop: Loop, sizes: Sizes) -> list[Block]:
+    return [
+        Heading("Figure 2: the feedback loop"),
+        Paragraph(
+            "Each round shows every user 10 items, and adds those clicked to the ratings. The uniform control is our "
+            "addition: PEAR-MF with the same mean penalty given to every user, whatever each has seen."
+        ),
+        picture(
+            out,
+            "figure-2",
+            figures.over_rounds(loop),
+            f"Figure 2 under our default protocol, with 95% intervals over {sizes.repeats} repeats.",
+        ),
+        Grid(tables.outcomes(loop), f"Means of {sizes.rounds} rounds, and the final Gini, with 95% intervals."),
+        Details(
+            "Paired differences and tests",
+            [Grid(tables.differences(loop), "With 95% intervals; p is Holm-corrected for this whole table.")],
+        ),
+        picture(
+            out,
+            "coverage",
+            figures.coverage(loop),
+            "Coverage, which the paper does not report. EPC can stay high while everyone is shown the same few items.",
+        ),
+    ]
+
+
+def _variations(out: Path, loops: list[Loop], sizes: Sizes) -> list[Block]:
+    return [
+        Heading("How the outcome moves with the protocol"),
+        picture(
+            out,
+            "protocols",
+            figures.by_protocol(loops),
+            f"Each row changes one choice from the default. Paired 95% intervals, over {sizes.variation_repeats} "
+            "repeats of each variation. A lower Gini is more even.",
+        ),
+        Grid(tables.where_claims_hold(loops), "Where each claim holds. “Unclear” is neither held nor reversed."),
+        Details("Each variation's outcomes", [Grid(tables.outcomes(loop), loop.protocol.label) for loop in loops[1:]]),
+    ]

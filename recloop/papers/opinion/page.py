@@ -1,0 +1,78 @@
+"""The opinion paper's figures in its own order and numbering, with their captions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from recloop.papers.opinion import figures, trajectories
+from recloop.papers.opinion.experiments import EPSILON, EVEN, LEANING, RANDOM, STUBBORN, Simulations
+from recloop.papers.opinion.trajectories import CANDIDATES, PREJUDICE, STEPS, follow, trajectory
+from recloop.papers.publish import picture
+from recloop.study.report.page import Block, Bullets, Heading
+from recloop.study.report.style import styled
+
+_CHOICES = (
+    "The paper judges agreement by eye. The tolerances and tests are ours.",
+    "Figure 8 gives neither its length nor its prejudices. We use Figure 7's 5,000 steps, and uniform prejudices.",
+    "The 50 random settings of Figures 10, 12 and 13 are our own draw. The setting α = γ = 0 has no discrepancy, "
+    "so Figure 10 leaves it out.",
+    "A simulation that shows both sides equally often counts as a −1 majority.",
+)
+
+
+def evidence(out: Path, runs: Simulations, each: int) -> list[Block]:
+    with styled():
+        pictures = [
+            picture(out, f"figure-{number:02}", figure, f"Figure {number}. {caption}")
+            for number, (figure, caption) in enumerate([*_single_users(), *_many_users(runs, each)], start=2)
+        ]
+    return [Heading("Figures"), *pictures, Heading("Our choices"), Bullets(_CHOICES)]
+
+
+def _single_users() -> Iterator[tuple[Figure, str]]:
+    personal, random = follow(EPSILON), follow(RANDOM)
+
+    def whole_and_start(runs: trajectories.Trajectories) -> Figure:
+        user = runs.typical(1)
+        return trajectory(runs, (f"All {STEPS:,} steps", user, STEPS), ("The first 100", user, 100))
+
+    yield trajectories.click_model(), "Confirmation bias: the chance of a click (equation 2)."
+    yield (
+        whole_and_start(personal),
+        f"A typical +1 majority: the median one among {CANDIDATES} users. "
+        f"Prejudice {PREJUDICE}, {_weights(EVEN)}, ε = {EPSILON}.",
+    )
+    yield (
+        trajectory(personal, ("A −1 majority", personal.typical(-1), STEPS), ("A late +1", personal.convert(), STEPS)),
+        "The same settings can end otherwise: the median −1 majority, and the +1 majority that began furthest behind.",
+    )
+    yield whole_and_start(random), f"The same kind of user under random recommendations, ε = {RANDOM}."
+
+
+def _many_users(runs: Simulations, each: int) -> Iterator[tuple[Figure, str]]:
+    stubborn = f"{_weights(STUBBORN)}, 5,000 steps"
+    yield (
+        figures.split(runs),
+        f"Personalising splits like users in two. {each:,} simulations a prejudice; {_weights(EVEN)}, 1,000 steps.",
+    )
+    yield figures.thresholds(runs), f"Which majority a prejudice allows. {each:,} simulations of each; {stubborn}."
+    yield figures.extremity(runs), f"Outside the shade, opinions end more extreme. {each:,} simulations; {stubborn}."
+    yield figures.clicks(runs), "Clicks against opinion, in the simulations of Figure 7."
+    yield (
+        figures.clicks_by_discrepancy(runs),
+        f"Clicks against the discrepancy. Each mark is one setting of α, β and γ: {each:,} simulations of 1,000 steps.",
+    )
+    yield (
+        figures.trade_off(runs),
+        f"What distortion buys. {each // 10} simulations at each of 17 values of ε; prejudice {LEANING}, {stubborn}.",
+    )
+    yield figures.simplex(runs, 0.0), "Prejudice 0, over all weights. The dots are the settings of Figure 10."
+    yield (
+        figures.simplex(runs, LEANING),
+        f"The same with prejudice {LEANING}. Left of the dashed line, equation 20 rules out a −1 majority.",
+    )
+
+
+def _weights(user: dict[str, float]) -> str:
+    return f"α = {user['alpha']}, γ = {user['gamma']}"
