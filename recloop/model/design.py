@@ -68,7 +68,7 @@ def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> D
     name, origin, folder, table = _read(source)
     overrides, here = dict(overrides or {}), Path.cwd()
     try:
-        for key in table.keys() - Layout.model_fields.keys() - Scenario.model_fields.keys():
+        for key in {key.partition(".")[0] for key in table} - Layout.model_fields.keys() - Scenario.model_fields.keys():
             raise SettingError(key, f"unknown key; {nearest(key, [*Layout.model_fields, *Scenario.model_fields])}")
         study = {key: table.pop(key) for key in Layout.model_fields if key in table}
         layout = validate(Layout, study | {key: overrides.pop(key) for key in Layout.model_fields if key in overrides})
@@ -144,7 +144,9 @@ def _read(source: Source) -> tuple[str, str, Path, Table]:
             raise InputError(f"{source}: no such scenario file{advice}")
         path, folder = presets()[str(source)], Path.cwd()
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(
+            path.read_text(encoding="utf-8-sig") + "\n"
+        )  # so that an error in the last line has a number
     except UnicodeDecodeError as error:
         raise InputError(f"{source}: is not UTF-8 text; save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, OSError) as error:

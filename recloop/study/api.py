@@ -59,6 +59,7 @@ def run_design(
     overwrite: bool = False,
     report: bool = True,
     quiet: bool = False,
+    notes: bool = True,
 ) -> Results:
     """If any run fails, the others are still finished and written before the error is raised."""
     if jobs is not None and jobs < 1:
@@ -66,13 +67,8 @@ def run_design(
     plan, folder = Plan(design), ResultFolder(out)
     with folder.claimed(overwrite):
         todo = folder.missing(plan.runs)
-        kept = len(plan.runs) - len(todo)
-        for note in (
-            []
-            if quiet
-            else [*plan.notes, *([f"{out}: {kept} of {len(plan.runs)} runs are already there"] * bool(kept))]
-        ):
-            console.print(note)
+        if notes and not quiet:
+            _print_notes(plan, len(plan.runs) - len(todo), out)
         failures = _run_all(todo, folder, jobs, scheduler, quiet) if todo else []
         if finished := len(plan.runs) - len(failures):
             assemble(folder, plan, failures)
@@ -85,6 +81,13 @@ def run_design(
         rest = f"; the {finished} that finished are in {out}" * bool(finished)
         raise InputError(f"{design.origin}: {name}{first['cause']}{others}{rest}")
     return results
+
+
+def _print_notes(plan: Plan, kept: int, out: Path) -> None:
+    for note in plan.notes:
+        console.print(note)
+    if kept:
+        console.print(f"{out}: {kept} of {len(plan.runs)} runs are already there")
 
 
 def _run_all(

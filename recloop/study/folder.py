@@ -71,6 +71,7 @@ class ResultFolder:
     def claimed(self, overwrite: bool) -> Iterator[None]:
         """Hold the folder for this command. Only an empty folder or one of ours is ever written to."""
         self._refuse_if_foreign()
+        new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / _LOCK)
         try:
@@ -86,6 +87,8 @@ class ResultFolder:
             self._runs.mkdir(exist_ok=True)
             yield
         finally:
+            if new and all(path.name in (_LOCK, "manifest.json", "runs") for path in self.path.rglob("*")):
+                shutil.rmtree(self.path, ignore_errors=True)  # nothing finished, so nothing is left behind
             lock.release()
 
     def _refuse_if_foreign(self) -> None:
