@@ -1,0 +1,98 @@
+"""The contract that a part of your own must keep. Call `check_part(MyClass)` from your tests."""
+
+import copy
+import pickle
+from typing import Any
+
+import numpy as np
+
+from recloop.agents.opinion import OpinionRule
+from recloop.agents.response import Response
+from recloop.agents.user import UserAgent
+from recloop.core.compiled import threads
+from recloop.core.plugins import importable, load_class, name_of
+from recloop.core.settings import Table
+from recloop.metrics.base import Metric
+from recloop.model.loop import LoopModel
+from recloop.recommenders.base import ExposureModel, Recommender
+from recloop.recommenders.links import LinkRecommender
+
+_STEPS = 8
+_PEOPLE = {"steps": _STEPS, "users.count": 40, "network": {"kind": "random", "degree": 2}}
+_WORLDS: dict[str, Table] = {
+    "a catalogue with ratings": {"slate_size": 3, "catalogue": {"kind": "synthetic", "items": 60, "warm_up": 20}},
+    "a catalogue that runs out": {
+        "slate_size": 4,
+        "show_again": False,
+        "catalogue": {"kind": "synthetic", "items": 9, "warm_up": 3, "stance": [1, -1]},
+    },
+    "two sides": {},
+}
+
+
+def check_part(part: type | str, **settings: Any) -> None:
+    """Run a class, or a kind, with these settings in small worlds, and raise if it breaks the contract.
+
+    It must return valid values, also as items run out; leave what it is given unchanged; take all
+    its luck from the seed; and go on identically in a copy. A metric must not affect the run.
+    """
+    kind = name_of(part) if isinstance(part, type) else part
+    cls = Recommender.kinds.get(kind) or load_class(kind)
+    for name, world in _WORLDS.items():
+        if world or not (issubclass(cls, ExposureModel) or getattr(cls, "needs_ratings", False)):
+            stage = _PEOPLE | world | {"recommender": "random"}
+            try:
+                _check_in(stage, _seat(cls, {"kind": kind, **settings}), importable(kind))
+            except Exception as error:
+                error.add_note(f"while checking {cls.__name__} on {name}")
+                raise
+
+
+def _seat(cls: type, table: Table) -> Table:
+    seats: dict[type, Table] = {
+        Recommender: {"recommender": table},
+        ExposureModel: {"exposure": table, "recommender": {"kind": "pear_mf", "epochs": 3}},
+        LinkRecommender: {"rewiring": {"rate": 1.0, "tolerance": 0.1, "recommender": table}},
+        Response: {"response": table},
+        OpinionRule: {"opinion": table},
+        Metric: {"metrics": {"own": table}},
+        UserAgent: {"users.agents": [table]},
+    }
+    for family, seat in seats.items():
+        if issubclass(cls, family):
+            return seat
+    raise TypeError(f"{cls.__name__} should be a subclass of one of {', '.join(family.__name__ for family in seats)}")
+
+
+def _check_in(stage: Table, seat: Table, picklable: bool) -> None:
+    model = LoopModel(stage | seat)
+    _advance(model, _STEPS // 2)
+    duplicate = pickle.loads(pickle.dumps(model)) if picklable else copy.deepcopy(model)
+    _advance(model, _STEPS)
+    with threads(1):
+        again = _advance(LoopModel(stage | seat), _STEPS)
+    _require(_same(model, again), "the same seed gave another result: take all luck from the view's draws")
+    _require(_same(model, _advance(duplicate, _STEPS)), "a copy went on differently: keep all state in the part")
+    if "metrics" in seat:
+        unmeasured = _advance(LoopModel(stage), _STEPS)
+        _require(np.array_equal(model.users.opinion, unmeasured.users.opinion), "measuring changed the run")
+
+
+def _advance(model: LoopModel, until: int) -> LoopModel:
+    while model.users.steps < until:
+        history, users = model.platform.history, model.users
+        given = [users.opinion, users.prejudice, model.catalogue.stance, history.ratings.data, history.times_rated]
+        before = copy.deepcopy(given)
+        model.step()
+        _require(all(map(np.array_equal, given, before)), "it changed an array that it was given: work on a copy")
+    return model
+
+
+def _same(one: LoopModel, other: LoopModel) -> bool:
+    first, second = (model.datacollector.get_model_vars_dataframe() for model in (one, other))
+    return first.equals(second) and np.array_equal(one.users.opinion, other.users.opinion)
+
+
+def _require(kept: bool, fault: str) -> None:
+    if not kept:
+        raise AssertionError(fault)
