@@ -1,0 +1,68 @@
+"""Exposure-aware re-ranking: as much exposure for little-rated items as a budget of clicks will buy."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr
+
+from recloop.core.turn import EMPTY, Feedback
+from recloop.recommenders.base import PlatformView
+from recloop.recommenders.click_model import ClickModel
+from recloop.recommenders.eligible import empty_slate
+from recloop.recommenders.remedies import Reranker, cheapest
+
+_GROUPS = 10
+_HIGHEST_PRICE, _HALVINGS = 8.0, 12
+_PRICED_USERS = 2_000  # a sample this large sets the price well enough
+
+
+class ExposureAware(Reranker, kind="exposure_aware"):
+    """Another recommender, steered to little-rated items as far as a forecast of clicks allows."""
+
+    needs_ratings: ClassVar[bool] = True
+
+    candidates: int = Field(200, ge=1, le=1000, description="How many of the inner recommender's items to choose from.")
+    keep_clicks: float = Field(
+        1.0, ge=0, le=2, description="The forecast clicks to keep, as a share of those on the inner one's own slates."
+    )
+
+    _clicks: ClickModel = PrivateAttr()
+    _slots: int = 0
+    """How many items users are really shown: a wrapper around this one asks for more."""
+
+    def start(self, view: PlatformView) -> None:
+        self._clicks, self._slots = ClickModel(view.users, view.items), view.slate_size
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        shortlist, slots, slate = self.shortlist(view), min(self._slots, view.slate_size), empty_slate(view)
+        chance, counts = self._clicks.forecast(view, shortlist), view.history.times_rated.copy()
+        ordered = np.sort(counts)
+
+        def standing(users: slice) -> NDArray:
+            """The share of items with fewer ratings. One more rating raises the Gini in proportion to it."""
+            return (np.searchsorted(ordered, counts) / view.items)[shortlist[users]]
+
+        sample = slice(None, None, -(-view.users // _PRICED_USERS))
+        price = self._price(chance[sample], np.where(shortlist[sample] == EMPTY, np.nan, standing(sample)), slots)
+        # Each group's slates count against the next, or everyone would be sent to the same few rare items.
+        for first in range(_GROUPS):
+            group = slice((first + view.step) % _GROUPS, None, _GROUPS)
+            slate[group] = cheapest(shortlist[group], price * standing(group) - chance[group], view.slate_size)
+            shown = slate[group, :slots]
+            counts += np.bincount(shown[shown != EMPTY], minlength=view.items)
+        return slate
+
+    def _price(self, chance: NDArray, standing: NDArray, slots: int) -> float:
+        """The highest price on standing at which the forecast clicks stay within the budget. NaN sorts last."""
+        needed, low, high = self.keep_clicks * chance[:, :slots].sum(), 0.0, _HIGHEST_PRICE
+        for _ in range(_HALVINGS):
+            price = (low + high) / 2
+            chosen = np.argpartition(price * standing - chance, slots - 1, axis=1)[:, :slots]
+            low, high = (price, high) if np.take_along_axis(chance, chosen, axis=1).sum() >= needed else (low, price)
+        return low
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self._clicks.learn(feedback)
+        self._slots = view.slate_size
+        super().learn(view, feedback)

@@ -1,0 +1,103 @@
+"""The adapters for `implicit` and `cornac`. Neither library is imported until a scenario names it."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr
+from scipy.sparse import csr_array, csr_matrix
+
+from recloop.core.errors import InputError
+from recloop.core.sparse import row_numbers
+from recloop.recommenders.adapters import Adapter
+from recloop.recommenders.base import PlatformView
+
+
+def _nothing_offered(view: PlatformView, users: slice) -> NDArray[np.float32]:
+    return np.full((users.stop - users.start, view.items), -np.inf, np.float32)
+
+
+class Implicit(Adapter, kind="implicit"):
+    """A model from the `implicit` library, with ratings as its confidence weights."""
+
+    library: ClassVar[str] = "implicit"
+
+    model: str = Field("als", description="als, bpr, lmf, or item kNN: item_knn (cosine), tfidf or bm25.")
+
+    @classmethod
+    def models(cls) -> dict[str, Callable[..., Any]]:
+        from implicit import als, bpr, lmf, nearest_neighbours
+
+        return {
+            "als": als.AlternatingLeastSquares,
+            "bpr": bpr.BayesianPersonalizedRanking,
+            "lmf": lmf.LogisticMatrixFactorization,
+            "item_knn": nearest_neighbours.CosineRecommender,
+            "tfidf": nearest_neighbours.TFIDFRecommender,
+            "bm25": nearest_neighbours.BM25Recommender,
+        }
+
+    def fit(self, model: Any, ratings: csr_array, rng: np.random.Generator) -> None:
+        from implicit.utils import ParameterWarning
+
+        with warnings.catch_warnings():
+            # Its kNN models warn about a conversion that they make themselves.
+            warnings.simplefilter("ignore", ParameterWarning)
+            model.fit(csr_matrix(ratings), show_progress=False)
+
+    def scores(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        # The library filters only what it is told of, so ask for enough to drop the rest. Even then a
+        # long list may hold seen items: kNN gives them a score of 0, the others the lowest float.
+        told, scores = self.told(view, users), _nothing_offered(view, users)
+        barred = np.diff(view.history.ineligible.indptr[users.start : users.stop + 1])
+        size = min(view.slate_size + int((barred - np.diff(told.indptr)).max()), view.items)
+        items, offers = self._fitted.recommend(np.arange(users.start, users.stop), csr_matrix(told), N=size)
+        rows, places = np.nonzero((items >= 0) & (offers > np.finfo(np.float32).min))
+        scores[rows, items[rows, places]] = -places
+        return scores
+
+
+class Cornac(Adapter, kind="cornac"):
+    """A model from the `cornac` library that learns from ratings alone."""
+
+    library: ClassVar[str] = "cornac"
+
+    model: str = Field("MF", description="A class in cornac.models, such as MF, BPR, NMF, EASE or ItemKNN.")
+
+    _items: NDArray = PrivateAttr()
+    """Our number for each of the model's items, which it numbers as it meets them."""
+
+    @classmethod
+    def models(cls) -> dict[str, Callable[..., Any]]:
+        from cornac import models
+        from cornac.models.ann.recom_ann_base import BaseANN
+
+        # These rank the items of a session or basket, or search the vectors of another model.
+        unsuited = (models.NextItemRecommender, models.NextBasketRecommender, BaseANN)
+        classes = {name: member for name, member in vars(models).items() if isinstance(member, type)}
+        return {
+            name: member
+            for name, member in classes.items()
+            if issubclass(member, models.Recommender) and name != "Recommender" and not issubclass(member, unsuited)
+        }
+
+    def fit(self, model: Any, ratings: csr_array, rng: np.random.Generator) -> None:
+        from cornac.data import Dataset
+
+        # Some of its trainers take the ratings in the order given.
+        order = rng.permutation(ratings.nnz)
+        columns = (column[order].tolist() for column in (row_numbers(ratings), ratings.indices, ratings.data))
+        data = Dataset.from_uir(list(zip(*columns, strict=True)), seed=int(rng.integers(2**31)))
+        model.fit(data)
+        self._items = np.array(data.item_ids)
+
+    def scores(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
+        scores = _nothing_offered(view, users)
+        for row, user in enumerate(range(users.start, users.stop)):
+            if (known_as := self._fitted.uid_map.get(user)) is not None:
+                _, scores[row, self._items] = self._fitted.rank(known_as, k=1)
+        if np.isnan(scores).any():
+            raise InputError("it gave a score that is not a number; its fit may have diverged")
+        return scores
