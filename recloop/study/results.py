@@ -75,7 +75,7 @@ class Results:
     @cached_property
     def headlines(self) -> list[str]:
         """The metrics to show first: up to four of the built-in ones, then the user's own."""
-        measured = list(self.summary["metric"].unique())
+        measured = list(self.summary.loc[np.isfinite(self.summary["mean"].to_numpy(float)), "metric"].unique())
         own = [name for name in measured if name not in Metric.kinds]
         return [name for name in _HEADLINES if name in measured][:4] + own or measured[:4]
 

@@ -72,3 +72,10 @@ def test_swept_files_of_one_name_stay_distinct():
 def test_rounding_moves_neither_end_of_an_interval_much(mean, margin):
     text = with_margin(mean, mean + margin).replace("−", "-").replace(",", "")
     assert [float(part) for part in text.split(" ± ")] == pytest.approx([mean, margin], abs=margin / 5)
+
+
+def test_a_metric_with_no_finite_mean_gets_no_sentence(compared):
+    results = recloop.load(compared.folder)
+    summary = results.summary
+    summary.loc[summary["metric"] == "ctr", "mean"] = float("inf")
+    assert findings(Subject(results)) == findings(Subject(compared))[1:]

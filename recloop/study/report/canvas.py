@@ -14,17 +14,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from recloop.study.report.style import COLOURS, as_png
+from recloop.study.report.style import COLOURS, as_png, styled
 
 _WIDTH = 9.6
 _LEGEND_LETTER, _TITLE_LETTER, _LINE = 0.072, 0.078, 0.2  # inches
 
 
 class Chart(Figure):
-    """A figure that Jupyter shows without pyplot."""
+    """A figure that Jupyter shows without pyplot, and that saves as the report's do."""
 
     key = ""
     """For the caption: the names that did not fit, in full."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return as_png(self)
@@ -38,7 +42,7 @@ class View:
 
 
 def pen(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "linestyle": "-" if number < len(COLOURS) else "-."}
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": "-" if number < len(COLOURS) else (0, (2, 1))}
 
 
 @cache

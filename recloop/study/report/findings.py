@@ -1,5 +1,6 @@
 """The result in sentences. A difference is claimed only where the corrected test supports it."""
 
+import numpy as np
 import pandas as pd
 
 from recloop.study.report.page import cell_text
@@ -34,7 +35,7 @@ def findings(subject: Subject) -> list[str]:
     """A sentence or two for each headline metric."""
     summary, sentences = subject.results.summary, []
     for metric in subject.results.headlines:
-        rows = summary[summary["metric"] == metric]
+        rows = summary[(summary["metric"] == metric) & np.isfinite(summary["mean"])]
         rows = rows.assign(verdict=verdicts(rows))
         verb = f"{_start(subject, metric)}ended" if rows["over"].iloc[0] == "last step" else "averaged"
         at = " at" * verb.endswith("ended")
