@@ -90,7 +90,8 @@ def answer(tab: Tab, request: Request, idle: bool = True) -> str:
     try:
         reply["file"] = _carry_out(tab, request)
     except SettingError as error:
-        reply["error"] = {"key": error.key, "cause": error.cause}
+        arm = tab.run.failed_arm if tab.run and request.do == "advance" else request.arm
+        reply["error"] = {"key": error.key, "cause": error.cause, "arm": arm}
     except Exception as error:
         reply["error"] = {"key": "", "cause": explain(error)}
     if request.do != "look" and tab.has_news():

@@ -74,9 +74,16 @@ def controls_of(owner: Settings, name: str, kinds: Kinds, prefix: str = "") -> I
         control.entry, control.value = "fixed", str(value)[-200:]
     if control.entry or control.choice:
         yield control
-    for inner in type(value).model_fields if isinstance(value, Settings) else ():
+    for inner in _own_fields_first(type(value)) if isinstance(value, Settings) else ():
         if not (inner == "kind" and isinstance(value, Part)):
             yield from controls_of(value, inner, kinds, f"{key}.")
+
+
+def _own_fields_first(cls: type[Settings]) -> list[str]:
+    """What sets a part apart, such as ε, comes before what it inherits."""
+    return sorted(
+        cls.model_fields, key=lambda name: sum(name in getattr(base, "model_fields", ()) for base in cls.mro())
+    )
 
 
 def _offer_values(control: Control, value: Any, info: FieldInfo, kinds: Kinds) -> None:

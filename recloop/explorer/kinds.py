@@ -17,6 +17,11 @@ def label_of(kind: str) -> str:
     return Path(kind).name
 
 
+def setting_at(key: str, settings: Any) -> Any:
+    """The value of a dotted key, or None where the parts have no such key."""
+    return reduce(lambda owner, name: getattr(owner, name, None), key.split("."), settings)
+
+
 @dataclass(frozen=True)
 class Kinds:
     given: list[Scenario]
@@ -42,7 +47,7 @@ class Kinds:
         }
         for scenario in self.given:
             for path in (key.replace(".inner", ""), key):
-                part: Any = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), scenario)
+                part = setting_at(path, scenario)
                 if isinstance(part, family) and (path == key or not isinstance(part, Wrapper)):
                     tables[label_of(part.kind)] = part.as_table()
         return tables

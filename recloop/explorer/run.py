@@ -57,6 +57,8 @@ class Run:
             gc.collect()  # models are reference cycles, and resets would pile them up
         self.number, self.arms = next(_numbers), list[Arm]()
         self._catalogues: dict[str, Catalogue] = {}
+        self.failed_arm = 0
+        """The place of the arm whose step last went wrong."""
         self._broken = False
         known = previous._catalogues if previous else {}
         for name, settings in plans:
@@ -75,11 +77,12 @@ class Run:
         """A bad setting, such as a rate that diverges, can be put right; an arm that got ahead then waits."""
         if self._broken:
             raise InputError("the last step failed halfway; reset to go on")
-        for arm in self.arms:
+        for slot, arm in enumerate(self.arms):
             try:
                 if arm.frame.step == self.step:
                     arm.advance()
             except Exception as error:
+                self.failed_arm = slot
                 self._broken = not isinstance(error, SettingError) or arm.model.users.steps > self.step
                 raise
         self.timeline.add(tuple(arm.frame for arm in self.arms))

@@ -23,6 +23,8 @@ class Sample:
     at_random: int
     nodes: NDArray[np.int32]
     """The places in `rows` of the users in the network view."""
+    share_of_ties: float
+    """How many of the ties among them are drawn: 1, unless the network is dense."""
 
     @classmethod
     def of(cls, model: LoopModel) -> "Sample":
@@ -31,19 +33,23 @@ class Sample:
         picked = np.sort(model.draws.generator("drawn users").choice(count, size, replace=False))
         nodes = _neighbourhood(model.ties.matrix, picked) if model.ties else picked[:0]
         rows = np.concatenate([picked, np.setdiff1d(nodes, picked)]).astype(np.int32)
-        return cls(rows, size, np.flatnonzero(np.isin(rows, nodes)).astype(np.int32))
+        share = _MOST_TIES / max(len(_pairs_among(nodes, model.ties)) if model.ties else 0, _MOST_TIES)
+        return cls(rows, size, np.flatnonzero(np.isin(rows, nodes)).astype(np.int32), share)
 
     def place_of(self, row: int) -> int | None:
-        return next(iter(np.flatnonzero(self.rows == row)), None)
+        return next(map(int, np.flatnonzero(self.rows == row)), None)
 
     def pairs(self, ties: Ties) -> NDArray[np.uint16]:
-        """Ties among the nodes, shape (ties, 2), as places in `nodes`; in a dense network, an even share."""
-        rows = self.rows[self.nodes]
-        source, target = ties.matrix[rows][:, rows].nonzero()
-        pairs = np.column_stack([source, target])[ties.directed | (source < target)]
+        """Ties among the nodes, shape (ties, 2), as places in `nodes`."""
+        pairs = _pairs_among(self.rows[self.nodes], ties)
         # Chosen by who they join, so that one new tie does not change which others are drawn.
         luck = (pairs.astype(np.int64) @ [7919, 104_729]) % 997 / 997
-        return pairs[luck * len(pairs) < _MOST_TIES].astype(np.uint16)
+        return pairs[luck < self.share_of_ties].astype(np.uint16)
+
+
+def _pairs_among(rows: NDArray, ties: Ties) -> NDArray:
+    source, target = ties.matrix[rows][:, rows].nonzero()
+    return np.column_stack([source, target])[ties.directed | (source < target)]
 
 
 def _neighbourhood(matrix: csr_array, starts: NDArray) -> NDArray:

@@ -21,6 +21,7 @@ from recloop.core.errors import InputError
 from recloop.explorer.channel import Channels
 from recloop.explorer.guard import LOOPBACK, OwnPageOnly
 from recloop.explorer.library import Library
+from recloop.explorer.tab import Tab
 
 _LONGEST_MESSAGE = 4096
 
@@ -62,7 +63,9 @@ def listen(port: int) -> socket.socket:
 def serve(scenario: str | None, overrides: dict[str, Any], *, port: int, open_browser: bool) -> None:
     """Run the explorer until Ctrl+C."""
     with listen(port) as listener:
-        server = make_server(Library(scenario, overrides))
+        library = Library(scenario, overrides)
+        Tab(library).open(None)  # a world that cannot be built is refused here, on the terminal
+        server = make_server(library)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         print(f"The explorer is at {address} (Ctrl+C stops it)", flush=True)
         if open_browser:

@@ -18,7 +18,7 @@ from recloop.model.scenario import CHANGEABLE, Scenario
 WORLD = ("users", "network", "catalogue", "show_again", "seed", "steps")
 """The settings that both arms share, and that take a reset."""
 
-_COPY, _RANDOM = "copy of A", "random feed"
+_FROM_ARM_A: dict[str, Table] = {"random feed": {"recommender": {"kind": "random"}, "changes": []}, "copy of A": {}}
 _WEIGHTS = ("opinion.alpha", "opinion.beta", "opinion.gamma")
 _SECONDS_FOR_STEPS = 0.008  # of one reply, so that a high speed does not lower the frame rate
 
@@ -60,13 +60,17 @@ class Tab:
         run, deadline = self.running(), time.perf_counter() + _SECONDS_FOR_STEPS
         if run.step >= (last := max(MOST_STEPS, self.plans[0].settings.steps)):
             raise InputError(f"a run in the page ends at step {last:,}; `recloop run` goes further")
+        for (_, settings), arm in zip(self.plans, run.arms, strict=True):
+            if run.step >= settings.steps:  # ratings pile up, and only the scenario's own steps were budgeted
+                longer = arm.start.model_copy(update={"steps": run.step + steps})
+                check_growth("steps", arm.start, arm.model.inputs, longer, arm.model.inputs)
         for _ in range(steps):
             run.advance()
             if time.perf_counter() > deadline or run.step in (self.plans[0].settings.steps, last):
                 break
 
     def arm_names(self, slot: int) -> list[str]:
-        return list(dict.fromkeys([*self._given, *([_RANDOM, _COPY] if slot else [])]))
+        return list(dict.fromkeys([*self._given, *(_FROM_ARM_A if slot else ())]))
 
     def choose(self, slot: int, name: str | None) -> None:
         """Put an arm in place A or B, or with None take B away. Both then start again from step 0."""
@@ -77,9 +81,8 @@ class Tab:
             for edit in self._world_edits:
                 settings = _edited_if_valid(settings, edit)
             chosen = [Plan(name, settings)]
-        elif name in self.arm_names(slot):
-            edit: Table = {"recommender": {"kind": "random"}, "changes": []} if name == _RANDOM else {}
-            chosen = [Plan(name, _edited(self.plans[0].settings, edit))]
+        elif slot and name in _FROM_ARM_A:
+            chosen = [Plan(name, _edited(self.plans[0].settings, _FROM_ARM_A[name]))]
         elif name is not None or not slot:
             raise InputError(f'there is no arm "{name}"')
         self._start([*self.plans[:slot], *chosen, *self.plans[slot + 1 :]])
@@ -90,7 +93,11 @@ class Tab:
         has, kinds = arm.has, Kinds(list(self._given.values()), arm.has.ratings)
         applies = {"slate_size": has.ratings, "exposure": has.ratings, "show_again": has.ratings}
         applies |= {"opinion": has.opinions, "rewiring": has.ties, "opinion.social_weight": has.ties}
-        applies |= {"response.shift": has.ratings, "response.position_bias": has.ratings}
+        applies |= {
+            "users.prejudice": has.opinions,
+            "response.shift": has.ratings,
+            "response.position_bias": has.ratings,
+        }
         applies |= {"users.count": not arm.model.inputs.files, "users.group": False, "users.agents": False}
         owners = dict.fromkeys(CHANGEABLE, arm.model.config) | dict.fromkeys(WORLD, self.plans[slot].settings)
         return [

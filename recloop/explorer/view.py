@@ -1,7 +1,6 @@
 """What the page is told: the setup whenever a setting changes, and a view with every reply."""
 
 from dataclasses import asdict
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ from recloop.core.settings import Table
 from recloop.explorer.arm import Arm
 from recloop.explorer.controls import Control
 from recloop.explorer.frame import Frame
-from recloop.explorer.kinds import label_of
+from recloop.explorer.kinds import label_of, setting_at
 from recloop.explorer.lines import theory_lines
 from recloop.explorer.person import person_of
 from recloop.explorer.run import Run, position_of
 from recloop.explorer.tab import WORLD, Tab
 from recloop.model.overrides import flatten
+from recloop.model.scenario import Scenario
 
 _POINTS = 200  # of a metric's line
 
@@ -48,6 +48,7 @@ def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
         "ids": [str(model.users.ids[row]) for row in rows],
         "atRandom": arm.sample.at_random,
         "nodes": arm.sample.nodes,
+        "allTies": arm.sample.share_of_ties == 1,
         "prejudice": model.users.prejudice[rows].astype(np.float32),
         "ratedAtStart": np.diff(model.platform.history.start.indptr)[rows].astype(np.int32),
         "metrics": [
@@ -59,9 +60,9 @@ def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
     }
 
 
-def _control(control: Control, planned: Any, started: Any) -> Table:
-    def setting(scenario: Any) -> Any:
-        value = reduce(lambda owner, name: getattr(owner, name, None), control.key.split("."), scenario)
+def _control(control: Control, planned: Scenario, started: Scenario) -> Table:
+    def setting(scenario: Scenario) -> Any:
+        value = setting_at(control.key, scenario)
         return getattr(value, "kind", value)
 
     shared = control.key.partition(".")[0] in WORLD

@@ -12,7 +12,7 @@ let restUntil = 0;
 
 export function axis(title, options = {}) {
   const lines = { gridcolor: "#1d243014", zeroline: false, showline: true, linecolor: "#c3c9d4" };
-  return { title: { text: title, standoff: 6 }, fixedrange: true, automargin: false, ...lines, ...options };
+  return { title: { text: title, standoff: 6, font: { size: 13 } }, fixedrange: true, automargin: false, ...lines, ...options };
 }
 
 export const opinionAxis = (title) => axis(title, { range: [-1.06, 1.06], tickvals: [-1, -0.5, 0, 0.5, 1] });

@@ -11,6 +11,7 @@ export class Session extends EventTarget {
   user = null;
   connection = new Connection((message) => this.#tell("lost", message));
   #looking = false;
+  #failed = null;
 
   on(name, listener) {
     this.addEventListener(name, ({ detail }) => listener(detail));
@@ -19,9 +20,13 @@ export class Session extends EventTarget {
   /** Resolves to the reply. An error is announced, unless the caller will show it beside a control. */
   async command(request, { quiet = false } = {}) {
     if (!["scenario", "metrics"].includes(request.do)) this.at = null;
-    this.#tell("problem", null);
+    // Play must not wipe out a message about something else before it can be read.
+    if (request.do !== "advance" || this.#failed === "advance") this.#tell("problem", (this.#failed = null));
     const reply = await this.#ask(request);
-    if (reply.error && !quiet) this.#tell("problem", reply.error);
+    if (reply.error && !quiet) {
+      this.#failed = request.do;
+      this.#tell("problem", reply.error);
+    }
     return reply;
   }
 

@@ -31,18 +31,19 @@ export class Settings {
     this.choose(1, arms.length > 1 ? null : armNames[1].find((name) => name !== arms[0].name));
   }
 
-  /** Shows an error beside its control, and says whether there is one. */
-  complain({ key, cause }) {
-    const control = [...this.#controls.values()].find((control) => control.key === key);
-    control?.complain(cause);
-    return Boolean(control);
+  /** Shows a step's failure beside the control that caused it, if there is one. */
+  complain({ key, cause, arm }) {
+    if (!key || key === "seed" || !this.session.view) return;
+    this.#slot = arm;
+    this.draw();
+    [...this.#controls.values()].find((control) => control.key === key)?.complain(cause);
   }
 
   draw() {
-    const { arms, armNames } = this.session.setup;
+    const { arms, armNames, scenario } = this.session.setup;
     this.#slot = Math.min(this.#slot, arms.length - 1);
     armNames.forEach((names, slot) => {
-      const options = names.map((name) => el("option", { value: name }, name));
+      const options = names.map((name) => el("option", { value: name }, name === "default" ? scenario : name));
       byId(`arm-${slot}`).replaceChildren(...(slot ? [el("option", { value: "" }, "Compare with…")] : []), ...options);
       byId(`arm-${slot}`).value = arms[slot]?.name ?? "";
     });

@@ -5,7 +5,7 @@ import { DENSITY_SHADES, densityKey } from "../colours.js";
 import { DenseChart } from "../dense.js";
 
 const COLUMNS = 400;
-const DARKEST = 0.16; // the share of users in one bin
+const DARKEST = 0.1; // the share of users in one bin
 
 // The server sends the square root of each share, out of 255.
 const PIXELS = Uint8ClampedArray.from(

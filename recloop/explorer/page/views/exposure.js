@@ -9,7 +9,7 @@ const CURVES = {
   shown: { text: "Times recommended", color: "#d98200", dash: "solid", width: 2.5 },
 };
 
-const shareAxis = (title) => axis(title, { range: [0, 1.01], tickformat: ".0%", dtick: 0.25 });
+const shareAxis = (title) => axis(title, { range: [0, 1.04], tickformat: ".0%", dtick: 0.25 });
 
 export class Exposure {
   static title = "Item exposure";

@@ -19,9 +19,10 @@ export class Network {
   static applies = ({ has }) => has.ties;
   static legend = () => [opinionKey(), lineKey("A tie", GREY), lineKey("The inspected user's ties", INK)];
 
-  static caption = ({ nodes, users }) =>
+  static caption = ({ nodes, users, allTies }) =>
     (nodes.length < users ? `One neighbourhood: ${whole(nodes.length)} of the ${whole(users)} users. ` : "") +
-    "Ties pull users together, so a cluster of one colour is an echo chamber. Click a user to inspect them.";
+    (allTies ? "" : "Only some of the ties are drawn. ") +
+    "Tied users lie close, so a cluster of one colour is an echo chamber. Click a user to inspect them.";
 
   #run = null;
   #web = new OffscreenCanvas(1, 1);

@@ -32,13 +32,12 @@ export class Opinions extends Scatter {
   static averaged = false;
 
   static caption = (arm) =>
-    `${whoIsDrawn(arm)}; click one to see why they moved. Two bands are a filter bubble: ` +
-    "people who began alike have been pulled apart.";
+    `${whoIsDrawn(arm)}: click one to see why they moved. Two separate bands are a filter bubble.`;
 
   static legend = () => [
     opinionKey(),
     lineKey("Unmoved", GREY, "dotted"),
-    el("span.theory", lineKey("Theory: long-run average", INK, "dashed")),
+    Object.assign(lineKey("Theory: long-run average", INK, "dashed"), { className: "theory" }),
   ];
 
   static tools(actions) {
@@ -75,7 +74,7 @@ const ONE_SHADE = 2;
 export class Raters extends Scatter {
   static title = "Who is served well";
   static applies = ({ has }) => !has.opinions;
-  static caption = (arm) => `${whoIsDrawn(arm)}; click one to see what they were shown. The higher, the more of it they liked.`;
+  static caption = (arm) => `${whoIsDrawn(arm)}: click one to see what they were shown. The higher, the more of it they liked.`;
   static legend = () => dotKey("A user", OPINION_SHADES[ONE_SHADE]);
   static tools = anyoneButton;
 

@@ -40,12 +40,13 @@ function slate(items, has, step) {
   const columns = [
     ["Item", ({ id, stance }) => (has.ratings ? id : stance > 0 ? "The + side" : "The − side")],
     has.opinions && ["Stance", ({ stance }) => signed(stance, 2)],
-    has.ratings && ["True rating", ({ trueRating }) => `${trueRating} ★`],
-    ["Click chance", ({ chance }) => percent(chance)],
+    has.ratings && ["Truth", ({ trueRating }) => `${trueRating} ★`],
+    ["Chance", ({ chance }) => percent(chance)],
     ["Clicked", outcome],
   ].filter(Boolean);
   const rows = items.map((item) => columns.map(([, cell]) => cell(item)));
-  return [heading, table("table.slate", columns.map(([name]) => name), rows)];
+  const key = `${has.ratings ? "Truth is their hidden rating. " : ""}Chance is that of a click.`;
+  return [heading, table("table.slate", columns.map(([name]) => name), rows), el("p.help", key)];
 }
 
 function arithmetic({ sum, opinion }) {
@@ -72,5 +73,5 @@ function explanation({ terms, other }, opinion) {
     .filter(([name]) => name !== "memory")
     .map(([name, [weight, value]]) => `${TERMS[name].toLowerCase()} ${signed(weight * (value - before))}`);
   if (other) moves.push(`the rest ${signed(other)}`);
-  return `They moved by ${signed(opinion - before)}, made up of: ${moves.join(", ")}.`;
+  return `They moved by ${signed(opinion - before)}. Each pull's part in that: ${moves.join(", ")}.`;
 }

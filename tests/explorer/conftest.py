@@ -1,0 +1,177 @@
+import base64
+import json
+import shutil
+import threading
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from recloop.explorer.channel import Request, answer
+from recloop.explorer.library import Library
+from recloop.explorer.server import listen, make_server
+from recloop.explorer.tab import Tab
+
+OWN_PARTS = '''
+import time
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from recloop.agents.opinion import OpinionRule
+from recloop.metrics.base import Metric
+from recloop.recommenders.base import Recommender
+
+
+class Slanted(Recommender):
+    """Shows <i>one</i> side more."""
+
+    slant: float = Field(0.7, ge=0, le=1, description="The chance of the + side.")
+    mood: Literal["calm", "broken"] = Field("calm", description="Whether it works.")
+    gate: str = Field("", description="While this file exists, a slate is not ready.")
+
+    def recommend(self, view):
+        while self.gate and Path(self.gate).exists():
+            time.sleep(0.01)
+        if self.mood == "broken":
+            raise ZeroDivisionError("out of order")
+        return (view.uniform("slant") >= self.slant).astype(np.int32)
+
+    def beliefs(self, view, user):
+        return {"<u>hunch</u>": "<s>none</s>"}
+
+
+class Tiring(OpinionRule):
+    """The news pulls less each time it is asked about, and opinions decay."""
+
+    _asked: int = 0
+
+    def media(self, influence):
+        self._asked += 1
+        return super().media(influence) / self._asked
+
+    def update(self, influence):
+        return 0.9 * super().update(influence)
+
+
+class Widest(Metric):
+    """The <b>largest</b> opinion."""
+
+    title: ClassVar[str] = "<a href='x'>Widest</a>"
+
+    def measure(self, now):
+        return now.users.opinion.max()
+'''
+
+
+def unpacked(value):
+    return np.frombuffer(base64.b64decode(value["bytes"]), value["dtype"]) if "dtype" in value else value
+
+
+class Client:
+    """A tab, spoken to as the page does, but without a socket."""
+
+    def __init__(self, scenario, overrides):
+        self.tab = Tab(Library(scenario, overrides))
+        self.do("open")
+
+    def ask(self, do, **fields):
+        reply = json.loads(answer(self.tab, Request(id=1, do=do, **fields)), object_hook=unpacked)
+        self.setup = reply.get("setup") or self.setup
+        self.view = reply["view"]
+        return reply
+
+    def do(self, do, **fields):
+        reply = self.ask(do, **fields)
+        assert "error" not in reply
+        return reply
+
+    def run_to(self, step):
+        while self.view["latest"] < step:
+            self.do("advance", steps=min(step - self.view["latest"], 1000))
+
+    def controls(self, arm=0):
+        return {control["key"]: control for control in self.setup["arms"][arm]["controls"]}
+
+
+@pytest.fixture
+def client():
+    return lambda scenario, **overrides: Client(str(scenario), overrides)
+
+
+@pytest.fixture
+def own_scenario(tmp_path):
+    """A world with the user's own parts, and with markup in every id and label."""
+    (tmp_path / "parts.py").write_text(OWN_PARTS, encoding="utf-8")
+    people = [f"<img src=x{n}>,{n / 10 - 0.5},<b>g{n % 2}</b>" for n in range(11)]
+    (tmp_path / "people.csv").write_text("\n".join(["id,leaning,team", *people]))
+    (tmp_path / "own.toml").write_text(f"""
+        title = "<script>alert(1)</script>"
+        users.prejudice = {{ path = "people.csv", column = "leaning" }}
+        users.group = {{ path = "people.csv", column = "team" }}
+        opinion.kind = "parts.py:Tiring"
+        metrics.widest = "parts.py:Widest"
+        arms."=<em>mine</em>".recommender = {{ kind = "parts.py:Slanted", gate = '{tmp_path / "gate"}' }}
+        arms.greedy = {{}}
+    """)
+    return tmp_path / "own.toml"
+
+
+@pytest.fixture
+def serving():
+    """Starts a real server on a free port. It has an `address`, and `stop()`."""
+
+    def start(scenario=None, **overrides):
+        listener = cleanup.enter_context(listen(0))
+        server = make_server(Library(scenario and str(scenario), overrides))
+        server.address = "{}:{}".format(*listener.getsockname())
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+
+        def stop():
+            server.should_exit = True
+            thread.join()
+
+        server.stop = cleanup.callback(stop)
+        return server
+
+    with ExitStack() as cleanup:
+        yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            pytest.skip("the explorer's browser tests need Chromium on PATH, or `playwright install chromium`")
+        expect.set_options(timeout=60_000)  # a first step may have to compile
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page. Any console error, or request beyond that server, fails the test."""
+    context, trouble = browser.new_context(viewport={"width": 1366, "height": 768}), []
+
+    def open_page(server):
+        def note(request):
+            if not request.url.startswith((f"http://{server.address}/", f"ws://{server.address}/")):
+                trouble.append(request.url)
+
+        page = context.new_page()
+        page.on("request", note)
+        page.on("websocket", note)
+        page.on("pageerror", trouble.append)
+        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+        page.goto(f"http://{server.address}/")
+        expect(page.locator("#clock")).to_contain_text("Step")
+        return page
+
+    yield open_page
+    context.close()
+    assert not trouble

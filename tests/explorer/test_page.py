@@ -1,0 +1,210 @@
+"""The page in a real browser."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import recloop
+from recloop.cli import main
+
+
+def step(page, times=1):
+    for _ in range(times):
+        now = int(page.get_attribute("#time", "max"))
+        page.click("#step")
+        expect(page.locator("#clock")).to_have_text(f"Step {now + 1}")
+
+
+def enter(page, key, value):
+    control = page.locator(f"[data-key='{key}']")
+    control.locator("[type=number]").fill(str(value))
+    control.locator("[type=number]").press("Enter")
+    return control
+
+
+def number(text):
+    return float(text.replace("−", "-"))
+
+
+def readings(page):
+    return {
+        tile.get_attribute("data-metric"): [number(text) for text in tile.locator(".value").all_inner_texts()]
+        for tile in page.locator("[data-metric]").all()
+    }
+
+
+def export(page, what, folder):
+    with page.expect_download() as download:
+        page.click(f"#export-{what}")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def cards(page):
+    return [card.get_attribute("id") for card in page.locator(".card").all()]
+
+
+def test_a_newcomer_sees_two_bands_form_without_touching_anything(serving, visit):
+    page = visit(serving())
+    expect(page.locator("#clock")).to_have_text(re.compile(r"Step ([3-9]\d|\d{3})"))
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Play")
+    inked = page.locator("#opinions canvas").evaluate("""canvas => [0.5, 0, -0.5].map(opinion => {
+        const { width, height } = canvas, top = height * (0.5 - (opinion + 0.1) / 2.12);
+        const { data } = canvas.getContext("2d").getImageData(0.42 * width, top, 0.16 * width, 0.1 * height);
+        return data.filter((alpha, n) => n % 4 === 3 && alpha).length;
+    })""")
+    assert min(inked[0], inked[2]) > 2 * inked[1]
+
+
+def test_the_exported_scenario_gives_the_numbers_that_the_page_showed(serving, visit, tmp_path):
+    page = visit(serving("bubble"))
+    page.select_option("#arm-1", "random feed")
+    expect(page.locator("#opinions canvas")).to_have_count(2)
+    page.click("text=Settings of A")
+    step(page, 5)
+    shown = {5: readings(page)}
+    enter(page, "recommender.epsilon", 0.3)
+    expect(page.locator("#changes")).to_have_text("(1) Step 5 in A: recommender.epsilon → 0.3")
+    expect(page.locator("[data-metric=opinion_variance] .annotation")).to_have_text("(1)")
+
+    page.select_option("#speed", "1000")
+    page.click("#play")
+    expect(page.locator("#clock")).to_have_text("Step 500")  # the scenario's end
+    expect(page.locator("#play")).to_have_text("Play")
+    shown[500] = readings(page)
+    page.locator("#time").fill("200")
+    expect(page.locator("#clock")).to_have_text("Step 200 of 500")
+    shown[200] = readings(page)
+
+    main(["run", str(export(page, "scenario", tmp_path)), "--out", str(tmp_path / "out"), "--jobs", "1"])
+    metrics = pd.read_parquet(tmp_path / "out" / "metrics.parquet").set_index(["step", "arm"])
+    for at, values in shown.items():
+        assert len(values) >= 7
+        for name, pair in values.items():
+            assert pair == pytest.approx(metrics.loc[at].loc[["default", "random feed"], name].tolist(), abs=5.1e-4)
+    table = pd.read_csv(export(page, "metrics", tmp_path), engine="pyarrow").set_index(["step", "arm"])
+    np.testing.assert_array_equal(table, metrics.loc[table.index, table.columns])
+    assert len(table) == 2 * 501
+
+
+def test_clicking_a_dot_tells_that_users_story(serving, visit):
+    settings = {"users.count": 3, "users.prejudice": [-0.8, 0.0, 0.6]}
+    page = visit(serving("bubble", **settings))
+    step(page, 4)
+    model = recloop.LoopModel("bubble", **settings)
+    for _ in range(4):
+        model.step()
+    opinion, canvas = model.users.opinion[2], page.locator("#opinions canvas")
+    box = canvas.bounding_box()
+    canvas.click(position={"x": box["width"] * (0.5 + 0.6 / 2.12), "y": box["height"] * (0.5 - opinion / 2.12)})
+
+    person = page.locator("#person")
+    expect(person.locator("h2")).to_have_text("User 2")
+    expect(person).to_contain_text(f"Clicked {model.users.clicks[2]} of 4 items")
+    expect(person.locator(".beliefs")).to_contain_text("Click rate on the + side")
+    expect(person.locator(".slate td").last).to_have_text("yes" if model.feedback.clicked[2, 0] else "no")
+    expect(person.locator(".point")).to_have_count(4)
+    *terms, total = map(number, person.locator(".sum td:last-child").all_inner_texts())
+    assert terms == pytest.approx([0.15 * 0.6, 0.7 * model.shown.opinion[2], 0.15 * model.shown.stance[2, 0]], abs=6e-4)
+    assert total == pytest.approx(opinion, abs=6e-4)
+    page.keyboard.press("Escape")
+    expect(person).to_be_hidden()
+
+
+def test_keys(serving, visit):
+    page = visit(serving("bubble"))
+    clock = page.locator("#clock")
+    for key, text in [
+        ("ArrowRight", "Step 1"),
+        ("ArrowRight", "Step 2"),
+        ("ArrowLeft", "Step 1 of 2"),
+        ("Home", "Step 0 of 2"),
+        ("ArrowRight", "Step 1 of 2"),
+        ("End", "Step 2"),
+    ]:
+        page.keyboard.press(key)
+        expect(clock).to_have_text(text)
+    first = readings(page)
+    for key, same in [("r", True), ("n", False)]:
+        page.keyboard.press(key)
+        expect(clock).to_have_text("Step 0")
+        step(page, 2)
+        assert (readings(page) == first) is same
+    expect(page.locator("#seed")).to_have_value("1")
+    page.keyboard.press("c")
+    expect(page.locator("#distribution canvas")).to_have_count(2)
+
+
+def test_a_bad_value_is_explained_beside_its_control_and_keeps_the_run(serving, visit):
+    page = visit(serving("bubble"))
+    step(page, 2)
+    expect(enter(page, "recommender.epsilon", 7).locator(".problem")).to_contain_text("less than or equal to 1")
+    expect(enter(page, "users.count", 10**9).locator(".problem")).to_contain_text("at most 200,000")
+    count = enter(page, "users.count", 50_000)
+    expect(count.locator(".waiting")).to_be_visible()
+    expect(count.locator(".problem")).to_be_empty()
+    step(page)
+    expect(page.locator("#clock")).to_have_text("Step 3")
+    page.click("#reset")
+    expect(page.locator("#opinions")).to_contain_text("of the 50,000 users")
+    expect(count.locator(".waiting")).to_be_hidden()
+
+
+def test_each_world_has_the_views_that_mean_something_in_it(serving, visit):
+    neutral = {"kind": "synthetic", "items": 200, "stance": 0}
+    page = visit(serving(catalogue=neutral, recommender="popularity", **{"users.count": 100}))
+    for scenario, views in [
+        (None, ["raters", "exposure"]),
+        ("joined", ["opinions", "network", "distribution", "exposure"]),
+        ("echo_chambers", ["opinions", "network", "distribution"]),
+        ("undo", ["opinions", "distribution"]),
+    ]:
+        if scenario:
+            page.select_option("#scenario", scenario)
+            expect(page.locator("#clock")).to_have_text("Step 0")
+        step(page, 2)
+        page.click("text=Inspect a user")
+        expect(page.locator("#person .slate").first).to_be_visible()
+        expect(page.locator("#views")).to_have_attribute("aria-busy", "false")
+        assert cards(page) == [*views, "metrics"]
+        assert page.locator(".theory").is_visible() is (scenario == "undo")
+    page.set_viewport_size({"width": 380, "height": 740})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 380")
+
+
+def test_own_parts_get_controls_and_their_text_stays_text(serving, visit, own_scenario):
+    page = visit(serving(own_scenario))
+    step(page)
+    expect(enter(page, "recommender.slant", 1)).to_contain_text("The chance of the + side.")
+    step(page)
+    page.click("text=Inspect a user")
+    expect(page.locator("#person .slate").first).to_contain_text("The + side")
+    expect(page.locator("#person h2")).to_have_text(re.compile(r"User <img src=x\d+> \(<b>g\d</b>\)"))
+    for text in ("<u>hunch</u>", "<s>none</s>", "=<em>mine</em>", "<a href='x'>Widest</a>", "<i>one</i>", "<script>"):
+        expect(page.locator("body")).to_contain_text(text)
+    assert page.locator("body :is(u, s, em, script, a[href=x], img[src^=x])").count() == 0
+
+
+def test_during_a_slow_step_the_page_says_so_and_still_answers(serving, visit, own_scenario):
+    page = visit(serving(own_scenario))
+    step(page, 2)
+    (gate := own_scenario.parent / "gate").touch()
+    try:
+        page.click("#step")
+        expect(page.locator("#working")).to_contain_text("Working on the next step")
+        page.locator("#time").fill("1")
+        expect(page.locator("#clock")).to_have_text("Step 1 of 2")
+    finally:
+        gate.unlink()
+    expect(page.locator("#clock")).to_have_text("Step 1 of 3")
+    expect(page.locator("#working")).to_be_hidden()
+
+
+def test_a_lost_server_gets_a_clear_message(serving, visit):
+    page = visit(server := serving("bubble"))
+    server.stop()
+    expect(page.locator("#notice")).to_contain_text("The connection to the server is lost")

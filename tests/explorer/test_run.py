@@ -1,0 +1,148 @@
+"""That what the page is told is what the model does."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recloop
+from recloop.explorer.run import OLDER, RECENT
+
+JOINED = {"users.count": 60, "catalogue.items": 120, "catalogue.warm_up": 20}
+
+
+def assert_export_repeats(page, folder):
+    (folder / "again.toml").write_text(page.do("scenario")["file"], encoding="utf-8")
+    shown = pd.read_csv(io.BytesIO(page.do("metrics")["file"].encode()), engine="pyarrow")
+    again = recloop.run(folder / "again.toml", jobs=1, report=False, quiet=True).metrics
+    assert list(shown.arm.str.removeprefix("'")) == list(again.arm)
+    np.testing.assert_array_equal(shown.iloc[:, 1:], again[shown.columns[1:]])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "overrides", "edits"),
+    [
+        (
+            "opinion_loop",
+            {"users.count": 50, "arms.greedy.changes": [{"step": 4, "recommender.epsilon": 0.4}]},
+            [(0, "seed", 7), (1, "recommender.epsilon", 0.1), (1, "opinion.alpha", 0.3)],
+        ),
+        (
+            "joined",
+            JOINED,
+            [(0, "response.shift", 1), (1, "recommender", "mf"), (1, "recommender", "explore"), (0, "slate_size", 3)],
+        ),
+        (
+            "echo_chambers",
+            {"users.count": 25_000, "steps": 3},
+            [(1, "rewiring.recommender", "similar_clicks"), (0, "opinion", "backfire"), (0, "users.count", 99)],
+        ),
+    ],
+)
+def test_the_export_repeats_a_run_exactly(client, tmp_path, scenario, overrides, edits):
+    page = client(scenario, **{"record.costly_every": 2} | overrides)
+    for arm, key, value in edits:
+        page.do("set", arm=arm, key=key, value=value)
+        page.run_to(page.view["latest"] + 4)
+    assert_export_repeats(page, tmp_path)
+
+
+def test_the_export_repeats_a_run_of_own_parts(client, own_scenario, tmp_path):
+    page = client(own_scenario)
+    page.run_to(3)
+    page.do("set", key="recommender.slant", value=0.1)
+    page.run_to(6)
+    assert_export_repeats(page, tmp_path)
+    assert "\n'=<em>mine</em>," in page.do("metrics")["file"]
+    person = page.do("look", user=3)["view"]["arms"][0]["person"]
+    assert person["sum"]["other"] != 0
+
+
+def test_a_diverged_fit_can_be_put_right(client, tmp_path):
+    page = client("joined", **JOINED)
+    page.do("choose", arm=1, name="mf")
+    page.run_to(2)
+    page.do("set", arm=1, key="recommender.learning_rate", value=5)
+    error = page.ask("advance")["error"]
+    assert (error["arm"], error["key"], page.view["latest"]) == (1, "recommender.learning_rate", 2)
+    page.do("set", arm=1, key="recommender.learning_rate", value=0.01)
+    page.run_to(5)
+    assert_export_repeats(page, tmp_path)
+
+
+def test_a_part_that_raises_is_named_and_the_past_is_kept(client, own_scenario):
+    page = client(own_scenario)
+    page.run_to(2)
+    page.do("set", key="recommender.mood", value="broken")
+    assert "out of order (parts.py, line" in page.ask("advance")["error"]["cause"]
+    assert "reset" in page.ask("advance")["error"]["cause"]
+    assert page.do("look", step=1)["view"]["step"] == 1
+
+
+def test_like_arms_have_the_same_people_and_the_same_luck(client):
+    page = client("bubble", **{"users.count": 5000})
+    page.do("choose", arm=1, name="copy of A")
+    page.run_to(20)
+    a, b = page.view["arms"]
+    np.testing.assert_array_equal(a["opinion"], b["opinion"])
+
+
+def test_a_past_frame_shows_the_model_at_that_step(client):
+    settings = {"users.count": 5000, "opinion.alpha": {"kind": "uniform", "high": 0.3}}
+    page, model = client("echo_chambers", **settings), recloop.LoopModel("echo_chambers", arm="random", **settings)
+    page.run_to(12)
+    for _ in range(8):
+        ties = model.ties.matrix
+        model.step()
+    arm, opinion = page.setup["arms"][1], model.users.opinion
+    nodes = arm["rows"][arm["nodes"]]
+    row = int(nodes[0])
+    view = page.do("look", step=8, user=row)["view"]["arms"][1]
+
+    assert arm["atRandom"] < len(opinion)
+    np.testing.assert_allclose(view["opinion"], opinion[arm["rows"]], atol=1e-7)
+    shares = np.histogram(opinion, 40, (-1, 1))[0] / len(opinion)
+    np.testing.assert_allclose(view["histograms"].reshape(13, 40)[8] / 255, np.sqrt(shares), atol=1 / 255)
+    drawn = {frozenset(pair) for pair in nodes[view["pairs"].reshape(-1, 2)]}
+    assert drawn == {frozenset(pair) for pair in zip(*model.ties.matrix.nonzero(), strict=True) if {*pair} <= {*nodes}}
+    terms = view["person"]["sum"]["terms"]
+    assert terms["prejudice"] == pytest.approx([model.users.alpha[row], model.users.prejudice[row]])
+    assert terms["ties"][1] == pytest.approx(model.shown.opinion[ties[[row]].indices].mean(), abs=1e-6)
+    assert sum(weight * value for weight, value in terms.values()) == pytest.approx(opinion[row], abs=1e-6)
+
+
+def test_the_lorenz_curve_encloses_the_gini_coefficient(client):
+    page = client("joined", **JOINED | {"catalogue.items": 100})
+    page.run_to(5)
+    arm = page.view["arms"][0]
+    assert 1 - 2 * np.trapezoid(arm["lorenz"]["rated"], dx=0.01) == pytest.approx(arm["metrics"]["gini"], abs=1e-6)
+
+
+def test_theory_lines_are_drawn_only_where_they_hold(client):
+    page = client("opinion_loop", **{"users.count": 10})
+    (random,), (plus, minus) = (arm["theory"] for arm in page.view["arms"])
+    # With α = γ and ε = 0.05, the limit is (prejudice ± 0.9) / 2, and it crosses 0 at ∓0.9.
+    assert random["x"] + random["y"] == pytest.approx([-1, 1, -0.5, 0.5])
+    assert plus["x"] + plus["y"] == pytest.approx([-0.9, 1, 0, 0.95])
+    assert minus["x"] + minus["y"] == pytest.approx([-1, 0.9, -0.95, 0])
+    page.do("set", arm=0, key="opinion", value="clicked_only")
+    page.do("set", arm=1, key="recommender.forgetting", value=0.1)
+    assert [arm["theory"] for arm in page.view["arms"]] == [[], []]
+
+
+def test_a_long_run_keeps_a_bounded_and_even_past(client):
+    page = client("bubble", **{"users.count": 5})
+    for step in (100, 700, 3000):
+        page.run_to(step)
+        kept = page.view["kept"]
+        assert len(kept) <= OLDER + RECENT and len(page.view["measured"]) <= 201
+        assert kept[0] == 0 and list(kept[-RECENT:]) == list(range(step - RECENT + 1, step + 1))
+        assert np.diff(kept).max() <= max(2 * step / OLDER, 1)
+
+
+@pytest.mark.parametrize("graph", ["polblogs.gml", "facebook_combined.txt"])
+def test_real_networks(client, real_data, graph):
+    page = client("bubble", **{"network.path": str(real_data / "graphs" / graph)})
+    page.run_to(2)
+    assert 1000 < len(page.view["arms"][0]["pairs"]) / 2 < 7000
