@@ -1,26 +1,30 @@
 """Who listens to whom, as a sparse matrix: row u holds the weights of the people whom u hears."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from recloop.core.compiled import in_blocks, kernel, span
+from recloop.core.compiled import each, in_blocks, span, summing_kernel
 from recloop.core.sparse import from_pairs
 
 _BLOCK = 8_192
 
 
-@kernel
+@summing_kernel
 def _neighbour_means(
-    start: int, stop: int, starts: NDArray, heard: NDArray, weights: NDArray, opinion: NDArray, out: NDArray
+    start: int, stop: int, order: NDArray, starts: NDArray, heard: NDArray, weights: Any, opinion: NDArray, out: NDArray
 ) -> None:
-    for user in span(start, stop):
+    for position in span(start, stop):
+        user = order[position]
         total = weight = 0.0
-        for arc in span(starts[user], starts[user + np.uint64(1)]):
-            total += weights[arc] * opinion[np.uint32(heard[arc])]
-            weight += weights[arc]
+        for arc in span(starts[user], starts[user + np.uint32(1)]):
+            total += each(weights, arc) * opinion[heard[arc]]
+            weight += each(weights, arc)
         out[user] = total / weight if weight > 0 else opinion[user]
 
 
@@ -43,6 +47,26 @@ class Ties:
 
     def neighbour_mean(self, opinion: NDArray[np.float64]) -> NDArray[np.float64]:
         """The weighted mean opinion of those whom each user hears; their own where there are none."""
-        matrix, out = self.matrix, np.empty_like(opinion)
-        in_blocks(_neighbour_means, len(out), matrix.indptr, matrix.indices, matrix.data, opinion, out, block=_BLOCK)
+        out = np.empty_like(opinion)
+        self.walk(_neighbour_means, opinion, out)
         return out
+
+    def walk(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Run a kernel `work(start, stop, order, starts, heard, weights, *arguments)` over the users."""
+        return in_blocks(work, self.matrix.shape[0], *self._layout, *arguments, block=_BLOCK)
+
+    @cached_property
+    def _layout(self) -> tuple[NDArray, NDArray, NDArray, NDArray | float]:
+        # Among users of equal degree, the processor can foresee where each row ends.
+        degree = np.minimum(self.degree, 255).astype(np.uint8)
+        blocks = [
+            first + np.argsort(degree[first : first + _BLOCK], kind="stable") for first in range(0, len(degree), _BLOCK)
+        ]
+        matrix = self.matrix
+        heard = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+        return (
+            np.concatenate(blocks).astype(np.uint32),
+            matrix.indptr,
+            heard,
+            1.0 if (matrix.data == 1).all() else matrix.data,
+        )

@@ -1,11 +1,11 @@
 """How opinions lie on the ties."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.core.compiled import in_blocks, kernel, span
+from recloop.core.compiled import each, span, summing_kernel
 from recloop.metrics.base import Metric, Snapshot, share
 
 
@@ -16,13 +16,17 @@ class TieMetric(Metric):
         return start.ties is not None
 
 
-@kernel
-def _squared_gaps(start: int, stop: int, starts: NDArray, heard: NDArray, weights: NDArray, opinion: NDArray) -> float:
-    total = 0.0
-    for user in range(start, stop):
+@summing_kernel
+def _squared_gaps(
+    start: int, stop: int, order: NDArray, starts: NDArray, heard: NDArray, weights: Any, opinion: NDArray
+) -> tuple[float, float]:
+    total = weight = 0.0
+    for user in order[start:stop]:
         for arc in span(starts[user], starts[user + 1]):
-            total += weights[arc] * (opinion[user] - opinion[np.uint32(heard[arc])]) ** 2
-    return total
+            gap = opinion[user] - opinion[heard[arc]]
+            total += each(weights, arc) * gap * gap
+            weight += each(weights, arc)
+    return total, weight
 
 
 class Disagreement(TieMetric, kind="disagreement"):
@@ -32,9 +36,7 @@ class Disagreement(TieMetric, kind="disagreement"):
 
     def measure(self, now: Snapshot) -> float:
         assert now.ties is not None
-        matrix, opinion = now.ties.matrix, now.users.opinion
-        gaps = in_blocks(_squared_gaps, len(opinion), matrix.indptr, matrix.indices, matrix.data, opinion)
-        return share(sum(gaps), matrix.data.sum(dtype=np.float64))
+        return share(*map(sum, zip(*now.ties.walk(_squared_gaps, now.users.opinion), strict=True)))
 
 
 class EchoChamber(TieMetric, kind="echo_chamber"):
