@@ -13,7 +13,8 @@ from recloop.core.settings import Table
 def interval(samples: ArrayLike) -> dict[str, NDArray]:
     """Along the first axis, ignoring NaN: n, the mean, its 95% t-interval, and p for a mean of 0.
 
-    One sample has no interval and no p.
+    One sample has no interval and no p. Samples that are all equal leave a t-test nothing to go on,
+    and get the sign test's p.
     """
     values = np.asarray(samples, np.float64)
     n = np.count_nonzero(~np.isnan(values), axis=0)
@@ -21,7 +22,8 @@ def interval(samples: ArrayLike) -> dict[str, NDArray]:
         mean = np.nansum(values, axis=0) / n
         error = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (n - 1) / n)
         margin = stats.t.ppf(0.975, n - 1) * error
-        p = 2 * stats.t.sf(np.where(mean == 0, 0, np.abs(mean) / error), n - 1)
+        p = 2 * stats.t.sf(np.abs(mean) / error, n - 1)
+        p = np.where(error <= 1e-12 * np.abs(mean), np.where(mean == 0, 1, 0.5 ** (n - 1)), p)
     return {"n": n, "mean": mean, "low": mean - margin, "high": mean + margin, "p": p}
 
 
@@ -50,7 +52,8 @@ def summarise(
         pairs += [(number, other, point | its_point) for other, its_point in matches] or [(number, -1, point)]
     own, other, points = zip(*pairs, strict=True)
     level = interval(outcomes[:, own])
-    gap = interval(np.where(np.array(other)[:, None] < 0, np.nan, outcomes[:, own] - outcomes[:, other]))
+    with np.errstate(invalid="ignore"):
+        gap = interval(np.where(np.array(other)[:, None] < 0, np.nan, outcomes[:, own] - outcomes[:, other]))
 
     def per_condition(values: list[Any]) -> list[Any]:
         return [value for value in values for _ in metrics]

@@ -10,11 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from recloop.metrics.base import Metric
 from recloop.study.results import Results
 
-_HEADLINES = ("ctr", "opinion_variance", "distortion", "echo_chamber", "gini", "epc", "coverage", "more_extreme")
-_MOST_ROWS, _MOST_METRICS = 20, 4
+_MOST_ROWS = 20
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -30,9 +28,7 @@ def progress_bar(label: str, total: float, quiet: bool = False) -> Iterator[Call
 def print_results(results: Results) -> None:
     """The headline metrics of the first few conditions, and where the report is."""
     summary, index = results.summary, ["arm", *results.manifest["sweep"]]
-    known = list(results.manifest["metrics"])
-    own = [name for name in known if name not in Metric.kinds]
-    metrics = list(dict.fromkeys([name for name in _HEADLINES if name in known][:_MOST_METRICS] + own)) or known
+    metrics = results.headlines
     conditions = list(summary.groupby(index, sort=False, dropna=False))
     replications = results.manifest["replications"]
     table = Table(*index, *metrics, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)

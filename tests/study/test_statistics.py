@@ -57,3 +57,7 @@ def test_missing_values_shrink_the_sample():
     result = interval([[1, np.nan], [3, 2], [np.nan, np.nan]])
     assert result["n"].tolist() == [2, 1]
     assert result["high"][0] == pytest.approx(2 + 12.7062, abs=1e-4)
+
+
+def test_differences_that_are_equal_by_chance_prove_nothing():
+    assert interval([[-0.02, 0.1 + 0.2], [-0.02, 0.3]])["p"].tolist() == [0.5, 0.5]
