@@ -1,0 +1,63 @@
+"""Timing two things side by side, and measuring a whole process."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+REPEATS = 5
+
+
+class Row(NamedTuple):
+    work: str
+    against: str
+    measured: str
+    target: str
+    met: bool | None
+    details: str
+
+
+def seconds(work: Callable[[], object], calls: int = 1) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return (time.perf_counter() - start) / calls
+
+
+def side_by_side(*timers: Callable[[], float], repeats: int = REPEATS) -> list[float]:
+    """The median of each timer. They take turns, after one turn each to warm up."""
+    turns = [[timer() for timer in timers] for _ in range(repeats + 1)][1:]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def speed_up(work: str, against: str, ours: float, theirs: float, target: float, agreement: str) -> Row:
+    ratio = theirs / ours
+    details = f"{duration(ours)} against {duration(theirs)}; {agreement}"
+    return Row(work, against, f"{ratio:,.{0 if ratio >= 20 else 2}f}×", f"≥ {target:g}×", ratio >= target, details)
+
+
+def duration(time: float) -> str:
+    return f"{time:,.3g} s" if time >= 1 else f"{time * 1e3:.3g} ms"
+
+
+def agree(what: str, ours: float, theirs: float, within: float) -> str:
+    """Stop unless both sides got the same answer: a ratio between different jobs means nothing."""
+    if not abs(ours - theirs) <= within:
+        raise SystemExit(f"the two sides disagree on {what}: {ours} and {theirs}")
+    return f"{what} {ours:.3g} and {theirs:.3g}"
+
+
+def process(*arguments: object, **environment: str) -> tuple[float, float]:
+    """Seconds and peak gigabytes of a new Python process."""
+    start = time.perf_counter()
+    child = subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"failed: {arguments}")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6 / 1.024)
