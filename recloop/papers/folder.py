@@ -25,7 +25,7 @@ class Workspace:
     def study(self, name: str, scenario: Table) -> Results:
         """Run or resume an ordinary study, which `recloop.load` can open afterwards."""
         console.print(scenario["title"])
-        return run_design(read_design(scenario), self.path / "runs" / name, jobs=self.jobs, report=False)
+        return run_design(read_design(scenario), self.path / "runs" / name, jobs=self.jobs, report=False, notes=False)
 
     def table(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         path = self.path / "runs" / f"{name}.parquet"

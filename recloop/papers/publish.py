@@ -16,7 +16,11 @@ from recloop.study.assemble import write_csv
 from recloop.study.report.page import Block, Details, Grid, Heading, Paragraph, Picture, write_page
 from recloop.study.report.style import save_figure
 
-_QUICK = "These are --quick results, smaller than the paper's experiments. Quote only the verdicts of a full run."
+_PLURAL = dict(zip(Verdict, ("replicate", "depend", "do not replicate"), strict=True))
+_QUICK = (
+    "These are --quick results. In experiments this small a true claim can fail its test, "
+    "so quote only the verdicts of a full run."
+)
 
 
 def picture(out: Path, name: str, figure: Figure, caption: str) -> Picture:
@@ -52,4 +56,9 @@ def publish(
 
 def tally(claims: list[Claim]) -> str:
     counts = Counter(claim.verdict for claim in claims)
-    return f"Verdicts on {len(claims)} claims: " + "; ".join(f"{kind}, {counts[kind]}" for kind in Verdict) + "."
+    parts = [
+        f"{counts[kind]} {kind if counts[kind] == 1 else words}" for kind, words in _PLURAL.items() if counts[kind]
+    ]
+    if len(counts) == 1:
+        return f"All {len(claims)} claims {_PLURAL[claims[0].verdict]}."
+    return f"Of {len(claims)} claims, {', '.join(parts)}."

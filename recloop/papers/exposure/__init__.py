@@ -11,6 +11,7 @@ from recloop.papers.exposure.rules import METHOD
 from recloop.papers.exposure.validation import QUICK_WEIGHTS, WEIGHTS, cross_validate
 from recloop.papers.folder import workspace
 from recloop.papers.publish import publish
+from recloop.study.terminal import console
 
 _SOURCE = (
     "Table 1 and Figure 2 of Khenissi and Nasraoui, “Modeling and Counteracting Exposure Bias in Recommender Systems”, "
@@ -25,6 +26,7 @@ def reproduce(
     """Write the figures, claims.csv and report.html in `out`. The same call resumes."""
     out, sizes, read = Path(out), QUICK if quick else FULL, read_data(data)
     with workspace(out, "exposure", quick=quick, jobs=jobs, overwrite=overwrite, inputs=read.hashes) as space:
+        console.print(*read.notes, sep="\n")
         scores = space.table("table-1", lambda: compare_exposure_models(read.ratings, sizes.repeats))
         folds = space.table("folds", lambda: cross_validate(read.ratings, QUICK_WEIGHTS if quick else WEIGHTS))
         loops = run_loops(space, read.catalogue, sizes)

@@ -91,7 +91,7 @@ LOOP_CLAIMS = (
     ),
     LoopClaim(
         "Propensity-MF is more diverse (EPD) than MF and PEAR-MF",
-        "Figure 2c–d; p < 10⁻⁵ against MF",
+        "Figure 2c–d; p < 10⁻⁵",
         [Above("epd", "propensity_mf", arm) for arm in ("mf", "pear_mf")],
     ),
     LoopClaim("PEAR-MF's diversity falls as the loop goes on", "Figure 2c–d", [Falls("epd", "pear_mf")]),
@@ -110,7 +110,7 @@ LOOP_CLAIMS = (
     ),
     LoopClaim(
         "Modelling each user's exposure is what improves the hit rate",
-        "Its reading of Figure 2g–h; the control is ours",
+        "Its reading of Figure 2g–h",
         [Above("hit_rate", "pear_mf", "control")],
     ),
 )
@@ -120,13 +120,13 @@ def auc_claim(scores: pd.DataFrame) -> Claim:
     protocols = dict(list(scores.groupby(scores["cut"] + ", " + scores["training"], sort=False)))
     finding = judge({name: (own["poisson"] - own["popularity"]).to_frame() for name, own in protocols.items()})
     means = "; ".join(
-        f"{name}: {number(own['poisson'].mean())} against {number(own['popularity'].mean())}"
-        for name, own in protocols.items()
+        f"{number(own['poisson'].mean())} against {number(own['popularity'].mean())} with {cut}"
+        for cut, own in scores[scores["training"] == scores["training"].iloc[0]].groupby("cut", sort=False)
     )
     return Claim(
         "Poisson factorisation predicts exposure better than popularity",
-        "Table 1: AUC 0.861 against 0.815, on MovieLens 1M",
-        f"AUC with {means}. Holds under {len(finding.holds)} of {finding.protocols} protocols.",
+        "Table 1: 0.861 against 0.815 (1M)",
+        f"AUC: {means}. Holds under {len(finding.holds)} of {finding.protocols} protocols.",
         finding.verdict,
         f"AUC: Poisson above popularity. The default protocol is {next(iter(protocols))}.",
     )
@@ -137,7 +137,7 @@ def validation_claim(folds: pd.DataFrame) -> Claim:
     best = {"RMSE": means["rmse"].idxmin(), "nDCG": means["ndcg"].idxmax()}
     return Claim(
         "Cross-validation selects λ = 1",
-        "Section 4.2; the criterion and the grid are not stated",
+        "Section 4.2",
         " ".join(
             f"{name} is best at λ = {weight:g}: {number(means.loc[weight, name.lower()])}, "
             f"and {number(means.loc[PAPER_WEIGHT, name.lower()])} at λ = 1."

@@ -1,5 +1,7 @@
 """Figure 2, and how it moves with the protocol."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +14,7 @@ from recloop.study.report.style import COLOURS, INK, MUTED
 from recloop.study.statistics import interval
 
 _TITLES = {"epc": "Novelty (EPC)", "epd": "Diversity (EPD)", "gini": "Gini of ratings", "hit_rate": "Hit rate"}
-_LOOKS = {
+_LOOKS: dict[str, dict[str, Any]] = {
     arm: {"label": label, "color": colour, "marker": marker}
     for (arm, label), colour, marker in zip(
         ARMS.items(), [*COLOURS[:3], COLOURS[5], COLOURS[4], INK], "osD^vx", strict=True

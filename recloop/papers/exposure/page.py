@@ -20,7 +20,8 @@ _OPEN_CHOICES = (
     "The scale of λ (varied). Equation 4 can be read as a penalty on each rating, as here, or once on each user and "
     "item, which is far weaker. A smaller λ stands in for the weaker reading.",
     "Whether an item that a user passed over can be shown again (varied). By default it can.",
-    "Table 1's batches, training set (both varied) and negatives, and the criterion of cross-validation (varied).",
+    "The number of rounds, which its text does not give. Arms trade places as the rounds go on, so it matters.",
+    "Table 1's batches, training set (both varied) and negatives, and cross-validation's criterion (varied) and grid.",
     "Training. The paper names alternating least squares but prints gradient steps, which diverge as printed. We "
     "descend the gradient of its equation 4: no biases, 300 epochs, and a fresh fit each round.",
     "Relevance, which is also the chance of a click, is 2^(rating − 5). EPC and EPD discount each rank by 0.85. EPD's "

@@ -24,10 +24,14 @@ class Finding:
     protocols: int
 
     def __str__(self) -> str:
-        if len(self.holds) in (0, self.protocols):
-            return f"Holds under {'all' if self.holds else 'none of the'} {self.protocols} protocols."
-        against = f"; reversed under {len(self.reversed)}" * bool(self.reversed)
-        return f"Holds under {len(self.holds)} of {self.protocols} protocols ({'; '.join(self.holds)}){against}."
+        if len(self.holds) == self.protocols:
+            return f"Holds under all {self.protocols} protocols."
+        unclear = self.protocols - len(self.holds) - len(self.reversed)
+        which = f" ({'; '.join(self.holds)})" * (0 < len(self.holds) <= self.protocols / 2)
+        rest = f"; reversed under {len(self.reversed)}" * bool(self.reversed) + f"; unclear under {unclear}" * bool(
+            unclear
+        )
+        return f"Holds under {len(self.holds)} of {self.protocols} protocols{which}{rest}."
 
 
 def judge(differences: dict[str, pd.DataFrame]) -> Finding:
@@ -35,7 +39,8 @@ def judge(differences: dict[str, pd.DataFrame]) -> Finding:
     tests = [interval(samples) for samples in differences.values()]
     means, p = (np.array([test[name] for test in tests]) for name in ("mean", "p"))
     clear = np.apply_along_axis(holm, 0, p) < SIGNIFICANCE
-    holds, reverses = (clear & (means > 0)).all(axis=1), (clear & (means < 0)).any(axis=1)
+    signs = np.sign(means) * clear
+    holds, reverses = signs.min(axis=1) > 0, signs.min(axis=1) < 0
     if holds[0] and not reverses.any():
         verdict = Verdict.REPLICATES
     else:

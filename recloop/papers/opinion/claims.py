@@ -29,7 +29,7 @@ def _lock_in(runs: Simulations) -> list[Claim]:
     both = pd.concat([runs.even, runs.stubborn])
     unbiased = (runs.random["average_opinion"] - runs.random["limit_opinion"]).groupby(runs.random["prejudice"]).mean()
     return [
-        _definite_majority(both).of("A trajectory is dominated by one side", "Figures 3 and 4"),
+        _definite_majority(both).of("A trajectory is dominated by one side", "Figures 3, 4, 6 and 7"),
         _more_clicks(runs.even, runs.random).of("Personalising wins more clicks than chance", "Figures 3 and 5"),
         matches(unbiased, OPINION_TOLERANCE, "prejudices").of(
             "Random recommendations leave the opinion unbiased", "Figure 6, left; equation 10 with ε = 0.5"
@@ -97,7 +97,7 @@ def _definite_majority(runs: pd.DataFrame) -> Check:
     shares = (runs["average_stance"].abs() >= 0.5).groupby(runs["alpha"]).mean()
     return Check(
         (shares >= NEARLY_ALL).tolist(),
-        f"One side fills three quarters of the steps in {' and '.join(f'{share:.1%}' for share in shares)} of runs.",
+        f"One side fills three quarters of the steps in at least {shares.min():.1%} of each figure's runs.",
         f"In each of Figures 6 and 7, one side fills three quarters of the steps in at least {NEARLY_ALL:.0%} of runs.",
     )
 

@@ -1,5 +1,7 @@
 """Figures 6–13: the simulations, with the closed forms drawn over them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,7 +15,7 @@ from recloop.study.report.style import COLOURS, FAINT, INK, MUTED
 
 _ENDS = np.array([-1.0, 1.0])
 _SINGLE = {"height": 4.0, "width": 6.0}
-_THEORY = {"color": INK, "linewidth": 1.0, "linestyle": "--"}
+_THEORY: dict[str, Any] = {"color": INK, "linewidth": 1.0, "linestyle": "--"}
 
 
 def split(runs: Simulations) -> Figure:

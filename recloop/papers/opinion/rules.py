@@ -16,7 +16,9 @@ COMMON = 0.1
 METHOD = (
     "Each claim is checked case by case. It replicates if every case passes, does not replicate if none does, and "
     "otherwise depends. A mean matches a closed form if it is within 1% of the quantity's range: "
-    f"{OPINION_TOLERANCE} for opinions and {CTR_TOLERANCE} for click-through rates."
+    f"{OPINION_TOLERANCE} for opinions and {CTR_TOLERANCE} for click-through rates. A group is the runs with one "
+    f"prejudice and majority. If it has under {COMMON:.0%} of that prejudice's runs it is rare, and is reported but "
+    "not judged."
 )
 
 
