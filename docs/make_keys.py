@@ -1,0 +1,38 @@
+"""Writes keys.md from the settings classes: `python docs/make_keys.py`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from recloop.core.part import Part
+from recloop.model.listing import TABLES, keys_of
+
+HEAD = """# Scenario keys
+
+Every key, with its default. `recloop list TABLE` prints the same, and [Scenarios](scenarios.md) says how they combine.
+The keys under *study* and *run* stand at the top of the file. *values* are the ways to give each user or item its own
+number. This page is written by `docs/make_keys.py`."""
+
+
+def _table(keys: list[tuple[str, str, str]]) -> Iterator[str]:
+    if keys:
+        rows = (f"| `{key}` | `{default}` | {about} |" for key, default, about in keys)
+        yield "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])
+
+
+def _blocks() -> Iterator[str]:
+    yield HEAD
+    for name, cls in TABLES.items():
+        yield f"## {name}"
+        shared = list(keys_of(cls))
+        yield from _table(shared)
+        for kind, member in cls.kinds.items() if issubclass(cls, Part) else ():
+            yield f"**`{kind}`**: {member.summary()}"
+            yield from _table([key for key in keys_of(member) if key not in shared])
+
+
+def page() -> str:
+    return "\n\n".join(_blocks()) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("keys.md").write_text(page(), encoding="utf-8")

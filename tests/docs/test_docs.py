@@ -1,0 +1,76 @@
+"""The docs' examples are run, page by page and in order, in a copy of the examples' folder.
+
+A block after `<!-- not run -->` needs the reader's own files or machines; its TOML is still validated.
+"""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+
+import recloop
+from recloop.cli import app
+from recloop.model.design import read_design
+from recloop.scenarios import presets
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"([^\n]*)\n+```(python|toml|sh)\n(.*?)```", re.DOTALL)
+SHORT = {"steps": 2, "replications": 2}
+
+
+def check_command(line, skipped, command):
+    """A study is run briefly. The longer commands have tests of their own, and here only have to parse."""
+    arguments = shlex.split(line, comments=True)[1:]
+    is_local = not any("path=" in word for word in arguments)
+    if (
+        arguments[0] == "run"
+        and not skipped
+        and is_local
+        and (arguments[1] in presets() or Path(arguments[1]).exists())
+    ):
+        shorter = [f"--set={key}={value}" for key, value in SHORT.items()]
+        status, _, errors = command(*arguments, *shorter, "--jobs=1", "--overwrite")
+        assert status == 0, errors
+        return
+    found = typer.main.get_command(app)
+    while hasattr(found, "commands") and arguments[0] in found.commands:
+        found = found.commands[arguments.pop(0)]
+    found.make_context("recloop", arguments)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_the_examples_work(page, command, monkeypatch):
+    shutil.copytree(ROOT / "examples", "examples")
+    monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
+    names = {}
+    for before, language, code in BLOCK.findall(page.read_text("utf-8")):
+        skipped, saved_as = "not run" in before, re.search(r"Save this as `(.+)`:", before)
+        file = Path(saved_as[1] if saved_as else f"block.{language}")
+        file.write_text(code, "utf-8")
+        if language == "toml":
+            design = read_design(file)
+            assert all(design.settings_of(arm) for arm in design.arms)
+            assert skipped or len(recloop.run(file, jobs=1, **SHORT).outcomes) >= 2
+        elif language == "sh":
+            for line in re.findall(r"^recloop .*", code.replace("\\\n", " "), re.MULTILINE):
+                check_command(line, skipped, command)
+        elif not skipped:
+            exec(compile(code, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_keys_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "make_keys.py"))["page"]()
+    assert (ROOT / "docs" / "keys.md").read_text("utf-8") == page, "run python docs/make_keys.py"
