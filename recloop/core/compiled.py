@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
+from filelock import FileLock
 from numba.extending import intrinsic, overload
 
 T = TypeVar("T")
@@ -44,12 +45,16 @@ def _cache_folder() -> str | None:
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile `function` on first use, keep it on disk, and run it without the GIL."""
-    config = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
+    folder, usual = _cache_folder(), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder
     try:
-        return numba.njit(cache=bool(config.CACHE_DIR), nogil=True, error_model="numpy", **options)(function)
+        compiled = numba.njit(cache=bool(folder), nogil=True, error_model="numpy", **options)(function)
     finally:
-        config.CACHE_DIR = usual
+        numba.config.CACHE_DIR = usual
+    if folder:
+        # numba writes its index before the code, so another process could load the wrong code in between.
+        compiled.compile = FileLock(Path(folder, f"{function.__module__}.{function.__name__}.lock"))(compiled.compile)
+    return compiled
 
 
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
