@@ -29,6 +29,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("theory", "testing"):
+        return import_module(f"recloop.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'recloop' has no attribute '{name}'")
     return getattr(import_module(f"recloop.{_HOMES[name]}"), name)

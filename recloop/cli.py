@@ -1,5 +1,6 @@
 """The command line: arguments only. Commands import their work late, so that `--help` is quick."""
 
+import io
 import sys
 import tomllib
 from pathlib import Path
@@ -136,6 +137,8 @@ def _overrides(settings: list[str] | None) -> dict[str, Any]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # ε and ± are in no narrower locale
     try:
         status = app(arguments, prog_name="recloop", standalone_mode=False)
     except (typer.Abort, KeyboardInterrupt):

@@ -2,10 +2,12 @@
 
 import difflib
 from collections.abc import Iterable, Iterator
+from enum import Enum
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, to_jsonable_python
 
 from recloop.core.errors import InputError
 
@@ -46,6 +48,8 @@ class Settings(BaseModel):
 def _plain(value: Any) -> Any:
     if isinstance(value, Settings):
         return value.as_table()
+    if isinstance(value, PurePath | Enum):
+        return to_jsonable_python(value)
     if isinstance(value, dict):
         return {key: _plain(member) for key, member in value.items()}
     return [_plain(member) for member in value] if isinstance(value, list | tuple) else value

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,11 +57,8 @@ class Design:
         place = f', arm "{arm}"' if arm and len(self.arms) > 1 else ""
         return InputError(f"{self.origin}{place}: {error}")
 
-    def settings_of(self, arm: str | None) -> Scenario:
-        """One arm's settings, or with None those that stand above the arms."""
-        if arm is not None and arm not in self.arms:
-            raise InputError(f'{self.origin}: there is no arm "{arm}"; {nearest(arm, self.arms)}')
-        return self.scenario(self.base if arm is None else self.arms[arm], arm)
+    def settings_of(self, arm: str) -> Scenario:
+        return self.scenario(self.arms[arm], arm)
 
 
 def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
@@ -88,12 +86,24 @@ def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> D
                     raise SettingError(key, f"should name an arm and one of its keys; {nearest(arm, arms)}")
                 arms[arm] = merged(arms.get(arm, base), override)
             else:
-                base, *tables = set_where_known([base, *arms.values()], key, overrides[key], here)
-                arms = dict(zip(arms, tables, strict=True))
+                arms = dict(zip(arms, _set_where_known(list(arms.values()), key, overrides[key], here), strict=True))
+                with suppress(SettingError):
+                    base = with_setting(base, key, overrides[key], here)
                 sweep.pop(key, None)
     except SettingError as error:
         raise InputError(f"{origin}: {error}") from error
     return Design(name, origin, folder, layout.title, layout.replications, base, arms, sweep, layout.frontier)
+
+
+def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any]) -> Scenario:
+    """The settings of one arm, or with None those above the arms. They must have every overridden key."""
+    design = read_design(source)
+    if arm is not None and arm not in design.arms:
+        raise InputError(f'{design.origin}: there is no arm "{arm}"; {nearest(arm, design.arms)}')
+    table = design.base if arm is None else design.arms[arm]
+    for key in outermost_first(overrides):
+        table = merged(table, spelled_out({key: overrides[key]}, Path.cwd()))
+    return design.scenario(table, arm)
 
 
 def outermost_first(keys: Mapping[str, Any]) -> list[str]:
@@ -112,7 +122,7 @@ def with_setting(table: Table, key: str, value: Any, folder: Path) -> Table:
     return result
 
 
-def set_where_known(tables: list[Table], key: str, value: Any, folder: Path) -> list[Table]:
+def _set_where_known(tables: list[Table], key: str, value: Any, folder: Path) -> list[Table]:
     results, refusals = [], []
     for table in tables:
         try:

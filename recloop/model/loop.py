@@ -18,7 +18,7 @@ from recloop.core.turn import Encounter, Feedback
 from recloop.metrics.base import Snapshot
 from recloop.metrics.engagement import tally
 from recloop.model import world
-from recloop.model.design import Source, read_design
+from recloop.model.design import Source, read_scenario
 from recloop.model.inputs import InputReader, Inputs
 from recloop.model.memory import check_memory
 from recloop.model.recorder import Recorder
@@ -56,9 +56,9 @@ class LoopModel(ModelWithViews):
         if rng is not None:
             overrides["seed"] = rng
         if isinstance(scenario, Scenario):
-            config = read_design(scenario.as_table(), overrides).settings_of(arm) if overrides else scenario
+            config = read_scenario(scenario.as_table(), arm, overrides) if overrides else scenario
         else:
-            config = read_design(scenario, overrides).settings_of(arm)
+            config = read_scenario(scenario, arm, overrides)
         super().__init__(rng=config.seed)
         prepared = prepared or Prepared(InputReader()(config))
         self.inputs, self.draws = prepared.inputs, Draws(config.seed, int(replication))

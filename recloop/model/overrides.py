@@ -33,12 +33,16 @@ def spelled_out(value: Any, folder: Path, name: str = "") -> Any:
         value = value.tolist()
     elif isinstance(value, nx.Graph) and name == "network":
         value = {"kind": "networkx", "graph": value}
+    if name == "agents" and isinstance(value, str | Mapping):
+        return [_table({"kind": value} if isinstance(value, str) else value, folder, name)]
     if isinstance(value, str):
         return {"kind": _anchored(value, folder, "kind")} if name in _PARTS else _anchored(value, folder, name)
     if isinstance(value, list | tuple | range):
-        return [spelled_out(member, folder, name) for member in value]
-    if not isinstance(value, Mapping) or name in _FREE_FORM:
-        return value
+        return [spelled_out(member, folder, "" if name == "agents" else name) for member in value]
+    return _table(value, folder, name) if isinstance(value, Mapping) and name not in _FREE_FORM else value
+
+
+def _table(value: Mapping[str, Any], folder: Path, name: str) -> Table:
     nested: Table = {}
     for key, member in value.items():
         nested = _overlaid(nested, nest(str(key), member))

@@ -70,6 +70,8 @@ def run_design(
         if notes and not quiet:
             _print_notes(plan, len(plan.runs) - len(todo), out)
         failures = _run_all(todo, folder, jobs, scheduler, quiet) if todo else []
+        if todo:
+            (out / "report.html").unlink(missing_ok=True)  # it would not match the new tables
         if finished := len(plan.runs) - len(failures):
             assemble(folder, plan, failures)
             results = Results(out)

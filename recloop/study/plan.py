@@ -91,7 +91,7 @@ class Plan:
         size = len(design.arms) * design.replications
         if (size := size * math.prod(map(len, design.sweep.values()))) > MOST_RUNS:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
-        self._read, self._refusals = InputReader(), dict[str, SettingError]()
+        self._read, self._refusals, self._notes = InputReader(), dict[str, SettingError](), list[str]()
         self.file_hash, self._graph_file = cache(_file_hash), cache(self._keep_graph)
         self.conditions = [condition for arm in design.arms for condition in self._conditions(arm)]
         for key in design.sweep.keys() - {key for condition in self.conditions for key in condition.point}:
@@ -106,7 +106,7 @@ class Plan:
     @property
     def notes(self) -> list[str]:
         """One line on each file that was read."""
-        return list(dict.fromkeys(note for condition in self.conditions for note in condition.inputs.notes))
+        return list(dict.fromkeys(self._notes))
 
     def _conditions(self, arm: str) -> Iterator[Condition]:
         sweep, seen = self.design.sweep, set()
@@ -135,6 +135,11 @@ class Plan:
         table = map_values(
             scenario.as_table(), lambda value: self._graph_file(value) if isinstance(value, nx.Graph) else value
         )
+        if (users := len(inputs.ids)) != scenario.users.count:
+            table["users"]["count"] = users
+            if "count" in scenario.users.model_fields_set:
+                self._notes.append(f"users.count is not used: the files have {users:,} users")
+        self._notes += inputs.notes
         identity = {
             "settings": map_values(table, _without_folder),
             "inputs": [[path.name, self.file_hash(path)] for path in inputs.files],

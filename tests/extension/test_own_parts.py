@@ -133,6 +133,7 @@ def test_a_subclass_changes_its_own_users_and_no_others(finished):
     plain = finished(steps=9, users={"count": 40, "prejudice": [0.5, -0.5], "group": "side"})
     agents = [{"kind": Stubborn, "share": 0.25, "group": "plus"}, {"kind": Ordinary}]
     model = finished(plain.config.as_table(), **{"users.agents": agents})
+    assert len(finished(steps=1, users={"agents": Stubborn}).agents_by_type[Stubborn]) == 1000
     rows = model.agents_by_type[Stubborn].get("row")
     assert (len(rows), len(model.agents_by_type[Ordinary]), len(model.agents_by_type[UserAgent])) == (5, 35, 40)
     assert model.agents_by_type[Stubborn].get(["opinion", "ctr"]) == [[0.5, 1.0]] * 5

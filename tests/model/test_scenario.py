@@ -1,10 +1,13 @@
 """Scenario files: what they mean, and the one line that a bad one gets."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from recloop import LoopModel
+from recloop import InputError, LoopModel
 from recloop.model.design import read_design
 from recloop.scenarios import presets
 from recloop.study.plan import Plan
@@ -133,3 +136,23 @@ def test_repeats_are_reported(command):
     assert "1 repeat" in errors
     assert str(Path("results/s/report.html").resolve()) in output
     assert LoopModel("s.toml").user_agents[0].ratings == {1: 5}
+
+
+def test_an_override_that_would_change_nothing_is_refused():
+    with pytest.raises(InputError, match=r"recommender\.epsilon: unknown key"):
+        LoopModel("joined", **{"recommender.epsilon": 0.2})
+    with pytest.raises(InputError, match=r"recommender\.epsilon: unknown key"):
+        read_design({"arms": {"only": {"recommender": "random"}}}, {"recommender.epsilon": 0.2})
+
+
+def test_a_count_that_a_file_overrules_is_reported(tmp_path):
+    (tmp_path / "ties.txt").write_text("a b\nb c\n")
+    plan = Plan(read_design({"users.count": 50, "network.path": tmp_path / "ties.txt"}))
+    assert "users.count is not used: the files have 3 users" in plan.notes
+    assert plan.conditions[0].table["users"]["count"] == 3
+
+
+def test_output_is_utf_8_in_any_locale():
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    printed = subprocess.check_output([sys.executable, "-m", "recloop", "list", "opinion_loop"], env=environment)
+    assert "ε-greedy" in printed.decode()
