@@ -1,0 +1,1 @@
+"""The search for the remedies that buy the least harm for each loss of benefit."""

@@ -1,0 +1,76 @@
+"""`recloop frontier`: search, measure again on fresh seeds, and write the answer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from recloop.core.errors import InputError
+from recloop.frontier.bench import Bench, claim_for
+from recloop.frontier.front import Front, shortlisted, table_of
+from recloop.frontier.question import Question
+from recloop.frontier.report import print_front, write_report
+from recloop.frontier.search import search
+from recloop.model.design import Design
+from recloop.study.assemble import write_csv
+from recloop.study.folder import ResultFolder, write_text
+from recloop.study.plan import Plan
+from recloop.study.resolved import resolved_scenario
+from recloop.study.runner import suitable_jobs
+from recloop.study.terminal import console, progress_bar
+from recloop.study.workers import workers_for
+
+_WRITTEN = ("frontier.csv", "remeasured.csv", "trials.csv", "best.toml")
+
+
+def find_frontier(
+    design: Design,
+    out: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> Front:
+    """Search the remedies of `design.frontier`. Runs that `out` already holds are not repeated."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs: should be 1 or more, not {jobs}")
+    question, folder = Question(design), ResultFolder(out)
+    settings = question.settings
+    # One point of each remedy, so that every file is read and checked before the folder is touched.
+    samples = [question.baseline, *(remedy.sample for remedy in question.remedies)]
+    plan = Plan(question.study_of({point.remedy: point for point in samples}, fresh=False))
+    identity = {**plan.conditions[0].identity, "replications": design.replications, "frontier": settings.as_table()}
+    searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in question.remedies))
+
+    with folder.claimed(overwrite):
+        for name in _WRITTEN if overwrite else ():
+            (out / name).unlink(missing_ok=True)
+        claim_for(identity, folder)
+        for note in () if quiet else plan.notes:
+            console.print(note)
+        with workers_for(jobs or suitable_jobs(plan.runs * settings.trials), scheduler) as workers:
+            bench = Bench(question, folder, workers)
+            with progress_bar("Searching", searching, quiet) as bench.advance:
+                searched = search(question, bench)
+            points = shortlisted(question, searched)
+            with progress_bar("Fresh seeds", len(points) * settings.fresh_replications, quiet) as bench.advance:
+                fresh = bench.measure(points, fresh=True)
+        trials, remeasured = table_of(question, searched), table_of(question, fresh)
+        front = Front(question, trials, list(fresh), remeasured, bench.metrics, bench.failures)
+        write_csv(front.trials, out / "trials.csv")
+        write_csv(front.fresh, out / "remeasured.csv")
+        write_csv(front.table.drop(columns="on_front"), out / "frontier.csv")
+        _write_best(front, out)
+        write_report(front, out)
+    if not quiet:
+        print_front(front, out)
+    return front
+
+
+def _write_best(front: Front, out: Path) -> None:
+    """The answer beside the baseline, as a study that gives the reported numbers again."""
+    arms = {point.remedy: point for point in (front.question.baseline, front.best)}
+    plan = Plan(replace(front.question.study_of(arms, fresh=True), title=f"The answer: {front.best.label}"))
+    for name, graph in plan.graphs.items():
+        write_text(out / name, graph.decode())
+    heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"
+    write_text(out / "best.toml", heading + resolved_scenario(plan))

@@ -1,0 +1,42 @@
+"""The front as a figure: harm against benefit."""
+
+from itertools import cycle
+
+from matplotlib.figure import Figure
+
+from recloop.frontier.front import Front
+from recloop.frontier.settings import BASELINE
+from recloop.study.report.style import COLOURS, FAINT, INK, MUTED, styled
+
+_MARKERS = "os^Dv<>P"
+
+
+def draw_front(front: Front) -> Figure:
+    question, fresh = front.question, front.fresh
+    names = [remedy.name for remedy in question.remedies]
+    looks = [(BASELINE, INK, "X"), *zip(names, cycle(COLOURS), cycle(_MARKERS))]
+    with styled():
+        figure = Figure(figsize=(8, 4.6), layout="constrained")
+        axes = figure.subplots()
+        key = []
+        for name, colour, marker in looks:
+            tried, own = front.trials[front.trials["remedy"] == name], fresh[fresh["remedy"] == name]
+            axes.scatter(tried["benefit"], tried["harm"], s=12, color=colour, marker=marker, alpha=0.3, linewidths=0)
+            across, up = (own[f"{goal}_high"] - own[goal] for goal in ("benefit", "harm"))
+            bars = axes.errorbar(
+                own["benefit"], own["harm"], up, across, ls="", marker=marker, ms=5.5, color=colour, elinewidth=1
+            )
+            key.append((bars.lines[0], name))
+        (line,) = axes.plot(front.table["benefit"], front.table["harm"], color=MUTED, linewidth=1, zorder=1)
+        best = front.ranking.iloc[0]
+        ring = axes.scatter(best["benefit"], best["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
+
+        sign, limits = question.benefit.sign, axes.get_xlim()
+        edge = sign * question.least_merit(sign * fresh["benefit"].to_numpy())
+        band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
+        axes.set_xlim(limits)
+        key += [(line, "front"), (band, f"at most {100 * question.settings.max_loss:g}% lost"), (ring, "answer")]
+        figure.legend(*zip(*key, strict=True), loc="outside right upper", labelspacing=0.9)
+        for goal, label in ((question.benefit, axes.set_xlabel), (question.harm, axes.set_ylabel)):
+            label(f"{front.metrics[goal.metric]['title']}; {goal.better} is better")
+    return figure

@@ -1,0 +1,124 @@
+"""Remedies as spaces to search, and the scenario that each point in them stands for."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from recloop.core.settings import SettingError, Table, validate
+from recloop.frontier.settings import BASELINE, Range
+from recloop.model.design import Design
+from recloop.model.overrides import flatten, merged, nest, spelled_out, with_defaults
+from recloop.model.scenario import Scenario
+
+_DIGITS = 3
+
+
+@dataclass(frozen=True)
+class Point:
+    """One remedy at one setting. Points with the same label are the same."""
+
+    label: str
+    remedy: str = field(compare=False)
+    settings: Table = field(compare=False)
+    """The value of each key that is searched."""
+    table: Table = field(compare=False)
+
+
+def baseline_point(table: Table) -> Point:
+    return Point(BASELINE, BASELINE, {}, table)
+
+
+def shown(value: Any) -> Any:
+    """A setting as it goes in a cell."""
+    return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+def in_words(settings: Table) -> str:
+    return ", ".join(f"{key.removeprefix('recommender.')} = {shown(value)}" for key, value in settings.items())
+
+
+class Remedy:
+    """An override of the baseline. A wrapper that names no `inner` wraps the baseline's recommender."""
+
+    def __init__(self, name: str, written: Table, baseline: Table, design: Design) -> None:
+        self.name, self._baseline, self._folder = name, baseline, design.folder
+        self._fixed, self._ranges = dict[str, Any](), dict[str, Range]()
+        try:
+            for key, value in _leaves(written):
+                (self._ranges if isinstance(value, Range) else self._fixed)[key] = value
+            if "seed" in self._fixed | self._ranges:
+                raise SettingError("seed", "cannot differ: remedies are compared on the same luck")
+            self.space = self._checked_space()
+            self.sample = self.at({key: own.range[0] if own.range else 0 for key, own in self._ranges.items()})
+        except SettingError as error:
+            raise SettingError(f"remedies.{name}.{error.key}".rstrip("."), error.cause) from error
+
+    def at(self, drawn: Table) -> Point:
+        """The point for values drawn from `space`. Raises `SettingError` if they do not go together."""
+        settings = self._settings(drawn)
+        return Point(self.label(drawn), self.name, settings, self._table(settings))
+
+    def label(self, drawn: Table) -> str:
+        return f"{self.name} ({in_words(self._settings(drawn))})" if drawn else self.name
+
+    def rounded(self, drawn: Table) -> Table:
+        """Numbers that a person would type, inside their ranges."""
+
+        def tidy(value: Any, ends: list[float] | None) -> Any:
+            return float(np.clip(float(f"{value:.{_DIGITS}g}"), *ends)) if ends and type(value) is float else value
+
+        return {key: tidy(value, self._ranges[key].range) for key, value in drawn.items()}
+
+    def _settings(self, drawn: Table) -> Table:
+        """A choice is drawn as its place in the list, since Optuna takes no tables."""
+        return {key: own.choices[drawn[key]] if own.choices else drawn[key] for key, own in self._ranges.items()}
+
+    def _table(self, settings: Table) -> Table:
+        table = merged(self._baseline, spelled_out(self._fixed | settings, self._folder))
+        try:
+            validate(Scenario, table)
+        except SettingError as error:
+            if not (error.key.endswith(".inner") and error.cause == "is required"):
+                raise
+            table = merged(table, nest(error.key, with_defaults(self._baseline)["recommender"]))
+            validate(Scenario, table)
+        return table
+
+    def _checked_space(self) -> dict[str, BaseDistribution]:
+        """Tries the ends of each range and every choice, so that a mistake shows before any run."""
+        extremes = {key: own.choices or own.range or [] for key, own in self._ranges.items()}
+        first = {key: values[0] for key, values in extremes.items()}
+        for key, values in extremes.items():
+            for value in values[1:]:
+                self._table(first | {key: value})
+        # The setting's own type says whether [0, 1] means whole numbers.
+        resolved = flatten(validate(Scenario, self._table(first)).as_table())
+        return {key: _distribution(own, resolved.get(key)) for key, own in self._ranges.items()}
+
+
+def _distribution(own: Range, resolved: Any) -> BaseDistribution:
+    if not own.range:
+        return CategoricalDistribution(range(len(own.choices or ())))
+    low, high = own.range
+    if type(resolved) is int and low == int(low) and high == int(high):
+        return IntDistribution(int(low), int(high), log=own.log)
+    return FloatDistribution(low, high, log=own.log)
+
+
+def _leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each dotted key with its value or `Range`."""
+    for name, value in table.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, dict) and value.keys() & {"range", "choices"}:
+            try:
+                yield key, validate(Range, value)
+            except SettingError as error:
+                raise SettingError(f"{key}.{error.key}", error.cause) from error
+        elif isinstance(value, dict) and value:
+            yield from _leaves(value, f"{key}.")
+        else:
+            yield key, value
