@@ -20,7 +20,7 @@ WORLD = ("users", "network", "catalogue", "show_again", "seed", "steps")
 
 _FROM_ARM_A: dict[str, Table] = {"random feed": {"recommender": {"kind": "random"}, "changes": []}, "copy of A": {}}
 _WEIGHTS = ("opinion.alpha", "opinion.beta", "opinion.gamma")
-_SECONDS_FOR_STEPS = 0.008  # of one reply, so that a high speed does not lower the frame rate
+_SECONDS_FOR_STEPS = 0.012  # of one reply, so that a high speed does not lower the frame rate
 
 
 class Tab:

@@ -18,7 +18,8 @@ function ramp(stops, count) {
 }
 
 const css = (channels) => `rgb(${channels})`;
-export const OPINION_SHADES = ramp(OPINION, 21).map(css);
+export const OPINION_CHANNELS = ramp(OPINION, 21);
+export const OPINION_SHADES = OPINION_CHANNELS.map(css);
 export const DENSITY_SHADES = ramp(DENSITY, 256);
 
 /** The place in `OPINION_SHADES` of an opinion or a stance. */

@@ -1,8 +1,9 @@
 // Charts with thousands of marks: Plotly draws the axes and lines, and a canvas under them the marks.
 
 import { Chart } from "./chart.js";
-import { INK, OPINION_SHADES } from "./colours.js";
+import { INK } from "./colours.js";
 import { el } from "./dom.js";
+import { Dots } from "./dots.js";
 
 const REACH = 14; // pixels within which a click finds a user
 
@@ -46,6 +47,7 @@ export class DenseChart extends Chart {
 /** A dense chart whose marks are users, who can be clicked. */
 export class UserChart extends DenseChart {
   #dots = { x: [], y: [], rows: [] };
+  #painter = new Dots();
 
   constructor(description, inspect, margin) {
     super(description, margin);
@@ -57,16 +59,8 @@ export class UserChart extends DenseChart {
   drawUsers(context, { x, y, rows, shades, user }) {
     this.#dots = { x, y, rows };
     const radius = rows.length > 1200 ? 2 : rows.length > 200 ? 2.75 : 4.5;
-    const { sheet, size } = stamps(radius);
-    // Whole device pixels make each stamp a plain copy, which is several times faster.
-    context.save();
-    context.resetTransform();
-    for (let n = 0; n < rows.length; n++) {
-      const left = Math.round(x[n] * devicePixelRatio - size / 2);
-      const top = Math.round(y[n] * devicePixelRatio - size / 2);
-      context.drawImage(sheet, shades[n] * size, 0, size, size, left, top, size, size);
-    }
-    context.restore();
+    const picture = this.#painter.picture(this.canvas, { x, y, shades, count: rows.length, radius });
+    context.drawImage(picture, 0, 0, picture.width / devicePixelRatio, picture.height / devicePixelRatio);
     const chosen = rows.indexOf(user);
     if (chosen < 0) return;
     context.beginPath();
@@ -85,25 +79,6 @@ export class UserChart extends DenseChart {
     });
     return best;
   }
-}
-
-const sheets = new Map();
-
-/** A row of dots, one in each shade. */
-function stamps(radius) {
-  const pixels = radius * devicePixelRatio;
-  if (!sheets.has(pixels)) {
-    const size = 2 * Math.ceil(pixels);
-    const canvas = new OffscreenCanvas(size * OPINION_SHADES.length, size);
-    const context = canvas.getContext("2d");
-    OPINION_SHADES.forEach((fillStyle, n) => {
-      context.beginPath();
-      context.arc((n + 0.5) * size, size / 2, pixels, 0, 2 * Math.PI);
-      Object.assign(context, { fillStyle, globalAlpha: 0.85 }).fill();
-    });
-    sheets.set(pixels, { sheet: canvas.transferToImageBitmap(), size });
-  }
-  return sheets.get(pixels);
 }
 
 /** From values in `range` to pixels in 0 … `length`. */
