@@ -43,7 +43,7 @@ class Kinds:
         tables = {
             kind: {"kind": kind}
             for kind, cls in family.kinds.items()
-            if not _required(cls) and (self.rated or not getattr(cls, "needs_ratings", False))
+            if not _required(cls) and not _takes_text(cls) and (self.rated or not getattr(cls, "needs_ratings", False))
         }
         for scenario in self.given:
             for path in (key.replace(".inner", ""), key):
@@ -51,6 +51,11 @@ class Kinds:
                 if isinstance(part, family) and (path == key or not isinstance(part, Wrapper)):
                     tables[label_of(part.kind)] = part.as_table()
         return tables
+
+
+def _takes_text(cls: type[Part]) -> bool:
+    """Text names a file, or a model that another library must be imported for."""
+    return any(field.annotation is str for name, field in cls.model_fields.items() if name != "kind")
 
 
 def _required(cls: type[Part]) -> set[str]:

@@ -99,7 +99,8 @@ class Tab:
             "response.position_bias": has.ratings,
         }
         applies |= {"users.count": not arm.model.inputs.files, "users.group": False, "users.agents": False}
-        owners = dict.fromkeys(CHANGEABLE, arm.model.config) | dict.fromkeys(WORLD, self.plans[slot].settings)
+        platform_first = ("recommender", "slate_size", *CHANGEABLE)
+        owners = dict.fromkeys(platform_first, arm.model.config) | dict.fromkeys(WORLD, self.plans[slot].settings)
         return [
             control
             for name, owner in owners.items()
@@ -151,7 +152,10 @@ def _weight_edit(controls: dict[str, Control], key: str, value: Any, setting: An
     weights = {name: controls[name].value if controls[name].entry else REST for name in _WEIGHTS}
     if value == ONE_NUMBER:
         setting = round(float(complete_weights(list(weights.values()))[_WEIGHTS.index(key)]), 12)
-    edit, others = nest(key, setting), [name for name in _WEIGHTS if name != key]
+    others = [name for name in _WEIGHTS if name != key]
+    if isinstance(setting, dict) and setting.keys() == {"kind"}:  # a distribution over all that there is room for
+        setting = setting | {"high": round(1 - sum(controls[name].value or 0 for name in others), 12)}
+    edit = nest(key, setting)
     if setting != REST and all(controls[name].choice != REST for name in others):
         edit["opinion"]["gamma" if key == "opinion.beta" else "beta"] = REST
     return edit

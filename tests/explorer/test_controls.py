@@ -34,6 +34,11 @@ def test_the_page_cannot_name_code_or_a_file(client, own_scenario, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_the_page_offers_no_kind_that_imports_another_library(client):
+    choices = set(client("joined", **SMALL).controls()["recommender"]["choices"])
+    assert {"mf", "explore"} <= choices and not {"implicit", "cornac"} & choices
+
+
 def test_the_page_cannot_start_a_download(client, monkeypatch):
     monkeypatch.setattr("recloop.data.locate.fetch_dataset", lambda name: pytest.fail("a download began"))
     assert "recloop serve exposure_loop" in client("bubble").ask("open", name="exposure_loop")["error"]["cause"]
@@ -76,6 +81,8 @@ def test_weights_go_on_summing_to_one(client):
     page.do("set", key="opinion.beta", value="one number")
     assert page.controls()["opinion.beta"]["value"] == 0.5
     assert "sum to 1" in page.ask("set", key="opinion.alpha", value=0.9)["error"]["cause"]
+    page.do("set", key="opinion.alpha", value="uniform")
+    assert page.controls()["opinion.alpha.high"]["value"] == 0.5
 
 
 def test_a_reset_keeps_the_settings_and_the_scenarios_own_changes(client):

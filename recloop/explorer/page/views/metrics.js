@@ -36,19 +36,23 @@ export class Metrics {
 
 class Tile {
   chart = new Chart(MARGIN);
+  #when = el("small");
 
   constructor({ name, title, help }, arms) {
     this.name = name;
     this.slots = [...arms.keys()].filter((slot) => arms[slot].metrics.some((metric) => metric.name === name));
     this.values = this.slots.map(() => el("span.value"));
     const readings = this.slots.map((slot, n) => el(`span.arm-${slot}`, arms.length > 1 && `${LETTERS[slot]} `, this.values[n]));
-    this.element = el("figure", el("h3", { title: name }, title), el("p.help", help), el("div.readings", readings), this.chart.element);
+    this.element = el("figure", el("h3", { title: name }, title), el("p.help", help), el("div.readings", readings, this.#when), this.chart.element);
     this.element.dataset.metric = name;
   }
 
   draw(scene) {
     const { view } = scene;
-    this.slots.forEach((slot, n) => setText(this.values[n], this.#valueOf(view, view.arms[slot])));
+    const found = this.slots.map((slot) => this.#lastKnown(view, view.arms[slot]));
+    found.forEach(({ value }, n) => setText(this.values[n], reading(value)));
+    const earlier = found.find(({ step }) => step < view.step);
+    setText(this.#when, earlier ? `at step ${whole(earlier.step)}` : "");
     this.chart.pointAt(scene);
     this.chart.show(`${view.run} ${view.latest} ${timeKey(scene)}`, () => ({
       data: this.slots.map((slot) => ({
@@ -63,10 +67,10 @@ class Tile {
     }));
   }
 
-  /** A costly metric is not measured at every step; then an earlier value is given, marked as such. */
-  #valueOf({ measured, step }, { metrics, series }) {
-    if (metrics[this.name] !== null) return reading(metrics[this.name]);
+  /** A costly metric is not measured at every step. */
+  #lastKnown({ measured, step }, { metrics, series }) {
+    if (metrics[this.name] !== null) return { value: metrics[this.name], step };
     const known = series[this.name].findLastIndex((value, n) => measured[n] <= step && !Number.isNaN(value));
-    return known < 0 ? "–" : `${reading(series[this.name][known])} at ${measured[known]}`;
+    return { value: series[this.name][known] ?? null, step: measured[known] };
   }
 }

@@ -41,12 +41,12 @@ function slate(items, has, step) {
     ["Item", ({ id, stance }) => (has.ratings ? id : stance > 0 ? "The + side" : "The − side")],
     has.opinions && ["Stance", ({ stance }) => signed(stance, 2)],
     has.ratings && ["Truth", ({ trueRating }) => `${trueRating} ★`],
-    ["Chance", ({ chance }) => percent(chance)],
+    [has.ratings ? "Chance" : "Click chance", ({ chance }) => percent(chance)],
     ["Clicked", outcome],
   ].filter(Boolean);
   const rows = items.map((item) => columns.map(([, cell]) => cell(item)));
-  const key = `${has.ratings ? "Truth is their hidden rating. " : ""}Chance is that of a click.`;
-  return [heading, table("table.slate", columns.map(([name]) => name), rows), el("p.help", key)];
+  const key = has.ratings ? [el("p.help", "Truth is their hidden rating; chance is that of a click.")] : [];
+  return [heading, table("table.slate", columns.map(([name]) => name), rows), ...key];
 }
 
 function arithmetic({ sum, opinion }) {
