@@ -2,6 +2,7 @@
 
 from itertools import cycle
 
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from recloop.frontier.front import Front
@@ -18,7 +19,7 @@ def draw_front(front: Front) -> Figure:
     with styled():
         figure = Figure(figsize=(8, 4.6), layout="constrained")
         axes = figure.subplots()
-        key = []
+        key: list[tuple[Artist, str]] = []
         for name, colour, marker in looks:
             tried, own = front.trials[front.trials["remedy"] == name], fresh[fresh["remedy"] == name]
             axes.scatter(tried["benefit"], tried["harm"], s=12, color=colour, marker=marker, alpha=0.3, linewidths=0)
@@ -32,7 +33,7 @@ def draw_front(front: Front) -> Figure:
         ring = axes.scatter(best["benefit"], best["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
 
         sign, limits = question.benefit.sign, axes.get_xlim()
-        edge = sign * question.least_merit(sign * fresh["benefit"].to_numpy())
+        edge = sign * question.least_merit(sign * fresh["benefit"][0])
         band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
         axes.set_xlim(limits)
         key += [(line, "front"), (band, f"at most {100 * question.settings.max_loss:g}% lost"), (ring, "answer")]

@@ -38,7 +38,7 @@ def shortlisted(question: Question, searched: dict[Point, pd.DataFrame]) -> list
     front = np.flatnonzero(unbeaten(merits))
     chosen = {0, *front[evenly_spaced(merits[front], question.settings.points)]}
     for spent in _SHARES_OF_BUDGET:
-        shortfall = np.maximum(question.least_merit(merits[0], spent) - merits[:, 0], 0)
+        shortfall = np.maximum(question.least_merit(merits[0, 0], spent) - merits[:, 0], 0)
         ranked = np.lexsort((-merits[:, 1], shortfall))
         chosen.update(next(n for n in ranked if points[n].remedy == remedy.name) for remedy in question.remedies)
     # A beaten point would pass for part of the front if nothing that beats it were measured too.
@@ -60,11 +60,12 @@ def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.Data
                 row |= {column: float(found["mean"])}
                 row |= {f"{column}_{end}": float(found[end]) for end in ("low", "high")}
     table = pd.DataFrame(rows).assign(
-        on_front=unbeaten(merits), within_budget=merits[:, 0] >= question.least_merit(merits[0])
+        on_front=unbeaten(merits), within_budget=merits[:, 0] >= question.least_merit(merits[0, 0])
     )
     settings = [{key: shown(value) for key, value in point.settings.items()} for point in measured]
     means = pd.DataFrame([outcomes.mean() for outcomes in measured.values()])
-    return table.join(pd.DataFrame(settings, dtype=object)).join(means, rsuffix="_metric")
+    table = table.join(pd.DataFrame(settings, dtype=object))
+    return table.join(means.add_prefix("mean_"))
 
 
 @dataclass(frozen=True)

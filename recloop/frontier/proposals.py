@@ -21,7 +21,9 @@ Tried = list[tuple[Table, NDArray | None]]
 def spread(remedy: Remedy, count: int) -> list[Table]:
     """Two opposite corners, and Halton's sequence between them."""
     size = len(remedy.space)
-    shares = np.vstack([np.ones(size), qmc.Halton(size, scramble=False).random(count - 1)]) if size else [[]]
+    if not size:
+        return [{}]
+    shares = np.vstack([np.ones(size), qmc.Halton(size, scramble=False).random(count - 1)])
     found = [
         remedy.rounded({key: _at(remedy.space[key], share) for key, share in zip(remedy.space, row, strict=True)})
         for row in shares

@@ -65,6 +65,6 @@ class Question:
         """The mean benefit and harm of one point's runs, signed so that more of each is better."""
         return np.array([goal.sign * outcomes[goal.metric].mean() for goal in (self.benefit, self.harm)])
 
-    def least_merit(self, baseline: NDArray, spent: float = 1.0) -> float:
-        """The signed benefit that is left when this share of the budget is spent."""
-        return float(baseline[0] - spent * self.settings.max_loss * abs(baseline[0]))
+    def least_merit(self, baseline: float, spent: float = 1.0) -> float:
+        """The signed benefit that is left of the baseline's when this share of the budget is spent."""
+        return float(baseline - spent * self.settings.max_loss * abs(baseline))

@@ -74,7 +74,8 @@ def _method(front: Front) -> list[str]:
 def write_report(front: Front, out: Path) -> None:
     png = save_figure(draw_front(front), out / "figures", "frontier")
     goals = front.question.benefit.metric, front.question.harm.metric
-    others = front.ranking[["remedy", *(name for name in front.metrics if name not in goals)]]
+    ranking = front.ranking.set_index("remedy")
+    others = pd.DataFrame({name: ranking[f"mean_{name}"] for name in front.metrics if name not in goals}).T
     missing = [remedy.name for remedy in front.question.remedies if remedy.name not in set(front.ranking["remedy"])]
     caption = "Solid points are means on fresh seeds, with 95% intervals. Faint ones are the trials of the search."
     blocks: list[Block] = [
@@ -84,7 +85,7 @@ def write_report(front: Front, out: Path) -> None:
         Heading("Each remedy at its best within the budget"),
         Grid(_readable(front, front.ranking, ("", "_change")), "best.toml runs the first row."),
         *([Paragraph(f"No setting within the budget: {', '.join(missing)}.", "note")] if missing else []),
-        Grid(others.set_index("remedy").T.reset_index(names="metric"), "What the same settings do to other metrics."),
+        Grid(others.rename_axis("").reset_index(allow_duplicates=True), "What the same settings do to other metrics."),
         Heading("The front"),
         Grid(_readable(front, front.table, ("", "_change")), "No other measured point is better in both."),
         Heading("Method"),

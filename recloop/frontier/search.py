@@ -21,7 +21,7 @@ _PER_ROUND = 2  # settings of each remedy that are run side by side
 def search(question: Question, bench: Bench) -> dict[Point, pd.DataFrame]:
     """The outcomes of the baseline and of every setting that was tried."""
     outcomes, trials = bench.measure([question.baseline]), question.settings.trials
-    baseline = question.merits(outcomes[question.baseline])
+    baseline, _ = question.merits(outcomes[question.baseline])
     tried: dict[Remedy, Tried] = {remedy: [] for remedy in question.remedies}
 
     def run(proposals: list[tuple[Remedy, Table]]) -> None:

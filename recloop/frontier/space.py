@@ -69,7 +69,11 @@ class Remedy:
         """Numbers that a person would type, inside their ranges."""
 
         def tidy(value: Any, ends: list[float] | None) -> Any:
-            return float(np.clip(float(f"{value:.{_DIGITS}g}"), *ends)) if ends and type(value) is float else value
+            return (
+                float(np.clip(float(f"{value:.{_DIGITS}g}"), ends[0], ends[1]))
+                if ends and type(value) is float
+                else value
+            )
 
         return {key: tidy(value, self._ranges[key].range) for key, value in drawn.items()}
 

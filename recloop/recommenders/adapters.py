@@ -59,12 +59,15 @@ class Adapter(Recommender):
             advice = f'did you mean "{spelled}"?' if spelled else nearest(self.model, models)
             raise refusal("model", f'unknown {self.library} model "{self.model}"; {advice}')
         accepted, fixed = inspect.signature(models[self.model]).parameters, _fixed_arguments(0)
-        for name in self.options:
+        for name, value in self.options.items():
             if name in fixed:
                 raise refusal(f"options.{name}", "is set by recloop, so that the scenario's seed fixes the results")
             if name not in accepted:
                 advice = nearest(name, [other for other in accepted if other not in fixed])
                 raise refusal(f"options.{name}", f"is not an argument of {self.model}; {advice}", "unknown_key")
+            # Compiled code in both libraries crashes on no factors or no neighbours.
+            if name in ("factors", "k", "K") and not (type(value) is int and value >= 1):
+                raise refusal(f"options.{name}", f"should be a whole number, 1 or more, not {value!r:.60}")
         return self
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:

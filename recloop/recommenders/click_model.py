@@ -39,6 +39,7 @@ class ClickModel:
         self._precision = np.zeros((len(self.weights),) * 2)
         self._items, self._users = _Rates(items), _Rates(users)
         self._passed = csr_array((users, items), dtype=np.float32)
+        self._shortlist = np.full((users, 1), EMPTY, np.int32)
 
     def forecast(self, view: PlatformView, shortlist: NDArray[np.int32]) -> NDArray[np.float64]:
         """The chance of a click on each listed item; 0 in empty slots."""

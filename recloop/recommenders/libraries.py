@@ -74,8 +74,8 @@ class Cornac(Adapter, kind="cornac"):
         from cornac import models
         from cornac.models.ann.recom_ann_base import BaseANN
 
-        # These rank the items of a session or basket, or search the vectors of another model.
-        unsuited = (models.NextItemRecommender, models.NextBasketRecommender, BaseANN)
+        # These rank the items of a session or basket, or search another model's vectors; FM can crash the process.
+        unsuited = (models.NextItemRecommender, models.NextBasketRecommender, BaseANN, models.FM)
         classes = {name: member for name, member in vars(models).items() if isinstance(member, type)}
         return {
             name: member

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from recloop.core.draws import Draws
+from recloop.core.history import History
+from recloop.core.turn import Feedback
+from recloop.recommenders.base import PlatformView, Recommender
+from recloop.recommenders.exposure import FairExposure
+
+
+class Listed(Recommender):
+    """Gives everyone the same list, and has no scores."""
+
+    items: list[int]
+
+    def recommend(self, view):
+        return np.tile((self.items + [-1] * view.slate_size)[: view.slate_size], (view.users, 1))
+
+
+@pytest.fixture
+def listed():
+    return lambda items: Listed(items=list(items))
+
+
+@pytest.fixture
+def view_of():
+    def build(ratings, slate_size, stance=0, genres=None, step=0, rated=True):
+        history = History(csr_array(np.asarray(ratings, np.float32)))
+        stance = np.full(history.ratings.shape[1], stance, np.float32)
+        return PlatformView(step, slate_size, stance, genres, rated, history, FairExposure(), Draws(0))
+
+    return build
+
+
+@pytest.fixture
+def feedback_on():
+    def build(view, items, clicked):
+        clicked = np.broadcast_to(clicked, items.shape) & (items >= 0)
+        return Feedback(items, view.stance[items] * (items >= 0), clicked, clicked * np.float32(5))
+
+    return build
