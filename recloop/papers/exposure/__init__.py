@@ -34,7 +34,7 @@ def reproduce(
             out,
             title="The exposure paper, reproduced",
             source=_SOURCE.format(" and ".join(note.replace(": ", " (", 1) + ")" for note in read.notes)),
-            method=f"{METHOD} Measured figures are for the default protocol.",
+            method=METHOD,
             claims=[auc_claim(scores), validation_claim(folds), *(claim.judged(loops) for claim in LOOP_CLAIMS)],
             evidence=evidence(out, sizes, loops, scores, folds),
             quick=quick,

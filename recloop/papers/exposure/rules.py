@@ -12,7 +12,8 @@ METHOD = (
     "Each claim names differences that should have a certain sign. Under one protocol it holds if all of them do, "
     "and is reversed if any has the other sign, by paired t-tests over the repeats "
     f"(p < {SIGNIFICANCE}, Holm-corrected for the number of protocols). It replicates if it holds under our default "
-    "protocol and no variation reverses it, does not replicate if it holds under none, and otherwise depends."
+    "protocol and no variation reverses it, does not replicate if it holds under none, and otherwise depends. "
+    "Arms are compared by their means over the rounds, or by their final Gini. Measured figures are for the default."
 )
 
 
