@@ -32,6 +32,8 @@ class Turn:
     weights: tuple[Weight, ...]
     media: Floats
     social: Floats | None
+    alone: NDArray[np.bool_] | None
+    """Listens to no one, so that their own opinion stands for their ties'."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ def _turn(model: LoopModel, rows: NDArray, last: Frame, ties: Ties | None) -> Tu
         weights=tuple(weight[rows] if isinstance(weight, np.ndarray) else weight for weight in weights),
         media=_floats(rule.media(influence), rows),
         social=_floats(rule.social(influence, ties), rows) if ties and rule.social_weight else None,
+        alone=ties.degree[rows] == 0 if ties else None,
     )
 
 

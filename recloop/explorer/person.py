@@ -65,8 +65,8 @@ def _arithmetic(frame: Frame, turn: Turn, place: int, prejudice: float) -> Table
     alpha, beta, gamma = (float(each(weight, place)) for weight in turn.weights)
     w = 0.0 if turn.social is None else frame.config.opinion.social_weight
     terms = {"prejudice": (alpha, prejudice), "memory": (beta * (1 - w), float(turn.before[place]))}
-    if turn.social is not None:
-        terms["ties"] = beta * w, float(turn.social[place])
+    if turn.social is not None and turn.alone is not None:
+        terms["alone" if turn.alone[place] else "ties"] = beta * w, float(turn.social[place])
     terms["feed"] = gamma, float(turn.media[place])
     other = float(frame.opinion[place]) - sum(weight * value for weight, value in terms.values())
     return {"terms": terms, "other": other if abs(other) > _ROUNDING else 0.0}

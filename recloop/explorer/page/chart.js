@@ -12,7 +12,13 @@ let restUntil = 0;
 
 export function axis(title, options = {}) {
   const lines = { gridcolor: "#1d243014", zeroline: false, showline: true, linecolor: "#c3c9d4" };
-  return { title: { text: title, standoff: 6, font: { size: 13 } }, fixedrange: true, automargin: false, ...lines, ...options };
+  return {
+    title: { text: title, standoff: 6, font: { size: 13 } },
+    fixedrange: true,
+    automargin: false,
+    ...lines,
+    ...options,
+  };
 }
 
 export const opinionAxis = (title) => axis(title, { range: [-1.06, 1.06], tickvals: [-1, -0.5, 0, 0.5, 1] });
@@ -43,7 +49,12 @@ export function overTime(scene, yaxis) {
       annotations.push({ ...place, text: `(${number})`, font: { color: ARMS[slot] } });
     }
   }
-  return { xaxis: axis("Step", { range: [0, end], tickformat: ",d", dtick: end < 6 ? 1 : undefined }), yaxis, shapes, annotations };
+  return {
+    xaxis: axis("Step", { range: [0, end], tickformat: ",d", dtick: end < 6 ? 1 : undefined }),
+    yaxis,
+    shapes,
+    annotations,
+  };
 }
 
 /** What a time chart's axis and marks depend on. */
@@ -118,7 +129,11 @@ export class Chart {
   #placeCursor() {
     const { element, share } = this.#cursor;
     const { width, height } = this.area;
-    Object.assign(element.style, { left: `${this.margin.l + share * width}px`, top: `${this.margin.t}px`, height: `${height}px` });
+    Object.assign(element.style, {
+      left: `${this.margin.l + share * width}px`,
+      top: `${this.margin.t}px`,
+      height: `${height}px`,
+    });
   }
 }
 

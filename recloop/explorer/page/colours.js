@@ -6,8 +6,20 @@ export const INK = "#1d2430";
 export const GREY = "#8a93a3";
 export const ARMS = ["#00796b", "#8e44ad"];
 
-const OPINION = [[24, 88, 168], [98, 160, 214], [176, 176, 182], [238, 150, 84], [200, 62, 24]];
-const DENSITY = [[255, 255, 255], [250, 226, 150], [236, 132, 76], [150, 44, 110], [30, 16, 66]];
+const OPINION = [
+  [24, 88, 168],
+  [98, 160, 214],
+  [176, 176, 182],
+  [238, 150, 84],
+  [200, 62, 24],
+];
+const DENSITY = [
+  [255, 255, 255],
+  [250, 226, 150],
+  [236, 132, 76],
+  [150, 44, 110],
+  [30, 16, 66],
+];
 
 function ramp(stops, count) {
   return Array.from({ length: count }, (_, n) => {
@@ -36,6 +48,7 @@ const rampKey = (stops, before, after) =>
 
 export const opinionKey = () => rampKey(OPINION, "Opinion −1", "+1");
 export const densityKey = (most) => rampKey(DENSITY, "Share of users: 0", most);
-export const lineKey = (text, colour, dash = "solid") => el("span", sample("i", { borderTop: `2px ${dash} ${colour}` }), text);
+export const lineKey = (text, colour, dash = "solid") =>
+  el("span", sample("i", { borderTop: `2px ${dash} ${colour}` }), text);
 export const dotKey = (text, colour, filled = true) =>
   el("span", sample("i.dot", { border: `1.5px solid ${colour}`, background: filled ? colour : "none" }), text);

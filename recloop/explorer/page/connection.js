@@ -1,7 +1,8 @@
 // The tab's one WebSocket: each request gets one reply.
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, uint16: Uint16Array, uint8: Uint8Array };
-const LOST = "The connection to the server is lost, and this run with it. Start the server again, then reload this page.";
+const LOST =
+  "The connection to the server is lost, and this run with it. Start the server again, then reload this page.";
 
 function withArrays(key, value) {
   if (!value?.dtype) return value;

@@ -65,7 +65,10 @@ export class UserChart extends DenseChart {
     if (chosen < 0) return;
     context.beginPath();
     context.arc(x[chosen], y[chosen], radius + 4, 0, 2 * Math.PI);
-    for (const [strokeStyle, lineWidth] of [["white", 5], [INK, 2.5]]) {
+    for (const [strokeStyle, lineWidth] of [
+      ["white", 5],
+      [INK, 2.5],
+    ]) {
       Object.assign(context, { strokeStyle, lineWidth }).stroke();
     }
   }
@@ -82,4 +85,5 @@ export class UserChart extends DenseChart {
 }
 
 /** From values in `range` to pixels in 0 … `length`. */
-export const scaled = (values, [low, high], length) => Float32Array.from(values).map((value) => ((value - low) / (high - low)) * length);
+export const scaled = (values, [low, high], length) =>
+  Float32Array.from(values).map((value) => ((value - low) / (high - low)) * length);

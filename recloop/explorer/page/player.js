@@ -14,7 +14,11 @@ export class Player {
 
   constructor(session) {
     this.session = session;
-    byId("speed").append(...SPEEDS.map((value) => el("option", { value, selected: value === 10 }, `${value} ${value > 1 ? "steps" : "step"}/s`)));
+    byId("speed").append(
+      ...SPEEDS.map((value) =>
+        el("option", { value, selected: value === 10 }, `${value} ${value > 1 ? "steps" : "step"}/s`),
+      ),
+    );
     byId("play").onclick = () => this.play(!this.playing);
     byId("step").onclick = () => this.step();
     byId("reset").onclick = () => this.reset();

@@ -16,7 +16,8 @@ const PIXEL_OF = new Uint32Array(PIXELS.buffer);
 export class Distribution {
   static title = "Opinions over time";
   static applies = ({ has }) => has.opinions;
-  static caption = () => "Where everyone stands at each step: darker is more people. One dark band is consensus, and two are camps.";
+  static caption = () =>
+    "Where everyone stands at each step: darker is more people. One dark band is consensus, and two are camps.";
   static legend = () => densityKey(`${100 * DARKEST}% or more`);
 
   chart = new DenseChart(Distribution.title);
@@ -43,7 +44,8 @@ export class Distribution {
       const step = ((column + 0.5) / COLUMNS) * end;
       if (step > latest + 0.5) break;
       while (frame + 1 < kept.length && kept[frame + 1] - step < step - kept[frame]) frame++;
-      for (let bin = 0; bin < bins; bin++) pixels[(bins - 1 - bin) * COLUMNS + column] = PIXEL_OF[histograms[frame * bins + bin]];
+      for (let bin = 0; bin < bins; bin++)
+        pixels[(bins - 1 - bin) * COLUMNS + column] = PIXEL_OF[histograms[frame * bins + bin]];
     }
     this.#sheet.height = bins;
     this.#sheet.getContext("2d").putImageData(image, 0, 0);

@@ -14,7 +14,8 @@ const shareAxis = (title) => axis(title, { range: [0, 1.04], tickformat: ".0%", 
 export class Exposure {
   static title = "Item exposure";
   static applies = ({ has }) => has.ratings;
-  static caption = () => "Lorenz curves: the further one sags below the diagonal, the more a few items take all the attention.";
+  static caption = () =>
+    "Lorenz curves: the further one sags below the diagonal, the more a few items take all the attention.";
 
   static legend = () => [
     lineKey("All items equal", GREY, "dotted"),
@@ -28,11 +29,22 @@ export class Exposure {
     this.chart.show(`${view.run} ${view.step}`, () => {
       const curves = Object.entries(CURVES).flatMap(([name, { text, ...style }]) => {
         const y = now.lorenz[name];
-        return y ? [line(y.map((_, n) => n / (y.length - 1)), y, style)] : [];
+        return y
+          ? [
+              line(
+                y.map((_, n) => n / (y.length - 1)),
+                y,
+                style,
+              ),
+            ]
+          : [];
       });
       return {
         data: [line([0, 1], [0, 1], { color: GREY, width: 1.5, dash: "dot" }), ...curves],
-        layout: { xaxis: shareAxis("Share of items, least popular first"), yaxis: shareAxis("Their share of the total") },
+        layout: {
+          xaxis: shareAxis("Share of items, least popular first"),
+          yaxis: shareAxis("Their share of the total"),
+        },
       };
     });
   }

@@ -16,19 +16,26 @@ export class Metrics {
 
   constructor(arms) {
     const byName = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
-    this.tiles = [...byName.values()].sort((one, other) => rank(one) - rank(other)).map((metric) => new Tile(metric, arms));
+    this.tiles = [...byName.values()]
+      .sort((one, other) => rank(one) - rank(other))
+      .map((metric) => new Tile(metric, arms));
     this.element = el(
       "section.card.wide",
       { id: "metrics", hidden: !this.tiles.length },
       el("div.card-head", el("h2", "Metrics, over all users"), this.#legend),
-      el("div.metrics", this.tiles.map((tile) => tile.element)),
+      el(
+        "div.metrics",
+        this.tiles.map((tile) => tile.element),
+      ),
     );
   }
 
   draw(scene) {
     if (scene.setup !== this.#setup) {
       const { arms } = (this.#setup = scene.setup);
-      this.#legend.replaceChildren(...(arms.length > 1 ? arms : []).map((arm, slot) => el("span.arm-name", armName(arm, slot))));
+      this.#legend.replaceChildren(
+        ...(arms.length > 1 ? arms : []).map((arm, slot) => el("span.arm-name", armName(arm, slot))),
+      );
     }
     for (const tile of this.tiles) tile.draw(scene);
   }
@@ -42,8 +49,16 @@ class Tile {
     this.name = name;
     this.slots = [...arms.keys()].filter((slot) => arms[slot].metrics.some((metric) => metric.name === name));
     this.values = this.slots.map(() => el("span.value"));
-    const readings = this.slots.map((slot, n) => el(`span.arm-${slot}`, arms.length > 1 && `${LETTERS[slot]} `, this.values[n]));
-    this.element = el("figure", el("h3", { title: name }, title), el("p.help", help), el("div.readings", readings, this.#when), this.chart.element);
+    const readings = this.slots.map((slot, n) =>
+      el(`span.arm-${slot}`, arms.length > 1 && `${LETTERS[slot]} `, this.values[n]),
+    );
+    this.element = el(
+      "figure",
+      el("h3", { title: name }, title),
+      el("p.help", help),
+      el("div.readings", readings, this.#when),
+      this.chart.element,
+    );
     this.element.dataset.metric = name;
   }
 

@@ -6,7 +6,9 @@ import { UserChart, scaled } from "../dense.js";
 import { el, whole } from "../dom.js";
 
 const whoIsDrawn = ({ atRandom, users }) =>
-  atRandom < users ? `Each dot is one of a fixed ${whole(atRandom)} of the ${whole(users)} users` : "Each dot is a user";
+  atRandom < users
+    ? `Each dot is one of a fixed ${whole(atRandom)} of the ${whole(users)} users`
+    : "Each dot is a user";
 
 const anyoneButton = ({ inspectAnyone }) => el("button", { onclick: inspectAnyone, title: "U" }, "Inspect a user");
 
@@ -74,7 +76,8 @@ const ONE_SHADE = 2;
 export class Raters extends Scatter {
   static title = "Who is served well";
   static applies = ({ has }) => !has.opinions;
-  static caption = (arm) => `${whoIsDrawn(arm)}: click one to see what they were shown. The higher, the more of it they liked.`;
+  static caption = (arm) =>
+    `${whoIsDrawn(arm)}: click one to see what they were shown. The higher, the more of it they liked.`;
   static legend = () => dotKey("A user", OPINION_SHADES[ONE_SHADE]);
   static tools = anyoneButton;
 
@@ -87,7 +90,12 @@ export class Raters extends Scatter {
       shades: x.map(() => ONE_SHADE),
       data: [line([], [])],
       layout: {
-        xaxis: axis("Items rated at the start (log scale)", { type: "log", range, dtick: "D2", minorloglabels: "complete" }),
+        xaxis: axis("Items rated at the start (log scale)", {
+          type: "log",
+          range,
+          dtick: "D2",
+          minorloglabels: "complete",
+        }),
         yaxis: axis("Share clicked so far", { range: [-0.04, 1.04], tickformat: ".0%" }),
       },
     });

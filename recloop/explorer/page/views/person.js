@@ -15,7 +15,10 @@ export class Person {
       el("button", { onclick: inspectAnyone, title: "U" }, "Someone else"),
       el("button", { onclick: () => inspect(null), title: "Esc" }, "Close"),
     ];
-    element.replaceChildren(el("div.card-head", this.#title, buttons), ...this.sections.map((section) => section.element));
+    element.replaceChildren(
+      el("div.card-head", this.#title, buttons),
+      ...this.sections.map((section) => section.element),
+    );
   }
 
   draw(scene) {
@@ -36,9 +39,21 @@ class Section {
   constructor({ has }, named) {
     this.#name.hidden = !named;
     const legend = has.opinions
-      ? [lineKey("Opinion", INK), lineKey("Prejudice", GREY, "dotted"), dotKey("Stance shown, clicked", GREY), dotKey("not clicked", GREY, false)]
+      ? [
+          lineKey("Opinion", INK),
+          lineKey("Prejudice", GREY, "dotted"),
+          dotKey("Stance shown, clicked", GREY),
+          dotKey("not clicked", GREY, false),
+        ]
       : [];
-    this.element = el("section", this.#name, this.#summary, this.chart.element, el("div.legend", legend), this.#details);
+    this.element = el(
+      "section",
+      this.#name,
+      this.#summary,
+      this.chart.element,
+      el("div.legend", legend),
+      this.#details,
+    );
   }
 
   draw(whole, slot) {
@@ -64,7 +79,13 @@ function opinionPath(scene, { path, prejudice }) {
   return {
     data: [
       line([0, latest], [prejudice, prejudice], { color: GREY, width: 1.5, dash: "dot" }),
-      { x: kept, y: path.stance, mode: "markers", cliponaxis: false, marker: { color: colours, symbol, size: latest > 60 ? 4 : 6 } },
+      {
+        x: kept,
+        y: path.stance,
+        mode: "markers",
+        cliponaxis: false,
+        marker: { color: colours, symbol, size: latest > 60 ? 4 : 6 },
+      },
       line(kept, path.opinion, { color: INK, width: 2 }),
     ],
     layout: overTime(scene, { ...opinionAxis("Opinion, stance"), range: [-1.12, 1.12] }),
@@ -73,7 +94,9 @@ function opinionPath(scene, { path, prejudice }) {
 
 function clickPath(scene, { path }) {
   return {
-    data: [{ ...line(scene.view.kept, path.clicked, { color: INK, width: 2 }), mode: "lines+markers", cliponaxis: false }],
+    data: [
+      { ...line(scene.view.kept, path.clicked, { color: INK, width: 2 }), mode: "lines+markers", cliponaxis: false },
+    ],
     layout: overTime(scene, axis("Share clicked", { range: [-0.06, 1.06], tickformat: ".0%", dtick: 0.5 })),
   };
 }

@@ -6,16 +6,30 @@ const TERMS = {
   prejudice: "Their prejudice",
   memory: "Their opinion before",
   ties: "Those they listen to",
+  alone: "No ties, so again theirs",
   feed: "What they were shown",
 };
 
 function table(selector, headings, rows) {
-  const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
-  return el(selector, el("tbody", headings && row("th", headings), rows.map((cells) => row("td", cells))));
+  const row = (tag, cells) =>
+    el(
+      "tr",
+      cells.map((cell) => el(tag, cell)),
+    );
+  return el(
+    selector,
+    el(
+      "tbody",
+      headings && row("th", headings),
+      rows.map((cells) => row("td", cells)),
+    ),
+  );
 }
 
 export function summary({ prejudice, opinion, shown, clicks }, has, step) {
-  const clicking = shown ? `Clicked ${whole(clicks)} of ${whole(shown)} items shown (${percent(clicks / shown)}).` : "Nothing shown yet.";
+  const clicking = shown
+    ? `Clicked ${whole(clicks)} of ${whole(shown)} items shown (${percent(clicks / shown)}).`
+    : "Nothing shown yet.";
   if (!has.opinions) return clicking;
   return `Began at ${signed(prejudice, 2)}${step ? `, and is at ${signed(opinion, 2)}` : ""}. ${clicking}`;
 }
@@ -29,7 +43,10 @@ function beliefs(held, step) {
   const when = held.step === step ? "" : ` now (step ${whole(held.step)})`;
   const rows = held.entries.map(([label, value]) => [label, typeof value === "string" ? value : decimal(value, 2)]);
   const nothing = "Nothing: this recommender reports no beliefs about any one user.";
-  return [el("h3", `What the platform believes${when}`), rows.length ? table("table.beliefs", null, rows) : el("p.help", nothing)];
+  return [
+    el("h3", `What the platform believes${when}`),
+    rows.length ? table("table.beliefs", null, rows) : el("p.help", nothing),
+  ];
 }
 
 function slate(items, has, step) {
@@ -46,7 +63,15 @@ function slate(items, has, step) {
   ].filter(Boolean);
   const rows = items.map((item) => columns.map(([, cell]) => cell(item)));
   const key = has.ratings ? [el("p.help", "Truth is their hidden rating; chance is that of a click.")] : [];
-  return [heading, table("table.slate", columns.map(([name]) => name), rows), ...key];
+  return [
+    heading,
+    table(
+      "table.slate",
+      columns.map(([name]) => name),
+      rows,
+    ),
+    ...key,
+  ];
 }
 
 function arithmetic({ sum, opinion }) {
@@ -70,7 +95,7 @@ function arithmetic({ sum, opinion }) {
 function explanation({ terms, other }, opinion) {
   const before = terms.memory[1];
   const moves = Object.entries(terms)
-    .filter(([name]) => name !== "memory")
+    .filter(([name]) => !["memory", "alone"].includes(name))
     .map(([name, [weight, value]]) => `${TERMS[name].toLowerCase()} ${signed(weight * (value - before))}`);
   if (other) moves.push(`the rest ${signed(other)}`);
   return `They moved by ${signed(opinion - before)}. Each pull's part in that: ${moves.join(", ")}.`;
