@@ -30,7 +30,7 @@ def answer(front: Front) -> str:
 
 
 def doubts(front: Front) -> list[str]:
-    """What the intervals leave open, and what could not be measured."""
+    """What the intervals leave open, what the harm hides, and what could not be measured."""
     question, best, found = front.question, front.ranking.iloc[0], []
     if front.best != question.baseline:
         if best["harm_change_low"] <= 0 <= best["harm_change_high"]:
@@ -38,6 +38,12 @@ def doubts(front: Front) -> list[str]:
         worst = min(question.benefit.sign * best[f"benefit_change_{end}"] for end in ("low", "high"))
         if -worst > question.settings.max_loss * abs(front.fresh["benefit"][0]):
             found.append("The mean loss of benefit is within the budget, but its interval reaches past it.")
+        variance = front.fresh.get("mean_opinion_variance")
+        if variance is not None and question.harm.metric == "distortion" and variance[best.name] > variance[0]:
+            found.append(
+                f"This setting raises opinion_variance, from {cell_text(variance[0])} to "
+                f"{cell_text(variance[best.name])}: distortion sees only each user's average opinion."
+            )
     for label, cause in list(front.failures.items())[:1]:
         found.append(f"Settings that failed and are left out: {len(front.failures)}. The first is {label}: {cause}")
     return found

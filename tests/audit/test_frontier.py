@@ -162,6 +162,15 @@ def test_the_baseline_is_the_answer_when_nothing_helps(tmp_path):
     assert "No remedy" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_less_distortion_with_more_variance_gets_a_warning(finished, tmp_path):
+    ucb = {"recommender": {"kind": "ucb", "exploration": 2.0}}
+    front = find(scenario(remedies={"ucb": ucb}), tmp_path, {"steps": 400})
+    variance = front.fresh["mean_opinion_variance"]
+    assert front.best.remedy == "ucb" and variance[1] > variance[0]
+    assert "raises opinion_variance" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "raises opinion_variance" not in (finished[1] / "report.html").read_text(encoding="utf-8")
+
+
 def test_ranges_take_the_type_of_their_setting():
     inner = {"choices": ["random", {"kind": "softmax", "temperature": 2}]}
     mixed = {"kind": "mmr", "candidates": {"range": [5, 9]}, "diversity": {"range": [0, 1]}, "inner": inner}
