@@ -57,7 +57,7 @@ class Range(Settings):
     @field_validator("range", mode="before")
     @classmethod
     def _two_numbers(cls, ends: Any) -> Any:
-        numbers = isinstance(ends, list | tuple) and all(type(end) in (int, float) for end in ends)
+        numbers = isinstance(ends, list | tuple) and all(type(end) in (int, float) and abs(end) < 1e18 for end in ends)
         if not (numbers and len(ends) == 2 and ends[0] < ends[1]):
             raise ValueError(f"should be [low, high], not {ends!r:.60}")
         return ends
