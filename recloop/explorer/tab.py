@@ -20,7 +20,7 @@ WORLD = ("users", "network", "catalogue", "show_again", "seed", "steps")
 
 _FROM_ARM_A: dict[str, Table] = {"random feed": {"recommender": {"kind": "random"}, "changes": []}, "copy of A": {}}
 _WEIGHTS = ("opinion.alpha", "opinion.beta", "opinion.gamma")
-_SECONDS_FOR_STEPS = 0.012  # of one reply, so that a high speed does not lower the frame rate
+_SECONDS_FOR_STEPS = 0.008  # of one reply, so that a high speed does not lower the frame rate
 
 
 class Tab:
@@ -57,16 +57,17 @@ class Tab:
 
     def advance(self, steps: int) -> None:
         """At least one step, and more while there is time. It stops at the scenario's own last step."""
-        run, deadline = self.running(), time.perf_counter() + _SECONDS_FOR_STEPS
+        run, start = self.running(), time.perf_counter()
         if run.step >= (last := max(MOST_STEPS, self.plans[0].settings.steps)):
             raise InputError(f"a run in the page ends at step {last:,}; `recloop run` goes further")
         for (_, settings), arm in zip(self.plans, run.arms, strict=True):
             if run.step >= settings.steps:  # ratings pile up, and only the scenario's own steps were budgeted
                 longer = arm.start.model_copy(update={"steps": run.step + steps})
                 check_growth("steps", arm.start, arm.model.inputs, longer, arm.model.inputs)
-        for _ in range(steps):
+        for done in range(1, steps + 1):
             run.advance()
-            if time.perf_counter() > deadline or run.step in (self.plans[0].settings.steps, last):
+            with_one_more = (time.perf_counter() - start) * (done + 1) / done
+            if with_one_more > _SECONDS_FOR_STEPS or run.step in (self.plans[0].settings.steps, last):
                 break
 
     def arm_names(self, slot: int) -> list[str]:
