@@ -1,6 +1,7 @@
 """The command line: arguments only. Commands import their work late, so that `--help` is quick."""
 
 import io
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -131,7 +132,7 @@ def _overrides(settings: list[str] | None) -> dict[str, Any]:
         except tomllib.TOMLDecodeError as error:
             if text[0] in "[{":
                 raise InputError(f"--set {key}: {text} is not TOML; words inside it need quotes") from error
-            value = text
+            value = float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
         overrides[key.replace('"', "")] = value
     return overrides
 

@@ -81,7 +81,13 @@ def _check_in(stage: Table, seat: Table, picklable: bool) -> None:
 def _advance(model: LoopModel, until: int) -> LoopModel:
     while model.users.steps < until:
         history, users = model.platform.history, model.users
-        given = [users.opinion, users.prejudice, model.catalogue.stance, history.ratings.data, history.times_rated]
+        given: list[Any] = [
+            users.opinion,
+            users.prejudice,
+            model.catalogue.stance,
+            history.ratings.data,
+            history.times_rated,
+        ]
         before = copy.deepcopy(given)
         model.step()
         _require(all(map(np.array_equal, given, before)), "it changed an array that it was given: work on a copy")

@@ -39,6 +39,8 @@ def classes_by_row(choices: list[CustomAgents], users: Users, draws: Draws) -> d
                 raise SettingError("users.agents.group", f'no user is in "{choice.group}"; {advice}')
             members = order[users.group[order] == choice.group]
         free = [row for row in members.tolist() if row not in classes]
+        if choice.share < 1 and round(choice.share * len(members)) > len(free) + 1:
+            raise SettingError("users.agents.share", "the shares add up to more than 1")
         classes |= dict.fromkeys(free[: round(choice.share * len(members))], load_class(choice.kind))
     return classes
 

@@ -1,6 +1,6 @@
 """How opinions change: o′ = α·o⁰ + β·[(1 − w)·o + w·n] + γ·p, and variants of n and p."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Final, Literal, Self
 
 import numpy as np
@@ -94,7 +94,7 @@ class OpinionRule(Part):
     def _weights_sum_to_one(self) -> Self:
         if self.beta != REST:
             for name in {"alpha", "gamma"} - self.model_fields_set:
-                setattr(self, name, REST)
+                self.__dict__[name] = REST
         weights = [self.alpha, self.beta, self.gamma]
         try:
             complete_weights([REST if isinstance(weight, Values) else weight for weight in weights])
@@ -122,6 +122,8 @@ class OpinionRule(Part):
 
     def next_opinions(self, influence: Influence) -> NDArray[np.float64]:
         """`update`, checked if it is the user's own."""
+        if not self.built_in_kind:
+            influence = replace(influence, opinion=influence.opinion.copy())  # it may update in place
         new = self._one_each(self.update(influence), influence)
         if not self.built_in_kind and not np.abs(new).max() <= 1:
             raise InputError(f"{type(self).__name__} must keep opinions between −1 and 1")

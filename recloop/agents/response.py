@@ -61,7 +61,10 @@ class Response(Part):
     def _checked(self, returned: Any, shown: Encounter, method: str, low: float, high: float) -> NDArray[np.float32]:
         if self.built_in_kind:
             return returned
-        values = np.array(np.broadcast_to(returned, shown.items.shape), np.float32, order="C")
+        values, (users, slots) = np.asarray(returned, np.float32), shown.items.shape
+        if values.shape not in ((), (users,), (users, 1), (users, slots)):
+            raise InputError(f"{type(self).__name__}.{method} must return shape {users, slots}, not {values.shape}")
+        values = np.full((users, slots), values[:, None] if values.ndim == 1 else values)
         if not low <= values.min() <= values.max() <= high:
             raise InputError(f"{type(self).__name__}.{method} must return numbers from {low} to {high}")
         return values

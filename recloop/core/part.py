@@ -64,6 +64,15 @@ class Part(Settings):
         """The first line of the class's docstring."""
         return (cls.__doc__ or "").strip().split("\n")[0]
 
+    def has_learned(self) -> bool:
+        """Whether it holds anything that a new part with the same settings would not."""
+
+        def state(part: "Part") -> str:
+            held = vars(part) | (part.__pydantic_private__ or {})
+            return repr({name: value for name, value in held.items() if name.startswith("_")})
+
+        return state(self) != state(type(self).model_validate(self.as_table()))
+
     def continuing(self, running: list["Part"]) -> Self:
         """A copy with these settings, and the learning of a `running` part of the same class.
 
@@ -73,5 +82,5 @@ class Part(Settings):
         part: Any = copy.deepcopy(self) if position is None else copy.copy(running.pop(position))
         for name in type(self).model_fields:
             value = getattr(self, name)
-            setattr(part, name, value.continuing(running) if isinstance(value, Part) else value)
+            part.__dict__[name] = value.continuing(running) if isinstance(value, Part) else value
         return part

@@ -7,10 +7,14 @@ import linecache
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
+
+import numpy as np
 
 from recloop.core.errors import InputError
 
@@ -21,10 +25,12 @@ _defined: dict[str, type] = {}
 
 def name_of(cls: type) -> str:
     """The name by which `load_class` finds `cls`, even one made in a notebook or a function."""
-    from_file = cls.__module__.startswith(_MODULE_PREFIX)
-    name = f"{sys.modules[cls.__module__].__file__ if from_file else cls.__module__}:{cls.__qualname__}"
-    if not from_file:
-        _defined[name] = cls
+    if cls.__module__.startswith(_MODULE_PREFIX) and "<locals>" not in cls.__qualname__:
+        return f"{sys.modules[cls.__module__].__file__}:{cls.__qualname__}"
+    name = f"{cls.__module__}:{cls.__qualname__}"
+    while "<locals>" in name and _defined.get(name, cls) is not cls:
+        name += "'"  # a function can make many classes of one name
+    _defined[name] = cls
     return name
 
 
@@ -50,14 +56,41 @@ def importable(name: str) -> bool:
     return not name.startswith("__main__:") and "<locals>" not in name
 
 
-def source_of(name: str) -> str:
-    """The code behind a class's name: its whole module where there is one, else its methods."""
+def source_files(name: str) -> dict[str, str]:
+    """The file that a class's name runs, by its path; nothing if it names a package."""
+    place = name.rpartition(":")[0]
+    return {place: inspect.getsource(sys.modules[load_class(name).__module__])} if place.endswith(".py") else {}
+
+
+def fingerprint(name: str) -> str:
+    """Text that changes when the class's code does: its module, or else its methods and all that they refer to."""
     cls = load_class(name)
-    try:
-        return inspect.getsource(sys.modules[cls.__module__])
-    except (KeyError, OSError, TypeError):
-        codes = (member.__code__ for member in vars(cls).values() if inspect.isfunction(member))
-        return repr([(code.co_code, code.co_names, [*filter(_is_literal, code.co_consts)]) for code in codes])
+    if importable(name):
+        with suppress(KeyError, OSError, TypeError):
+            return inspect.getsource(sys.modules[cls.__module__])
+    return repr(_described(cls, cls.__module__, set()))
+
+
+def _described(value: Any, module: str, seen: set[int]) -> Any:
+    if inspect.iscode(value):
+        return value.co_code, value.co_names, [_described(constant, module, seen) for constant in value.co_consts]
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    if not (inspect.isfunction(value) or inspect.isclass(value)) or value.__module__ != module or id(value) in seen:
+        return repr(value)
+    seen.add(id(value))
+    if inspect.isclass(value):
+        parts = [*value.__bases__, *filter(inspect.isfunction, vars(value).values())]
+    else:
+        used = inspect.getclosurevars(value)
+        parts = [
+            value.__code__,
+            value.__defaults__,
+            *(found for _, found in sorted({**used.globals, **used.nonlocals}.items())),
+        ]
+    return [_described(part, module, seen) for part in parts]
 
 
 @contextmanager
@@ -82,13 +115,9 @@ def explain(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}{''.join(places[-1:])}".split())
 
 
-def _is_literal(constant: object) -> bool:
-    return not inspect.iscode(constant)
-
-
 def _run_file(path: str) -> ModuleType:
     source = (_shipped.get() or {}).get(path) or Path(path).read_text(encoding="utf-8-sig")
-    name = _MODULE_PREFIX + hashlib.sha256(f"{path}\n{source}".encode()).hexdigest()[:16]
+    name = f"{_MODULE_PREFIX}{hashlib.sha256(source.encode()).hexdigest()[:16]}_{path.encode().hex()}"
     # Tracebacks and `inspect` then show the code that ran, whatever is on disk.
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
     if name not in sys.modules:
@@ -100,3 +129,23 @@ def _run_file(path: str) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+class _Finder:
+    """Lets another process unpickle a model: a plug-in's module name holds its path and its hash."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        loader: Any = self
+        return ModuleSpec(name, loader) if name.startswith(_MODULE_PREFIX) else None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        path = bytes.fromhex(spec.name.rpartition("_")[2]).decode()
+        if (module := _run_file(path)).__name__ != spec.name:
+            raise InputError(f"{path} has changed since this model was pickled")
+        return module
+
+    def exec_module(self, module: ModuleType) -> None:
+        """`create_module` has run it."""
+
+
+sys.meta_path.append(_Finder())

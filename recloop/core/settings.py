@@ -28,6 +28,11 @@ class Settings(BaseModel):
                 raise refusal(key, f"should be a number, not {str(value).lower()}")
         return table
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name[0] != "_" and type(self).__module__.startswith("recloop."):
+            raise AttributeError(f'assigning would not change the run; use model.change({{"….{name}": …}})')
+        super().__setattr__(name, value)
+
     def as_table(self) -> Table:
         """These settings as plain data that validates to the same. Unset options are left out."""
         values = {name: getattr(self, name) for name in type(self).model_fields}

@@ -45,7 +45,7 @@ class Users:
     def __len__(self) -> int:
         return len(self.prejudice)
 
-    def average_opinion(self, rows: int | slice = slice(None)) -> NDArray[np.float64]:
+    def average_opinion(self, rows: int | slice | NDArray = slice(None)) -> NDArray[np.float64]:
         """Over steps 0 … t − 1; the present opinion before the first step."""
         return self.opinion_total[rows] / self.steps if self.steps else self.opinion[rows].copy()
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PlainValidator
-from scipy.special import ndtr, ndtri
 
 from recloop.core.part import Part
 from recloop.core.settings import refusal
@@ -53,9 +52,13 @@ class Normal(Ranged, kind="normal"):
         return [*super().stated(), self.mean]
 
     def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
-        ends = np.array(self.ends(lowest, highest))
-        first, last = ndtr((ends - self.mean) / self.sd)
-        return np.clip(self.mean + self.sd * ndtri(rng.uniform(first, last, count)), *ends)
+        from scipy.stats import truncnorm  # slow to import, and seldom needed
+
+        low, high = self.ends(lowest, highest)
+        if low == high:
+            return np.full(count, low)
+        ends = (low - self.mean) / self.sd, (high - self.mean) / self.sd
+        return np.clip(truncnorm.ppf(rng.random(count), *ends, self.mean, self.sd), low, high)
 
 
 class Beta(Ranged, kind="beta"):

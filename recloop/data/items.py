@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from recloop.core.errors import InputError
 from recloop.data.cells import Cells, Table, known_names
 from recloop.data.delimited import read_table
-from recloop.data.files import counted
+from recloop.data.files import counted, some
 from recloop.data.ids import Ids, index_ids
 from recloop.data.layout import plain
 from recloop.data.ratings import ITEM_NAMES
@@ -68,7 +68,10 @@ def read_items(path: Path, *, columns: Mapping[str, str] | None = None, encoding
     if stance is not None:
         stance = stance[first]
         parts.append("with stances")
-    return Items(ids, genres, stance, f"{path.name}: {', '.join(parts)}")
+    unused = [name for position, name in enumerate(table.header or ()) if position not in at.values()]
+    return Items(
+        ids, genres, stance, f"{path.name}: {', '.join(parts)}" + f"; columns not used: {some(unused)}" * bool(unused)
+    )
 
 
 def _flags(table: Table) -> NDArray[np.bool_]:

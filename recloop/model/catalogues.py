@@ -87,8 +87,8 @@ class RatingsFile(CatalogueSource, kind="ratings"):
 
     path: str = Field(description='A ratings file, an unzipped MovieLens folder, "ml-100k" or "ml-1m".')
     items: str | None = Field(None, description="A file of the items' genres or stances.")
-    columns: dict[Literal["user", "item", "rating", "time", "genres", "stance"], str] = Field(
-        {}, description='Unusual column names in either file, such as { user = "member" }.'
+    columns: dict[Literal["user", "item", "rating", "time", "id", "genres", "stance"], str] = Field(
+        {}, description='Unusual column names in either file, such as { user = "member" }; id is the item file’s.'
     )
     scale: tuple[float, float] | None = Field(None, description="The file's [lowest, highest] rating, mapped onto 1–5.")
     encoding: str | None = Field(None, description="The files' text encoding, if it is not UTF-8.")

@@ -13,6 +13,7 @@ from recloop.core.errors import InputError
 from recloop.core.settings import SettingError, Settings, Table, nearest, validate
 from recloop.model.overrides import flatten, merged, nest, spelled_out
 from recloop.model.scenario import Scenario
+from recloop.model.variation import axis, check_arms_survive, outermost_first, set_in_arms, with_setting, without
 from recloop.scenarios import presets
 
 Source = str | Path | Mapping[str, Any] | None
@@ -71,28 +72,44 @@ def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> D
         study = {key: table.pop(key) for key in Layout.model_fields if key in table}
         layout = validate(Layout, study | {key: overrides.pop(key) for key in Layout.model_fields if key in overrides})
         base = spelled_out(table, folder)
-        arms = {arm: merged(base, spelled_out(own, folder)) for arm, own in layout.arms.items()} or {ONLY_ARM: base}
-        sweep = {key: _axis(key, values, folder) for key, values in flatten(layout.sweep).items()}
+        arms = {arm: _arm(arm, base, spelled_out(own, folder)) for arm, own in layout.arms.items()} or {ONLY_ARM: base}
+        sweep, frontier = (
+            {key: axis(key, values, folder) for key, values in flatten(layout.sweep).items()},
+            layout.frontier,
+        )
         for key in outermost_first(overrides):
-            section, _, rest = key.partition(".")
+            (section, _, rest), value = key.partition("."), overrides[key]
             if section == "sweep":
-                sweep[rest] = _axis(rest, overrides[key], here)
+                sweep[rest] = axis(rest, value, here)
             elif section == "frontier":
-                layout.frontier = merged(layout.frontier, nest(rest, overrides[key]))
+                frontier = merged(frontier, nest(rest, value))
             elif section == "arms":
                 arm, _, rest = rest.partition(".")
-                override = spelled_out({rest: overrides[key]} if rest else overrides[key], here)
+                override = spelled_out({rest: value} if rest else value, here)
                 if not isinstance(override, dict) or (rest and arm not in arms):
                     raise SettingError(key, f"should name an arm and one of its keys; {nearest(arm, arms)}")
-                arms[arm] = merged(arms.get(arm, base), override)
+                if without(sweep, override) != sweep:
+                    raise SettingError(key, "would be replaced by the sweep, which applies to every arm")
+                arms[arm] = _arm(arm, arms.get(arm, base), override)
             else:
-                arms = dict(zip(arms, _set_where_known(list(arms.values()), key, overrides[key], here), strict=True))
+                sweep, arms = without(sweep, spelled_out({key: value}, here)), set_in_arms(arms, key, value, here)
                 with suppress(SettingError):
-                    base = with_setting(base, key, overrides[key], here)
-                sweep.pop(key, None)
+                    base = with_setting(base, key, value, here)
+        check_arms_survive(arms, sweep)
     except SettingError as error:
         raise InputError(f"{origin}: {error}") from error
-    return Design(name, origin, folder, layout.title, layout.replications, base, arms, sweep, layout.frontier)
+    return Design(name, origin, folder, layout.title, layout.replications, base, arms, sweep, frontier)
+
+
+def _arm(name: str, base: Table, own: Table) -> Table:
+    for key in own:
+        if key in Layout.model_fields:
+            raise SettingError(f"arms.{name}.{key}", "is the same for all arms, and belongs at the top of the file")
+        if key[:1].isdigit():
+            raise SettingError(f"arms.{name}.{key}", f'a name with a dot needs quotes: [arms."{name}.{key}"]')
+    if isinstance(base.get("changes"), list) and isinstance(own.get("changes"), list):
+        own = own | {"changes": base["changes"] + own["changes"]}
+    return merged(base, own)
 
 
 def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any]) -> Scenario:
@@ -106,44 +123,6 @@ def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any])
     return design.scenario(table, arm)
 
 
-def outermost_first(keys: Mapping[str, Any]) -> list[str]:
-    """Keys in an order in which a part's kind is set before its other keys."""
-    return sorted(keys, key=lambda key: key.removesuffix(".kind").removesuffix(".path").count("."))
-
-
-def with_setting(table: Table, key: str, value: Any, folder: Path) -> Table:
-    """`table` with one dotted key set. Raises `SettingError` only if its parts have no such key."""
-    result = merged(table, spelled_out({key: value}, folder))
-    try:
-        validate(Scenario, result)
-    except SettingError as error:
-        if error.unknown and f"{key}.".startswith(f"{error.key}."):
-            raise
-    return result
-
-
-def _set_where_known(tables: list[Table], key: str, value: Any, folder: Path) -> list[Table]:
-    results, refusals = [], []
-    for table in tables:
-        try:
-            results.append(with_setting(table, key, value, folder))
-        except SettingError as error:
-            results.append(table)
-            refusals.append(error)
-    if len(refusals) == len(tables):
-        raise max(refusals, key=lambda error: "did you mean" in error.cause)
-    return results
-
-
-def _axis(key: str, values: Any, folder: Path) -> list[Any]:
-    if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
-        raise SettingError(f"sweep.{key}", "should be a list of values")
-    values = spelled_out(values, folder, key.rpartition(".")[2])
-    if len({repr(float(value) if isinstance(value, int) else value) for value in values}) < len(values):
-        raise SettingError(f"sweep.{key}", "lists a value twice")
-    return values
-
-
 def _read(source: Source) -> tuple[str, str, Path, Table]:
     if source is None or isinstance(source, Mapping):
         return "scenario", "scenario", Path.cwd(), dict(source or {})
@@ -154,9 +133,8 @@ def _read(source: Source) -> tuple[str, str, Path, Table]:
             raise InputError(f"{source}: no such scenario file{advice}")
         path, folder = presets()[str(source)], Path.cwd()
     try:
-        table = tomllib.loads(
-            path.read_text(encoding="utf-8-sig") + "\n"
-        )  # so that an error in the last line has a number
+        # The added line end gives an error in the last line its number.
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig") + "\n")
     except UnicodeDecodeError as error:
         raise InputError(f"{source}: is not UTF-8 text; save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, OSError) as error:

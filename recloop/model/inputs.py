@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.draws import Draws
+from recloop.core.errors import InputError
 from recloop.core.settings import SettingError
 from recloop.core.sparse import from_pairs
 from recloop.core.ties import Ties
@@ -69,35 +70,37 @@ class InputReader:
         seed: int,
         lookups: dict[str, Lookup],
     ) -> Inputs:
-        inputs, users_from, graph = Inputs(range(count)), "", None
-        if catalogue:
-            users_from = self._add_ratings(inputs, catalogue)
-        if network:
-            graph, graph_name = self._graph(inputs, network, seed)
-            if not users_from:
-                inputs.ids, users_from = graph.node_ids, graph_name
-            row = align(graph.node_ids, graph_name, np.asarray(inputs.ids), users_from).astype(np.int32)
-            inputs.ties = Ties.between(len(row), row[graph.source], row[graph.target], graph.weight, graph.directed)
+        inputs, columns = Inputs(range(count)), dict[str, Column]()
+        users_from = self._add_ratings(inputs, catalogue) if catalogue else ""
+        graph, graph_name = self._graph(inputs, network, seed) if network else (None, "")
+        untied = bool(network and network.allow_untied)
         for name, lookup in lookups.items():
-            if isinstance(lookup, NodeAttribute):
-                if graph is None:
-                    raise SettingError(
-                        "network", f'should name a graph file to take the attribute "{lookup.attribute}" from'
-                    )
-                column, source = attribute_column(graph, lookup.attribute, graph_name), graph_name
-            else:
-                assert isinstance(lookup, TableColumn)
-                path, source = Path(lookup.path), lookup.path
-                column = self._once(
-                    read_user_column, path, id=lookup.id, column=lookup.column, encoding=lookup.encoding
-                )
-                inputs.files.append(path)
-            if not users_from:
-                inputs.ids, users_from = column.ids, source
-            sampled = bool(network and network.sample)
-            rows = align(np.asarray(inputs.ids), users_from, column.ids, source, allow_extra=sampled)
+            columns[name] = self._column(inputs, lookup, graph, graph_name)
+            if not users_from and isinstance(lookup, TableColumn) and (untied or not graph):
+                inputs.ids, users_from = columns[name].ids, columns[name].source
+        if graph and not users_from:
+            inputs.ids, users_from = graph.node_ids, graph_name
+        ids = np.asarray(inputs.ids) if users_from else np.empty(0)
+        if graph:
+            row = _joined(graph.node_ids, graph_name, ids, users_from, untied).astype(np.int32)
+            inputs.ties = Ties.between(len(ids), row[graph.source], row[graph.target], graph.weight, graph.directed)
+        for name, column in columns.items():
+            rows = _joined(
+                ids, users_from, column.ids, column.source, bool(network and network.sample), users_from == graph_name
+            )
             inputs.columns[name] = column.take(rows)
         return inputs
+
+    def _column(self, inputs: Inputs, lookup: Lookup, graph: Graph | None, graph_name: str) -> Column:
+        if isinstance(lookup, NodeAttribute):
+            if graph is None:
+                raise SettingError(
+                    "network", f'should name a graph file to take the attribute "{lookup.attribute}" from'
+                )
+            return attribute_column(graph, lookup.attribute, graph_name)
+        assert isinstance(lookup, TableColumn)
+        inputs.files.append(path := Path(lookup.path))
+        return self._once(read_user_column, path, id=lookup.id, column=lookup.column, encoding=lookup.encoding)
 
     def _add_ratings(self, inputs: Inputs, catalogue: RatingsFile) -> str:
         def named(*roles: str) -> dict[str, str]:
@@ -110,8 +113,13 @@ class InputReader:
         inputs.files.append(path)
         inputs.notes.append(read.note)
         genres = stance = None
+        if not item_path and (unread := named("id", "genres", "stance")):
+            raise SettingError(
+                f"catalogue.columns.{next(iter(unread))}", "names a column of the item file; set catalogue.items"
+            )
         if item_path:
-            items = self._once(read_items, item_path, columns=named("item", "genres", "stance"), encoding=encoding)
+            columns = named("genres", "stance") | ({"item": name} if (name := catalogue.columns.get("id")) else {})
+            items = self._once(read_items, item_path, columns=named("item") | columns, encoding=encoding)
             rows = align(read.item_ids, str(path), items.ids, str(item_path), allow_extra=True)
             genres = None if items.genres is None else items.genres[rows]
             stance = None if items.stance is None else items.stance[rows]
@@ -133,5 +141,16 @@ class InputReader:
             graph, name = self._once(from_networkx, network.graph, directed=network.directed), "the NetworkX graph"
         if network.sample:
             graph = connected_sample(graph, network.sample, Draws(seed).generator("network sample"))
+            name = f"the sample of {name}"
         inputs.notes.append(graph.note)
         return graph, name
+
+
+def _joined(
+    wanted: NDArray, wanted_from: str, found: NDArray, found_in: str, allow_extra: bool, of_graph: bool = True
+) -> NDArray:
+    rows = align(wanted, wanted_from, found, found_in, allow_extra=True)
+    try:
+        return rows if allow_extra or len(rows) == len(found) else align(wanted, wanted_from, found, found_in)
+    except InputError as error:
+        raise InputError(f"{error}{'; to keep users who have no ties, set network.allow_untied' * of_graph}") from None

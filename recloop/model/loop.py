@@ -59,9 +59,10 @@ class LoopModel(ModelWithViews):
             config = read_scenario(scenario.as_table(), arm, overrides) if overrides else scenario
         else:
             config = read_scenario(scenario, arm, overrides)
-        super().__init__(rng=config.seed)
+        self.draws = Draws(config.seed, int(replication))
+        super().__init__(rng=int(self.draws.keys("mesa", 0, 1)[0]))
         prepared = prepared or Prepared(InputReader()(config))
-        self.inputs, self.draws = prepared.inputs, Draws(config.seed, int(replication))
+        self.inputs = prepared.inputs
         check_memory(config, self.inputs)
 
         self.users = world.make_users(config, self.inputs, self.draws)

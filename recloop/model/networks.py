@@ -28,6 +28,7 @@ class GivenNetwork(Network):
         None, description="Whether u → v means only that u listens to v; by default as declared."
     )
     sample: int | None = Field(None, ge=2, description="If set, keep only a connected part with this many users.")
+    allow_untied: bool = Field(False, description="Whether the ratings or a table may have users whom the graph lacks.")
 
 
 class NetworkFile(GivenNetwork, kind="file"):

@@ -1,5 +1,6 @@
 """Tables of settings as users write them, and how one overrides another."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from recloop.core.part import Part
 from recloop.core.plugins import name_of
-from recloop.core.settings import Settings, Table
+from recloop.core.settings import SettingError, Settings, Table
 from recloop.data.datasets import NAMED
 from recloop.model.catalogues import CatalogueSource
 
@@ -18,12 +19,26 @@ _KIND_WITH_PATH = {"catalogue": "ratings", "network": "file"} | dict.fromkeys(
     ("prejudice", "alpha", "beta", "gamma", "group"), "table"
 )
 _DEFAULT_KINDS = {"catalogue": "two_sides", "exposure": "poisson", "opinion": "linear", "network": "none"}
+_INNER_DEFAULTS = {"users": {"prejudice": {"kind": "uniform"}}, "rewiring": {"recommender": {"kind": "random"}}}
 _FREE_FORM = {"words", "columns", "options"}  # tables whose keys are the user's own text
+
+KEPT_ACROSS_KINDS = (
+    "opinion.alpha",
+    "opinion.beta",
+    "opinion.gamma",
+    "opinion.social_weight",
+    "response.position_bias",
+)
+"""These describe the users under any rule. An arm that tried another rule would otherwise change them too."""
 
 
 def spelled_out(value: Any, folder: Path, name: str = "") -> Any:
     """Plain data with dotted keys nested, implied kinds stated, and paths made absolute from `folder`."""
     if isinstance(value, Settings):
+        if isinstance(value, Part) and value.has_learned():
+            raise SettingError(
+                name, "every run starts a part anew from its fields; load what it has learned in start()"
+            )
         value = value.as_table()
     elif isinstance(value, type):
         value = name_of(value)
@@ -35,6 +50,8 @@ def spelled_out(value: Any, folder: Path, name: str = "") -> Any:
         value = {"kind": "networkx", "graph": value}
     if name == "agents" and isinstance(value, str | Mapping):
         return [_table({"kind": value} if isinstance(value, str) else value, folder, name)]
+    if name in ("catalogue", "network") and isinstance(value, str) and (value in NAMED or set(value) & set("./")):
+        value = {"kind" if ".py:" in value else "path": value}
     if isinstance(value, str):
         return {"kind": _anchored(value, folder, "kind")} if name in _PARTS else _anchored(value, folder, name)
     if isinstance(value, list | tuple | range):
@@ -60,7 +77,7 @@ def _anchored(text: str, folder: Path, name: str) -> str:
         return f"{_anchored(file, folder, 'path')}:{cls}" if file.endswith(".py") else text
     if name not in ("path", "items") or text.isdigit() or (text in NAMED and not (folder / text).exists()):
         return text
-    return str((folder / Path(text).expanduser()).resolve())
+    return str((folder / os.path.expanduser(text)).resolve())  # noqa: PTH111 (pathlib raises on an unknown user)
 
 
 def _overlaid(under: Any, over: Any) -> Any:
@@ -92,7 +109,7 @@ def with_defaults(table: Table) -> Table:
     defaults = {
         name: {"kind": value} if name in _PARTS else value for name, value in (_DEFAULT_KINDS | source.suits).items()
     }
-    return _overlaid(defaults, table)
+    return _overlaid(defaults | _INNER_DEFAULTS, table)
 
 
 def merged(base: Table, override: Table) -> Table:
@@ -105,7 +122,11 @@ def _merged(base: Table, override: Table, implied: Table) -> Table:
     for key, value in override.items():
         old, kind = base.get(key, {}), _kind(implied.get(key))
         keeps_kind = isinstance(old, dict) and isinstance(value, dict) and value.get("kind", kind) == kind
-        result[key] = _merged(old, value, implied.get(key, {})) if keeps_kind else value
+        if keeps_kind:
+            value = _merged(old, value, implied.get(key, {}))
+        elif isinstance(old, dict) and isinstance(value, dict):
+            value = {name: kept for name, kept in old.items() if f"{key}.{name}" in KEPT_ACROSS_KINDS} | value
+        result[key] = value
     return result
 
 

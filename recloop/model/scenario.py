@@ -58,11 +58,8 @@ class Record(Settings):
     )
 
     @model_validator(mode="after")
-    def _known_metrics(self) -> Self:
-        for name in self.metrics or ():
-            if name not in Metric.kinds:
-                raise refusal("metrics", f'unknown metric "{name}"; {nearest(name, Metric.kinds)}')
-        self.twin |= bool({"distortion", "click_gain"} & set(self.metrics or ()))
+    def _twin_where_needed(self) -> Self:
+        self.__dict__["twin"] |= bool({"distortion", "click_gain"} & set(self.metrics or ()))
         return self
 
 
@@ -100,6 +97,9 @@ class Scenario(Settings):
                     raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "synthetic" or "ratings"')
         if self.steps * self.slate_size > _MOST_ITEMS_SHOWN:
             raise refusal("steps", f"steps × slate_size should be at most {_MOST_ITEMS_SHOWN:,}")
+        for name in self.record.metrics or ():
+            if name not in (known := [*Metric.kinds, *self.metrics]):
+                raise refusal("record.metrics", f'unknown metric "{name}"; {nearest(name, known)}')
         for name in self.metrics:
             if not name.isidentifier() or name in Metric.kinds or name in _INDEX_COLUMNS:
                 raise refusal("metrics", f'"{name}" should be a new name of letters, digits and underscores')

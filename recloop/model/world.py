@@ -11,6 +11,7 @@ from recloop.agents.response import encounter
 from recloop.core.catalogue import Catalogue
 from recloop.core.draws import Draws
 from recloop.core.history import History
+from recloop.core.settings import SettingError
 from recloop.core.ties import Ties
 from recloop.core.users import Users, Weight
 from recloop.core.values import Lookup, Values
@@ -63,6 +64,8 @@ def make_history(scenario: Scenario, users: Users, catalogue: Catalogue, draws: 
 
 def _per_user(setting: Any, name: str, lowest: float, inputs: Inputs, draws: Draws) -> Any:
     if isinstance(setting, Lookup):
+        if lookup_name(setting) not in inputs.columns:
+            raise SettingError(f"opinion.{name}", "files are read at the start, so schedule this change in `changes`")
         return inputs.columns[lookup_name(setting)].numbers(setting.words, lowest, 1)
     return setting.draw(len(inputs.ids), draws.generator(name), lowest, 1) if isinstance(setting, Values) else setting
 

@@ -69,6 +69,7 @@ class Explore(Wrapper, kind="explore"):
     probability: float = Field(0.1, ge=0, le=1, description="The chance that a slot is given to a random item.")
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        replaced = view.uniform("explore") < self.probability
+        stream = "explore" + " again" * len(list(self.inner.find(Explore)))
+        replaced = view.uniform(stream) < self.probability
         slate = np.where(replaced, EMPTY, slates_of(self.inner, view))
-        return close_gaps(fill_at_random(view, slate, "explore item", replaced))
+        return close_gaps(fill_at_random(view, slate, f"{stream} item", replaced))

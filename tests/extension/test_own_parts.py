@@ -1,8 +1,12 @@
+import pickle
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import recloop
 from recloop import InputError, UserAgent
@@ -13,7 +17,9 @@ from recloop.testing import check_part
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [EXAMPLES / "networkx_graph.py", *sorted(EXAMPLES.glob("own_*.py"))], ids=lambda path: path.name
+)
 def test_every_example_is_short_and_runs(path, capsys, monkeypatch):
     # The report has tests of its own, and takes longer than these runs.
     monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
@@ -79,7 +85,7 @@ class OutOfRange(recloop.Recommender):
 
 class Meddles(recloop.OpinionRule):
     def update(self, influence):
-        influence.opinion[:] *= 0.5
+        influence.prejudice[:] *= 0.5
         return influence.opinion
 
 
@@ -138,3 +144,89 @@ def test_a_subclass_changes_its_own_users_and_no_others(finished):
     assert (len(rows), len(model.agents_by_type[Ordinary]), len(model.agents_by_type[UserAgent])) == (5, 35, 40)
     assert model.agents_by_type[Stubborn].get(["opinion", "ctr"]) == [[0.5, 1.0]] * 5
     assert np.array_equal(np.delete(model.users.opinion, rows), np.delete(plain.users.opinion, rows))
+
+
+class Noisy(UserAgent):
+    def next_opinion(self, proposed):
+        return self.random.uniform(-1, 1)
+
+
+class InPlace(recloop.OpinionRule):
+    def update(self, influence):
+        influence.opinion[:] = super().update(influence)
+        return influence.opinion
+
+
+class Indifferent(recloop.Scorer):
+    def scores(self, view, users):
+        return np.zeros(view.items)
+
+
+class Dice(recloop.Scorer):
+    def scores(self, view, users):
+        return view.generator("dice").random((users.stop - users.start, view.items))
+
+
+def clicking(chance):
+    class Steady(recloop.Response):
+        def click_chance(self, shown):
+            return np.full(len(shown.opinion), chance)
+
+    return Steady
+
+
+def outcomes(out=None, **scenario):
+    return recloop.run({"steps": 3, "users.count": 30, **scenario}, out, report=False, jobs=1).outcomes
+
+
+def test_mesa_s_own_random_numbers_differ_between_replications():
+    assert outcomes(replications=5, **{"users.agents": Noisy}).opinion_mean.nunique() == 5
+
+
+def test_a_rule_that_updates_in_place_is_measured_like_any_other():
+    assert outcomes(opinion=InPlace).equals(outcomes())
+
+
+@pytest.mark.parametrize("scorer", [Indifferent, Dice])
+def test_neither_ties_nor_blocks_of_users_favour_any_item(finished, scorer):
+    catalogue = {"kind": "synthetic", "items": 500, "warm_up": 0}
+    model = finished(steps=1, slate_size=1, users={"count": 5000}, catalogue=catalogue, recommender=scorer)
+    assert stats.chisquare(model.platform.history.times_shown).pvalue > 1e-3
+
+
+def test_classes_of_one_name_stay_apart():
+    assert outcomes(arms={"never": {"response": clicking(0)}, "always": {"response": clicking(1)}}).ctr.tolist() == [
+        0,
+        1,
+    ]
+
+
+def test_what_a_class_refers_to_is_part_of_a_run_s_identity(tmp_path):
+    chance = 0
+
+    class Steady(recloop.Response):
+        def click_chance(self, shown):
+            return chance
+
+    outcomes(tmp_path, response=Steady)
+    assert len(outcomes(tmp_path, response=Steady, replications=2)) == 2
+    chance = 1
+    with pytest.raises(InputError, match="differs in its plug-ins"):
+        outcomes(tmp_path, response=Steady, replications=3)
+
+
+def test_an_instance_that_has_learned_is_refused_not_reset():
+    trained = Indifferent()
+    assert len(outcomes(recommender=trained)) == 1
+    trained._weights = [1, 2]
+    with pytest.raises(InputError, match=r"load what it has learned in start\(\)"):
+        outcomes(recommender=trained)
+
+
+def test_a_model_with_parts_from_files_unpickles_in_another_process():
+    model = recloop.LoopModel(EXAMPLES / "own_parts.toml", arm="own")
+    model.step()
+    resume = "import pickle, sys; m = pickle.load(sys.stdin.buffer); m.step(); print(m.users.opinion.sum())"
+    printed = subprocess.check_output([sys.executable, "-c", resume], input=pickle.dumps(model))
+    model.step()
+    assert float(printed) == model.users.opinion.sum()

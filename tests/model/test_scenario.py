@@ -45,6 +45,12 @@ RATINGS = '[catalogue]\nkind = "ratings"\npath = "r.csv"\n'
         ("", "has no settings"),
         ("[arms.a]\n[arms.b]\nrecommender.epsilon = 2", 'arm "b": recommender.epsilon'),
         ('[sweep]\n"recommender.epsilom" = [0.1]', 'no arm has the key "recommender.epsilom"; did you mean "epsilon"?'),
+        ("[arms.eps0.1]", 'needs quotes: [arms."eps0.1"]'),
+        ("[arms.a]\nreplications = 2", "belongs at the top"),
+        ("arms.a.seed = 1\narms.b.seed = 2\nsweep.seed = [3]", "would replace the different values"),
+        ('network = "~nobody-at-all/ties.csv"', "ties.csv: no such file"),
+        ('record.metrics = ["gini"]', "none of these has a meaning"),
+        (RATINGS + 'columns = { stance = "leaning" }', "set catalogue.items"),
         ("[sweep]\nseed = 3", "sweep.seed: should be a list"),
         ("[sweep]\nseed = [1, 1]", "lists a value twice"),
         ("[[changes]]\nrecommender.epsilon = 0.1", "each change needs a step"),
@@ -145,14 +151,54 @@ def test_an_override_that_would_change_nothing_is_refused():
         read_design({"arms": {"only": {"recommender": "random"}}}, {"recommender.epsilon": 0.2})
 
 
-def test_a_count_that_a_file_overrules_is_reported(tmp_path):
-    (tmp_path / "ties.txt").write_text("a b\nb c\n")
-    plan = Plan(read_design({"users.count": 50, "network.path": tmp_path / "ties.txt"}))
-    assert "users.count is not used: the files have 3 users" in plan.notes
-    assert plan.conditions[0].table["users"]["count"] == 3
-
-
 def test_output_is_utf_8_in_any_locale():
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     printed = subprocess.check_output([sys.executable, "-m", "recloop", "list", "opinion_loop"], env=environment)
     assert "ε-greedy" in printed.decode()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "note"),
+    [
+        ({"users.count": 50, "network": "ties.txt"}, "users.count is not used: the files have 3 users"),
+        ({"steps": 5, "changes": [{"step": 5, "recommender": "random"}]}, "The change at step 5 is not made"),
+        ({"sweep": {"opinion.social_weight": [0, 0.3]}}, "social_weight has no effect"),
+        ({"rewiring.rate": 0.5}, "rewiring has no effect"),
+        ({"catalogue": "r.csv", "response": "confirmation"}, "No item has a stance"),
+        ({"catalogue": {"path": "r.csv", "items": "i.csv", "columns": {"id": "no"}}}, "columns not used: 'leaning'"),
+    ],
+)
+def test_a_setting_that_has_no_effect_is_reported(command, scenario, note):
+    Path("ties.txt").write_text("a b\nb c\n")
+    Path("r.csv").write_text("user,item,rating\na,1,5\n")
+    Path("i.csv").write_text("no,genres,leaning\n1,news,0.5\n")
+    assert note in " ".join(Plan(read_design(scenario)).notes)
+
+
+def test_another_rule_keeps_the_users_weights(finished):
+    scenario = {"steps": 9, "network": "random", "opinion": {"alpha": 0.4, "gamma": 0.4, "social_weight": 0.1}}
+    unbounded = {"opinion": {"kind": "bounded_confidence", "bound": 2}}
+    for model in finished(scenario, **unbounded), finished(scenario, changes=[{"step": 3, **unbounded}]):
+        assert model.users.opinion == pytest.approx(finished(scenario).users.opinion)
+
+
+def test_an_override_is_never_lost_to_a_sweep_or_a_wrapper():
+    epsilons, kinds = ({"sweep": sweep} for sweep in ({"recommender.epsilon": [0, 1]}, {"recommender.kind": ["ucb"]}))
+    assert not read_design(epsilons, {"recommender": {"epsilon": 0.4}}).sweep
+    assert not read_design(kinds, {"recommender": "random"}).sweep
+    for scenario, key in ((epsilons, "arms.default.recommender.epsilon"), (kinds, "recommender.forgetting")):
+        with pytest.raises(InputError, match="would be replaced by the sweep"):
+            read_design(scenario, {key: 0.4})
+    wrapped = read_design("exposure_loop", {"recommender.factors": 2}).settings_of("explore_mf")
+    assert wrapped.recommender.inner.factors == 2
+
+
+def test_an_arm_s_changes_add_to_the_file_s():
+    own = {"changes": [{"step": 1, "recommender.epsilon": 0.5}]}
+    design = read_design({"changes": [{"step": 2, "opinion.gamma": 0.5}], "arms": {"own": own}})
+    assert list(design.settings_of("own").schedule()) == [1, 2]
+
+
+def test_assigning_to_a_setting_is_refused():
+    with pytest.raises(AttributeError, match=r"model\.change"):
+        LoopModel().config.recommender.epsilon = 0.5

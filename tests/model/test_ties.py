@@ -145,3 +145,15 @@ def test_similar_clicks_suggests_the_greatest_cosine(finished, catalogue):
     clicks = clicks / np.linalg.norm(clicks, axis=1, keepdims=True)
     suggested = platform.links.suggest(platform.view(20), model.ties, np.arange(8))
     assert (np.diff(np.take_along_axis(clicks @ clicks.T, suggested, axis=1)) < 1e-6).all()
+
+
+def test_people_whom_the_graph_lacks_are_kept_only_on_request(tmp_path):
+    (tmp_path / "people.csv").write_text("id,view\nal,0.1\nbo,0.2\ncy,0.3\n")
+    scenario = {
+        "network": nx.Graph([("cy", "al")]),
+        "users.prejudice": {"path": tmp_path / "people.csv", "column": "view"},
+    }
+    with pytest.raises(InputError, match=r"'bo'.*network\.allow_untied"):
+        LoopModel(scenario)
+    agents = LoopModel(scenario, **{"network.allow_untied": True}).user_agents
+    assert [(agent.prejudice, len(agent.neighbours)) for agent in agents] == [(0.1, 1), (0.2, 0), (0.3, 1)]

@@ -63,11 +63,14 @@ def test_popularity_ranks_by_count_and_breaks_ties_evenly():
     assert stats.chisquare(np.bincount(slate[2:, 2])[[0, 2, 4]]).pvalue > 1e-3
 
 
-def test_explore_replaces_its_share_of_slots():
+@pytest.mark.parametrize(
+    ("inner", "share"), [("popularity", 0.2), ({"kind": "explore", "probability": 0.2, "inner": "popularity"}, 0.36)]
+)
+def test_explore_replaces_its_share_of_slots(inner, share):
     rated = np.zeros((5000, 2000))
     rated[0, :4] = 1
-    slate = slates({"kind": "explore", "probability": 0.2, "inner": "popularity"}, view_of(rated, 4))[1:]
-    assert stats.binomtest(int((slate >= 4).sum()), slate.size, 0.2).pvalue > 1e-3
+    slate = slates({"kind": "explore", "probability": 0.2, "inner": inner}, view_of(rated, 4))[1:]
+    assert stats.binomtest(int((slate >= 4).sum()), slate.size, share).pvalue > 1e-3
 
 
 def test_epsilon_greedy_on_a_catalogue_opens_with_both_sides_then_follows_clicks():
