@@ -11,28 +11,26 @@ from recloop.core.settings import Table
 from recloop.frontier.question import Question
 from recloop.frontier.space import Point
 from recloop.model.overrides import flatten
-from recloop.study.folder import ResultFolder, read_manifest
+from recloop.study.claim import START_AFRESH
+from recloop.study.files import read_manifest, write_manifest
+from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan, Run
 from recloop.study.runner import Advance, execute
 from recloop.study.workers import Workers
-
-_ADVICE = "choose another --out, or pass --overwrite to replace the results"
 
 
 def claim_for(search: Table, folder: ResultFolder) -> None:
     """Mark the folder as this search's, unless it holds the runs of anything else."""
     search = json.loads(json.dumps(search, default=str))
     stored = read_manifest(folder.path).get("search")
-    if stored != search and any((folder.path / "runs").iterdir()):
-        if not isinstance(stored, dict):
-            raise InputError(f"{folder.path}: holds a study, not a search; {_ADVICE}")
+    if stored and stored != search:
         old, new = flatten(stored), flatten(search)
         key = next(key for key in new | old if old.get(key) != new.get(key))
         raise InputError(
             f"{folder.path}: the stored search differs in {key.removeprefix('settings.')}: "
-            f"it has {json.dumps(old.get(key)):.80}, and the scenario {json.dumps(new.get(key)):.80}; {_ADVICE}"
+            f"it has {json.dumps(old.get(key)):.80}, and the scenario {json.dumps(new.get(key)):.80}; {START_AFRESH}"
         )
-    folder.write_manifest({"search": search})
+    write_manifest(folder.path, "frontier", {"search": search})
 
 
 class Bench:
@@ -73,7 +71,7 @@ class Bench:
     def _is_stored(self, run: Run) -> bool:
         record = self._folder.record_of(run)
         if record and record["identity"] != run.condition.identity:
-            raise InputError(f"{self._folder.path}: the stored runs of {run.condition.arm} differ; {_ADVICE}")
+            raise InputError(f"{self._folder.path}: the stored runs of {run.condition.arm} differ; {START_AFRESH}")
         return record is not None
 
     def _fault(self, outcomes: dict[str, float]) -> str | None:

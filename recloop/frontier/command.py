@@ -11,14 +11,14 @@ from recloop.frontier.report import print_front, write_report
 from recloop.frontier.search import search
 from recloop.model.design import Design
 from recloop.study.assemble import write_csv
-from recloop.study.folder import ResultFolder, write_text
+from recloop.study.claim import claimed
+from recloop.study.files import write_text
+from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan
 from recloop.study.resolved import resolved_scenario
 from recloop.study.runner import suitable_jobs
 from recloop.study.terminal import console, progress_bar
 from recloop.study.workers import workers_for
-
-_WRITTEN = ("frontier.csv", "remeasured.csv", "trials.csv", "best.toml")
 
 
 def find_frontier(
@@ -41,9 +41,7 @@ def find_frontier(
     identity = {**plan.conditions[0].identity, "replications": design.replications, "frontier": settings.as_table()}
     searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in question.remedies))
 
-    with folder.claimed(overwrite):
-        for name in _WRITTEN if overwrite else ():
-            (out / name).unlink(missing_ok=True)
+    with claimed(out, "frontier", overwrite):
         claim_for(identity, folder)
         for note in () if quiet else plan.notes:
             console.print(note)

@@ -12,7 +12,8 @@ from recloop.core.errors import InputError
 from recloop.core.settings import Table
 from recloop.model.design import read_design
 from recloop.study.api import run_design
-from recloop.study.folder import ResultFolder, read_manifest, replacing
+from recloop.study.claim import START_AFRESH, claimed
+from recloop.study.files import read_manifest, replacing, write_manifest
 from recloop.study.results import Results
 from recloop.study.terminal import console
 
@@ -41,23 +42,15 @@ def workspace(
 ) -> Iterator[Workspace]:
     """Claim `out`, which must be empty or hold this same reproduction. `inputs` are the data's hashes."""
     identity = {"paper": paper, "quick": quick, "version": recloop.__version__, "inputs": list(inputs)}
-    folder = ResultFolder(out)
-    with folder.claimed(overwrite):
-        if overwrite:
-            (out / "claims.csv").unlink(missing_ok=True)
+    with claimed(out, "reproduce", overwrite):
         stored = read_manifest(out).get("reproduction")
-        if stored != identity and (stored or any((out / "runs").iterdir())):
-            raise InputError(
-                f"{out}: holds {_difference(stored, identity)}; "
-                "choose another --out, or pass --overwrite to replace the results"
-            )
-        folder.write_manifest({"reproduction": identity})
+        if stored and stored != identity:
+            raise InputError(f"{out}: holds {_difference(stored, identity)}; {START_AFRESH}")
+        write_manifest(out, "reproduce", {"reproduction": identity})
         yield Workspace(out, jobs)
 
 
-def _difference(stored: Table | None, wanted: Table) -> str:
-    if not stored:
-        return "the results of another study"
+def _difference(stored: Table, wanted: Table) -> str:
     if stored["paper"] != wanted["paper"]:
         return f"the reproduction of the {stored['paper']} paper"
     if stored["quick"] != wanted["quick"]:

@@ -10,6 +10,7 @@ from recloop.core.errors import InputError
 from recloop.core.settings import Table
 from recloop.model.design import Design, Source, read_design
 from recloop.study.assemble import assemble
+from recloop.study.claim import claimed
 from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan, Run, describe
 from recloop.study.report import write_report
@@ -65,7 +66,7 @@ def run_design(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
     plan, folder = Plan(design), ResultFolder(out)
-    with folder.claimed(overwrite):
+    with claimed(out, "run", overwrite):
         todo = folder.missing(plan.runs)
         if notes and not quiet:
             _print_notes(plan, len(plan.runs) - len(todo), out)
@@ -77,9 +78,11 @@ def run_design(
             results = Results(out)
             if report:
                 write_report(results)
+    if not finished and len({failure["cause"] for failure in failures}) == 1:
+        raise InputError(f"{design.origin}: {failures[0]['cause']}")
     if failures:
         first, others = failures[0], f" ({len(failures) - 1} more failed)" * (len(failures) > 1)
-        name = f"the run ({describe(first)}) failed: " * (len(plan.runs) > 1)
+        name = f"the run ({describe(first)}) failed: "
         rest = f"; the {finished} that finished are in {out}" * bool(finished)
         raise InputError(f"{design.origin}: {name}{first['cause']}{others}{rest}")
     return results

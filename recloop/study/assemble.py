@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from recloop.core.errors import InputError
 from recloop.core.settings import Table
-from recloop.study.folder import ResultFolder, replacing, write_text
+from recloop.study.files import replacing, write_manifest, write_text
+from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan, Run
 from recloop.study.resolved import manifest, resolved_scenario
 from recloop.study.statistics import summarise
@@ -27,7 +28,7 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
             outcomes[number] = record["outcomes"]
             metrics |= record["metrics"]
     runs = [plan.runs[number] for number in outcomes]
-    folder.write_manifest({})
+    write_manifest(folder.path, "run", {})
 
     swept = [(key, pa.array(labels).type) for key, labels in plan.labels.items()]
     index = pa.schema([("arm", pa.string()), ("replication", pa.int64()), *swept])
@@ -56,7 +57,7 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
         with replacing(folder.path / name) as scratch:
             scratch.write_bytes(content)
     write_text(folder.path / "scenario.toml", resolved_scenario(plan))
-    folder.write_manifest(manifest(plan, metrics, failures))
+    write_manifest(folder.path, "run", manifest(plan, metrics, failures))
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

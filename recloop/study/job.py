@@ -45,9 +45,8 @@ class Output:
 def _working_on(job: Job) -> Iterator[Scenario]:
     if job.version != recloop.__version__:
         raise InputError(f"a worker has recloop {recloop.__version__}, not {job.version}")
-    files = {kind.rpartition(":")[0]: source for kind, source in job.sources.items()}
     try:
-        with shipped(files), threads(job.threads):
+        with shipped(job.sources), threads(job.threads):
             yield validate(Scenario, job.table)
     except (Exception, SystemExit) as error:
         # An error of the user's own class might not survive the way back.
@@ -77,12 +76,14 @@ def simulate(job: Job, on_step: Callable[[], None] | None = None) -> Output:
 def _output(model: LoopModel) -> Output:
     recorder = model.recorder
     columns = {name: np.array(values) for name, values in recorder.collector.model_vars.items()}
-    outcomes, descriptions = {}, {}
-    for name, metric in recorder.metrics.items():
-        values = columns[name][~np.isnan(columns[name])] if metric.of_slates else columns[name][-1:]
-        outcomes[name] = float(values.mean()) if len(values) else float("nan")
-        over = "mean of steps" if metric.of_slates else "last step"
-        descriptions[name] = {"title": metric.title or name, "description": metric.summary(), "over": over}
+    descriptions = {
+        name: {
+            "title": metric.title or name,
+            "description": metric.summary(),
+            "over": "mean of steps" if metric.of_slates else "last step",
+        }
+        for name, metric in recorder.metrics.items()
+    }
     ids = _array(model.users.ids)
     tables = {"metrics": columns, "users": _users(model, ids)}
     if len(recorder.panel):
@@ -104,7 +105,7 @@ def _output(model: LoopModel) -> Output:
             "ratings": history.times_rated,
             "shown": history.times_shown,
         }
-    return Output({name: pa.table(table) for name, table in tables.items()}, outcomes, descriptions)
+    return Output({name: pa.table(table) for name, table in tables.items()}, recorder.outcomes(), descriptions)
 
 
 def _users(model: LoopModel, ids: np.ndarray) -> dict[str, Any]:

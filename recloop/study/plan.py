@@ -1,27 +1,26 @@
 """From a scenario file to the list of its runs, each with what identifies it."""
 
-import hashlib
 import itertools
 import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
-import recloop
 from recloop.core.errors import InputError
-from recloop.core.part import Part
-from recloop.core.plugins import source_of
+from recloop.core.plugins import source_files
 from recloop.core.settings import SettingError, Table
 from recloop.model.catalogues import TwoSides
-from recloop.model.design import Design, outermost_first, with_setting
+from recloop.model.design import Design
+from recloop.model.idle import idle_settings
 from recloop.model.inputs import InputReader, Inputs
 from recloop.model.memory import check_memory
 from recloop.model.scenario import Scenario
+from recloop.model.variation import outermost_first, with_setting
+from recloop.study.identity import digest, file_hash, identity_of, plug_in_kinds
 from recloop.study.tables import labels_of, map_values, to_graphml
 
 MOST_RUNS = 1_000_000
@@ -39,9 +38,8 @@ class Condition:
     """The resolved settings as plain data."""
     inputs: Inputs
     sources: dict[str, str]
-    """The code of each plug-in, by its kind."""
+    """The code of each plug-in file, by its path."""
     identity: Table
-    """All that its results depend on, besides the replication. It holds no folder's name."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Run:
     @cached_property
     def key(self) -> str:
         """A file name that no arm's name can misuse."""
-        point = {key: float(value) if type(value) is int else value for key, value in self.condition.point.items()}
+        point = {key: _canonical(value) for key, value in self.condition.point.items()}
         return digest(json.dumps([self.condition.arm, point, self.replication], sort_keys=True).encode())[:20]
 
     @cached_property
@@ -70,14 +68,18 @@ class Run:
         )
 
 
+def _canonical(label: Any) -> Any:
+    """1, 1.0 and "1" are one value, whose label depends on what else the sweep holds."""
+    try:
+        return label if isinstance(label, bool) else float(label)
+    except ValueError:
+        return label
+
+
 def describe(name: Table) -> str:
     """A run's name in words."""
     point = "".join(f", {key} = {value}" for key, value in name["point"].items())
     return f"arm {json.dumps(name['arm'], ensure_ascii=False)}{point}, replication {name['replication']}"
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 class Plan:
@@ -85,14 +87,14 @@ class Plan:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.labels = {key: labels_of(values) for key, values in design.sweep.items()}
         self.graphs: dict[str, bytes] = {}
         """Graphs that were passed from Python, as files to keep with the results."""
         size = len(design.arms) * design.replications
         if (size := size * math.prod(map(len, design.sweep.values()))) > MOST_RUNS:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
         self._read, self._refusals, self._notes = InputReader(), dict[str, SettingError](), list[str]()
-        self.file_hash, self._graph_file = cache(_file_hash), cache(self._keep_graph)
+        self.file_hash, self._graph_file = cache(file_hash), cache(self._keep_graph)
+        self.labels = {key: labels_of(self.portable(values)) for key, values in design.sweep.items()}
         self.conditions = [condition for arm in design.arms for condition in self._conditions(arm)]
         for key in design.sweep.keys() - {key for condition in self.conditions for key in condition.point}:
             advice = self._refusals[key].cause.removeprefix("unknown key; ")
@@ -105,7 +107,7 @@ class Plan:
 
     @property
     def notes(self) -> list[str]:
-        """One line on each file that was read."""
+        """One line on each file that was read, and on each setting that has no effect."""
         return list(dict.fromkeys(self._notes))
 
     def _conditions(self, arm: str) -> Iterator[Condition]:
@@ -129,36 +131,19 @@ class Plan:
             check_memory(scenario, inputs)
         except SettingError as error:
             raise self.design.located(error, arm) from error
-        parts = [part for settings in scenario.over_time() for part in settings.find(Part) if not part.built_in_kind]
-        kinds = [part.kind for part in parts] + [agents.kind for agents in scenario.users.agents]
-        sources = {kind: source_of(kind) for kind in kinds}
-        table = map_values(
-            scenario.as_table(), lambda value: self._graph_file(value) if isinstance(value, nx.Graph) else value
-        )
-        if (users := len(inputs.ids)) != scenario.users.count:
-            table["users"]["count"] = users
-            if "count" in scenario.users.model_fields_set:
-                self._notes.append(f"users.count is not used: the files have {users:,} users")
-        self._notes += inputs.notes
-        identity = {
-            "settings": map_values(table, _without_folder),
-            "inputs": [[path.name, self.file_hash(path)] for path in inputs.files],
-            "version": recloop.__version__,
-            "plug-ins": [[_without_folder(kind), digest(source.encode())] for kind, source in sources.items()],
-        }
-        return Condition(arm, point, scenario, table, inputs, sources, json.loads(json.dumps(identity, default=str)))
+        table = self.portable(scenario.as_table())
+        table["users"]["count"] = len(inputs.ids)
+        self._notes += [*inputs.notes, *idle_settings(scenario, inputs)]
+        sources = {path: source for kind in plug_in_kinds(scenario) for path, source in source_files(kind).items()}
+        identity = identity_of(scenario, table, inputs.files, self.file_hash)
+        return Condition(arm, point, scenario, table, inputs, sources, identity)
+
+    def portable(self, settings: Any) -> Any:
+        """Settings with each graph from Python replaced by the name of the file that will hold it."""
+        return map_values(settings, lambda value: self._graph_file(value) if isinstance(value, nx.Graph) else value)
 
     def _keep_graph(self, graph: nx.Graph) -> str:
         content = to_graphml(graph)
         name = f"network-{digest(content)[:16]}.graphml"
         self.graphs[name] = content
         return name
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _without_folder(value: Any) -> Any:
-    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

@@ -21,32 +21,40 @@ def resolved_scenario(plan: Plan) -> str:
     design = plan.design
     tables: dict[str, list[Table]] = {arm: [] for arm in design.arms}
     for condition in plan.conditions:
-        tables[condition.arm].append(_with_graph_as_file(condition.table))
-    arms = {arm: _filled_in(design.arms[arm], shared_settings(own), design.sweep) for arm, own in tables.items()}
+        tables[condition.arm].append(condition.table)
+    arms = {
+        arm: _for_toml(_filled_in(plan.portable(design.arms[arm]), shared_settings(own))) for arm, own in tables.items()
+    }
     base = shared_settings(list(arms.values()))
     study = {"title": design.title, "replications": design.replications, **base}
     if list(arms) != [ONLY_ARM]:
         study["arms"] = {arm: beyond(table, base) for arm, table in arms.items()}
     if design.sweep:
-        study["sweep"] = design.sweep
+        study["sweep"] = _for_toml(plan.portable(design.sweep))
     return tomli_w.dumps(study)
 
 
-def _filled_in(written: Table, agreed: Table, sweep: Table) -> Table:
-    """`agreed`, except that a part whose kind or whole table is swept stays as it was written."""
-    table = dict(agreed)
-    for key in sweep:
-        section, _, rest = key.partition(".")
-        if section in written and isinstance(written[section], dict) and (section not in table or not rest):
-            table[section] = written[section]
-    return table
+def _filled_in(written: Table, agreed: Table) -> Table:
+    """`agreed`, and as they were written the settings that the sweep goes on to vary or replace."""
+    if written.get("kind", agreed.get("kind")) != agreed.get("kind"):
+        return agreed
+    inner = {
+        key: value for key, value in written.items() if isinstance(value, dict) and isinstance(agreed.get(key), dict)
+    }
+    return agreed | {
+        key: _filled_in(inner[key], agreed[key]) if key in inner else value
+        for key, value in written.items()
+        if key in inner or key not in agreed
+    }
 
 
-def _with_graph_as_file(table: Table) -> Table:
-    network = dict(table["network"])
-    if "graph" in network:
-        network |= {"kind": "file", "path": network.pop("graph")}
-    return table | {"network": network}
+def _for_toml(value: Any) -> Any:
+    """Without unset options, and with each graph from Python as the file that is kept beside the scenario."""
+    if not isinstance(value, dict):
+        return [_for_toml(member) for member in value] if isinstance(value, list) else value
+    if value.get("kind") == "networkx":
+        value = value | {"kind": "file", "path": value.get("graph"), "graph": None}
+    return {key: _for_toml(member) for key, member in value.items() if member is not None}
 
 
 def manifest(plan: Plan, metrics: Table, failures: list[Table]) -> Table:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from recloop.core.errors import InputError
 from recloop.metrics.base import Metric
-from recloop.study.folder import read_manifest
+from recloop.study.files import read_manifest
 from recloop.study.statistics import interval
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class Results:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
         self.manifest = read_manifest(self.folder)
+        if (command := self.manifest["command"]) != "run":
+            raise InputError(f"{folder}: holds the results of `recloop {command}`, not a study; open its report.html")
         if "arms" not in self.manifest:
             raise InputError(f"{folder}: its study has not finished; the command that started it resumes it")
 

@@ -12,6 +12,7 @@ from recloop.core.catalogue import Catalogue
 from recloop.core.compiled import thread_count
 from recloop.core.plugins import explain, importable
 from recloop.model.memory import memory_needs
+from recloop.study.identity import plug_in_kinds
 from recloop.study.job import Job, Output, build_catalogue, simulate
 from recloop.study.plan import Run
 from recloop.study.workers import Workers
@@ -29,7 +30,7 @@ def suitable_jobs(runs: list[Run]) -> int:
     work = sum((len(run.condition.inputs.ids) + 20_000) * run.condition.scenario.steps for run in runs)
     if work < _WORTH_A_PROCESS and not any(run.catalogue_key for run in runs):
         return 1
-    if not all(importable(kind) for condition in conditions for kind in condition.sources):
+    if not all(importable(kind) for condition in conditions for kind in plug_in_kinds(condition.scenario)):
         return 1
     need = max(sum(memory_needs(condition.scenario, condition.inputs).values()) for condition in conditions) + 4e8
     return max(1, min(thread_count(), _MOST_JOBS, int(psutil.virtual_memory().available / need)))

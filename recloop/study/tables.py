@@ -9,6 +9,7 @@ from typing import Any
 import networkx as nx
 
 from recloop.core.settings import Table
+from recloop.data.graphs import from_networkx
 
 
 def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -18,6 +19,12 @@ def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
     return [map_values(member, change) for member in value] if isinstance(value, list) else change(value)
 
 
+def leaves(value: Any) -> list[Any]:
+    found: list[Any] = []
+    map_values(value, found.append)
+    return found
+
+
 def labels_of(values: list[Any]) -> list[Any]:
     """What stands for each swept value in the tables: all numbers, all booleans or all text."""
     kinds = {type(value) for value in values}
@@ -25,9 +32,7 @@ def labels_of(values: list[Any]) -> list[Any]:
         return values
     if kinds <= {int, float}:
         return [float(value) for value in values]
-    leaves: list[Any] = []
-    map_values(values, leaves.append)
-    folders = [Path(leaf).parent for leaf in leaves if isinstance(leaf, str) and Path(leaf).is_absolute()]
+    folders = [Path(leaf).parent for leaf in leaves(values) if isinstance(leaf, str) and Path(leaf).is_absolute()]
     shared = os.path.commonpath(folders) + os.sep if folders else ""
 
     def label(value: Any) -> str:
@@ -56,14 +61,12 @@ def beyond(table: Table, base: Table) -> Table:
     return {key: beyond(value, base[key]) if key in base else value for key, value in differing.items()}
 
 
-def to_graphml(graph: nx.Graph) -> bytes:
-    """GraphML holds only scalars, so node attributes go as text, and of the edges' only the weight."""
-    plain = nx.MultiDiGraph() if graph.is_directed() else nx.MultiGraph()
-    for node, attributes in graph.nodes(data=True):
-        plain.add_nodes_from(
-            [(str(node), {str(name): str(value) for name, value in attributes.items() if value is not None})]
-        )
-    plain.add_weighted_edges_from(
-        (str(u), str(v), float(weight)) for u, v, weight in graph.edges(data="weight", default=1)
-    )
+def to_graphml(given: nx.Graph) -> bytes:
+    """The graph as recloop reads it. GraphML holds only scalars, so node attributes go as text."""
+    graph = from_networkx(given)
+    plain, names = nx.DiGraph() if graph.directed else nx.Graph(), graph.node_ids.astype(str).astype(object)
+    for row, name in enumerate(names):
+        known = {key: str(values[row]) for key, values in graph.attributes.items() if values[row] is not None}
+        plain.add_nodes_from([(name, known)])
+    plain.add_weighted_edges_from(zip(names[graph.source], names[graph.target], graph.weight.tolist(), strict=True))
     return "\n".join(nx.generate_graphml(plain)).encode()

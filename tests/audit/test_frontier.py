@@ -117,7 +117,7 @@ def test_another_search_is_refused_and_nothing_changes(finished, key, value):
 
 def test_a_study_is_replaced_only_on_request(finished, tmp_path):
     recloop.run({"steps": 2}, tmp_path, report=False, quiet=True)
-    with pytest.raises(recloop.InputError, match="holds a study"):
+    with pytest.raises(recloop.InputError, match="holds the results of `recloop run`"):
         find(SCENARIO, tmp_path)
     assert len(recloop.load(tmp_path).metrics) == 3
     find(SCENARIO, tmp_path, overwrite=True)

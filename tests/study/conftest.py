@@ -14,14 +14,14 @@ class Count(recloop.Metric):
 
 
 class Fragile(recloop.Metric):
-    """Raises, dies or waits, for as long as its flag file exists."""
+    """Raises, dies or waits, for as long as a switch beside its flag is on."""
 
     flag: str
     fate: str
 
     def measure(self, now):
-        if self.fate != "fine" and Path(self.flag).exists():
-            Path(self.flag).write_text(str(os.getpid()))
+        if self.fate != "fine" and Path(self.flag + ".on").exists():
+            Path(self.flag + ".on").write_text(str(os.getpid()))
             if self.fate == "dies":
                 os._exit(1)
             if self.fate == "waits":

@@ -128,6 +128,8 @@ def test_a_full_disk_is_one_line_and_the_study_resumes(study, command, monkeypat
         {"sweep.opinion.gamma": [0, 0.3], "sweep.users.prejudice": [0.1, {"kind": "normal"}]},
         {"sweep.network": [{"kind": "none"}, {"kind": "small_world", "degree": 2}]},
         {"arms.late": {"recommender": "random", "changes": [{"step": 2, "recommender": "popularity"}]}},
+        {"users.prejudice": {"kind": "normal", "sd": 0.1}, "sweep.users.prejudice.kind": ["normal", "uniform"]},
+        {"sweep.network": [nx.path_graph(9), nx.Graph([(0, 1, {"value": 9}), (1, 2, {"value": 1})])]},
         {"network": nx.karate_club_graph(), "users.group": {"attribute": "club"}},
     ],
 )
@@ -157,6 +159,45 @@ def test_memory_is_flat_over_200_runs():
 
     peak(1)
     assert peak(200) < 2 * peak(10)
+
+
+def test_overwriting_keeps_the_old_results_until_a_new_run_has_finished(tmp_path):
+    run({"steps": 1}, tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="must sum to 1"):
+        run(tmp_path / "scenario.toml", tmp_path, overwrite=True, **{"opinion.alpha": "uniform"})
+    assert contents(tmp_path) == before
+
+
+def test_a_sweep_can_gain_a_value_of_another_type(tmp_path, count_calls):
+    run({"steps": 1, "sweep": {"users.prejudice": [0, 0.2]}}, tmp_path)
+    models = count_calls(job, "LoopModel")
+    assert len(run({"steps": 1, "sweep": {"users.prejudice": [0, 0.2, "uniform"]}}, tmp_path).outcomes) == 3
+    assert len(models) == 1
+
+
+def test_a_file_that_a_plug_in_s_setting_names_is_an_input(study, tmp_path):
+    own = {"metrics.fragile": {"kind": f"{tmp_path}/parts.py:Fragile", "flag": tmp_path / "flag", "fate": "fine"}}
+    (tmp_path / "flag").write_text("one")
+    run(study, tmp_path / "out", **own)
+    (tmp_path / "flag").write_text("two")
+    with pytest.raises(InputError, match="flag has changed"):
+        run(study, tmp_path / "out", **own)
+
+
+def test_the_summary_does_not_depend_on_the_rows_kept():
+    assert run({"steps": 30}).summary.equals(run({"steps": 30, "record.every": 30}).summary)
+
+
+def test_a_folder_of_format_1_opens_whole():
+    results = recloop.load(Path(__file__).with_name("format_1"))
+    tables = results.metrics, results.users, results.panel, results.groups, results.items, results.outcomes
+    assert [len(table) for table in tables] == [2 * 3, 2 * 4, 2 * 3 * 4, 2 * 3 * 2, 2 * 10, 2]
+    assert results.summary["mean"].tolist() == pytest.approx(
+        pd.read_csv(results.folder / "summary.csv")["mean"].tolist()
+    )
+    assert results.figures()
+    assert len(run(results.folder / "scenario.toml").outcomes) == 2
 
 
 def test_a_folder_from_a_newer_release_is_refused(tmp_path):

@@ -22,9 +22,9 @@ def wait_for(condition):
 
 
 def with_fragile_arm(study, fate):
-    flag = study.with_name("flag")
+    flag = study.with_name("flag.on")
     flag.touch()
-    fragile = f"{{ kind = 'parts.py:Fragile', flag = '{flag}', fate = '{fate}' }}"
+    fragile = f"{{ kind = 'parts.py:Fragile', flag = '{flag.with_suffix('')}', fate = '{fate}' }}"
     arm = f"odd = {{ recommender = 'random', metrics.fragile = {fragile} }}\n"
     study.write_text(study.read_text().replace("\n[sweep]", arm + "\n[sweep]"))
     return flag

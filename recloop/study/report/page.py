@@ -10,7 +10,7 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from recloop.study.folder import write_text
+from recloop.study.files import write_text
 
 
 @dataclass(frozen=True)
