@@ -10,6 +10,7 @@ import recloop
 from benchmarks.measure import Row, agree, duration, seconds, side_by_side, speed_up
 from benchmarks.per_agent import PerAgentLoop
 from benchmarks.vectorised import VectorisedLoop
+from recloop.core.compiled import in_blocks
 from recloop.core.draws import Draws
 
 USERS, CHECKED_STEPS = 100_000, 20
@@ -53,15 +54,24 @@ def rows(data: Path | None) -> Iterator[Row]:
 
 def _limits(model: recloop.LoopModel, users: int) -> Iterator[Row]:
     """The step beside its draws alone, and beside streaming its bytes through a buffer as large as its state."""
-    buffer, calls = np.zeros(users * 10), 3_000_000 // users
-    step, draws, sweep = side_by_side(
+    buffer, calls = np.zeros(users * 10), 10_000_000 // users
+
+    def stream(threads: int) -> float:
+        def add(start: int, stop: int) -> None:
+            buffer[start:stop] += 1
+
+        with recloop.threads(threads):
+            return seconds(lambda: in_blocks(add, len(buffer), block=len(buffer) // 2), calls)
+
+    step, draws, one, two = side_by_side(
         partial(seconds, model.step, calls),
         partial(seconds, lambda: [Draws(0).uniform(stream, 0, users, 1) for stream in "ab"], calls),
-        partial(seconds, lambda: np.add(buffer, 1, out=buffer), calls),
+        partial(stream, 1),
+        partial(stream, 2),
     )
-    bandwidth = 2 * buffer.nbytes / sweep
+    bandwidth = 2 * buffer.nbytes / one
     streaming = users * BYTES_PER_USER_STEP / bandwidth
     work = f"A step of {users:,} users"
     yield Row(work, "Its two draws alone", f"{step / draws:.1f}× as long", "", None, f"draws {duration(draws)}")
-    details = f"{BYTES_PER_USER_STEP} bytes a user at {bandwidth / 1e9:.0f} GB/s"
+    details = f"{duration(streaming)} at {bandwidth / 1e9:.0f} GB/s; two threads stream {one / two:.2f}× as fast"
     yield Row(work, "Streaming its bytes", f"{step / streaming:.1f}× as long", "", None, details)

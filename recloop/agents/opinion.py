@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from recloop.core.arrays import scratch
 from recloop.core.compiled import each, in_blocks, kernel, span
 from recloop.core.errors import InputError
 from recloop.core.part import Part
@@ -15,10 +16,10 @@ from recloop.core.sparse import row_numbers
 from recloop.core.ties import Ties
 from recloop.core.turn import EMPTY, Feedback
 from recloop.core.users import Weight
-from recloop.core.values import Values, within
+from recloop.core.values import Values, Within
 
 REST: Final = "rest"
-Share = Annotated[float | Values | Literal["rest"], within(0, 1, REST)]
+Share = Annotated[float | Values | Literal["rest"], Within(0, 1, (REST,))]
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class OpinionRule(Part):
 
     def media(self, influence: Influence) -> NDArray[np.float64]:
         """p: the mean stance of each slate, or the user's own opinion where it is empty."""
-        slate, mean = influence.slate, np.empty_like(influence.opinion)
+        slate, mean = influence.slate, scratch(influence.opinion.shape, np.float64)
         in_blocks(_mean_stance, len(mean), slate.slots, slate.items, slate.stance, influence.opinion, mean)
         return mean
 
@@ -116,7 +117,7 @@ class OpinionRule(Part):
         """The new opinions, as a new array."""
         x, ties = influence, influence.ties if self.social_weight else None
         w, social = (self.social_weight, self._one_each(self.social(x, ties), x)) if ties else (0.0, x.opinion)
-        media, new = self._one_each(self.media(x), x), np.empty_like(x.opinion)
+        media, new = self._one_each(self.media(x), x), scratch(x.opinion.shape, np.float64)
         in_blocks(_blend, len(new), x.alpha, x.beta, x.gamma, w, x.prejudice, x.opinion, social, media, new)
         return new
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from recloop.core.arrays import scratch
 from recloop.core.catalogue import Catalogue, relevance_of
 from recloop.core.compiled import each, in_blocks, kernel, span
 from recloop.core.draws import uniform
@@ -51,7 +52,7 @@ class Response(Part):
         return chance
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32], keys: NDArray) -> Feedback:
-        clicked = np.empty(chance.shape, np.bool_)
+        clicked = scratch(chance.shape, np.bool_)
         in_blocks(_draw_clicks, len(chance), shown.items, chance, keys, clicked)
         if shown.rating is None:
             return Feedback(shown.items, shown.stance, clicked, None)
@@ -84,7 +85,7 @@ class Confirmation(Response, kind="confirmation"):
     shift: float = Field(2.0, ge=0, le=4, description="Stars added to a rating by full agreement.")
 
     def click_chance(self, shown: Encounter) -> NDArray[np.float32]:
-        chance = np.empty(shown.items.shape, np.float32)
+        chance = scratch(shown.items.shape, np.float32)
         in_blocks(_confirmation, len(chance), shown.opinion, shown.stance, shown.relevance, chance)
         return chance
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from recloop.core.arrays import scratch
 from recloop.core.compiled import in_blocks, kernel, span
 from recloop.core.factors import Factors, for_user_blocks
 from recloop.core.turn import EMPTY
@@ -76,6 +77,6 @@ class Catalogue:
 
     def stance_of(self, items: NDArray[np.int32]) -> NDArray[np.float32]:
         """The stance in each slot of these slates; 0 in empty ones."""
-        stance = np.empty(items.shape, np.float32)
+        stance = scratch(items.shape, np.float32)
         in_blocks(_look_up_of_two if len(self) == 2 else _look_up, len(items), items, self.stance, stance)
         return stance

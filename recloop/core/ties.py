@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from recloop.core.arrays import scratch
 from recloop.core.compiled import each, in_blocks, span, summing_kernel
 from recloop.core.sparse import from_pairs
 
@@ -47,7 +48,7 @@ class Ties:
 
     def neighbour_mean(self, opinion: NDArray[np.float64]) -> NDArray[np.float64]:
         """The weighted mean opinion of those whom each user hears; their own where there are none."""
-        out = np.empty_like(opinion)
+        out = scratch(opinion.shape, np.float64)
         self.walk(_neighbour_means, opinion, out)
         return out
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.core.arrays import zeros
+
 Weight = float | NDArray[np.float64]
 """One number for everyone, or one each."""
 
@@ -39,8 +41,9 @@ class Users:
 
     def __post_init__(self) -> None:
         self.opinion = self.prejudice.copy()
-        self.opinion_total, self.stance_total = np.zeros(len(self)), np.zeros(len(self))
-        self.shown, self.clicks = np.zeros(len(self), np.int32), np.zeros(len(self), np.int32)
+        shape = self.prejudice.shape
+        self.opinion_total, self.stance_total = zeros(shape, np.float64), zeros(shape, np.float64)
+        self.shown, self.clicks = zeros(shape, np.int32), zeros(shape, np.int32)
 
     def __len__(self) -> int:
         return len(self.prejudice)

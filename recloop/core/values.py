@@ -1,11 +1,13 @@
 """A number for each user or item: a constant, a grid, a distribution, or a column of a file."""
 
+from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainValidator
+from pydantic import Field
+from pydantic_core import core_schema
 
 from recloop.core.part import Part
 from recloop.core.settings import refusal
@@ -132,11 +134,16 @@ class NodeAttribute(Lookup, kind="attribute"):
     attribute: str = Field(description="The attribute's name in the graph.")
 
 
-def within(lowest: float, highest: float, *words: str) -> PlainValidator:
+@dataclass(frozen=True)
+class Within:
     """Validates a setting that is a number, `Values`, or one of `words`."""
 
-    def check(value: Any) -> Any:
-        if value is None or (isinstance(value, str) and value in words):
+    lowest: float
+    highest: float
+    words: tuple[str, ...] = ()
+
+    def check(self, value: Any) -> Any:
+        if value is None or (isinstance(value, str) and value in self.words):
             return value
         if isinstance(value, list | tuple | np.ndarray):
             value = {"kind": "list", "values": list(value)}
@@ -146,12 +153,13 @@ def within(lowest: float, highest: float, *words: str) -> PlainValidator:
             raise refusal("", f'should be a number without quotes, such as 0.3, not "{value}"')
         value = float(value) if isinstance(value, Real) else Values.model_validate(value)
         for number in value.stated() if isinstance(value, Values) else [value]:
-            if not lowest <= number <= highest:
-                raise refusal("", f"should be between {lowest:g} and {highest:g}, not {number:g}")
+            if not self.lowest <= number <= self.highest:
+                raise refusal("", f"should be between {self.lowest:g} and {self.highest:g}, not {number:g}")
         return value
 
-    return PlainValidator(check)
+    def __get_pydantic_core_schema__(self, *_: Any) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(self.check)
 
 
-Position = Annotated[float | Values, within(-1, 1)]
+Position = Annotated[float | Values, Within(-1, 1)]
 """A prejudice or a stance."""

@@ -4,7 +4,6 @@ They are also all that the page can change. A control takes a number, a switch o
 choice, and never text: no path or class name can come from the page.
 """
 
-import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import NoneType, UnionType
@@ -12,10 +11,9 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from recloop.agents.opinion import REST
 from recloop.core.part import Part
 from recloop.core.settings import SettingError, Settings
-from recloop.core.values import Values
+from recloop.core.values import Values, Within
 from recloop.explorer.kinds import Kinds, label_of
 from recloop.explorer.limits import cap
 
@@ -88,11 +86,10 @@ def _own_fields_first(cls: type[Settings]) -> list[str]:
 
 def _offer_values(control: Control, value: Any, info: FieldInfo, kinds: Kinds) -> None:
     """A setting that is one number for everyone, a distribution, or perhaps "rest"."""
-    validator = next((rule.func for rule in info.metadata if hasattr(rule, "func")), None)
-    allowed = inspect.getclosurevars(validator).nonlocals if validator else {}
-    control.low, control.high = allowed.get("lowest"), allowed.get("highest")
     control.choices = {ONE_NUMBER: info.default if isinstance(info.default, float) else 0.0}
-    control.choices |= {REST: REST} if REST in allowed.get("words", ()) else {}
+    for allowed in (rule for rule in info.metadata if isinstance(rule, Within)):
+        control.low, control.high = allowed.lowest, allowed.highest
+        control.choices |= {word: word for word in allowed.words}
     control.choices |= kinds.of_family(Values, control.key)
     if isinstance(value, int | float):
         control.choice, control.entry, control.value = ONE_NUMBER, "number", value

@@ -65,7 +65,7 @@ def capture(model: LoopModel, sample: Sample, last: Frame | None, last_ties: Tie
         lorenz={name: _lorenz(times) for name, times in counts.items() if times.any()},
         pairs=pairs,
         opinion=_floats(users.opinion, rows),
-        average=users.average_opinion(rows).astype(np.float32),  # type: ignore[arg-type]
+        average=users.average_opinion(rows).astype(np.float32),
         shown=users.shown[rows],
         clicks=users.clicks[rows],
         turn=_turn(model, rows, last, last_ties) if last else None,

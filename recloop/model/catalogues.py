@@ -12,10 +12,10 @@ from recloop.core.catalogue import Catalogue, Truth
 from recloop.core.draws import Draws
 from recloop.core.factors import Factors
 from recloop.core.part import Part
-from recloop.core.values import Choice, Lookup, Values, within
+from recloop.core.values import Choice, Lookup, Values, Within
 from recloop.recommenders import trainer
 
-Stance = Annotated[float | Values | None, within(-1, 1)]
+Stance = Annotated[float | Values | None, Within(-1, 1)]
 
 
 @dataclass(frozen=True)

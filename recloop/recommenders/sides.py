@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
+from recloop.core.arrays import scratch, zeros
 from recloop.core.compiled import cross, in_blocks, kernel, span
 from recloop.core.draws import uniform
 from recloop.core.settings import SettingError
@@ -35,8 +36,8 @@ class SideCounts:
     """
 
     def __init__(self, users: int) -> None:
-        self.shown = np.zeros((2, users), np.float32)
-        self.clicks = np.zeros((2, users), np.float32)
+        self.shown = zeros((2, users), np.float32)
+        self.clicks = zeros((2, users), np.float32)
 
     def add(self, feedback: Feedback, forgetting: float = 0.0) -> None:
         if forgetting:
@@ -114,7 +115,7 @@ class EpsilonGreedy(SideBandit, kind="epsilon_greedy"):
     )
 
     def choose_sides(self, view: PlatformView, counts: SideCounts) -> NDArray[np.int32]:
-        sides = np.empty((view.users, view.slate_size), np.int32)
+        sides = scratch((view.users, view.slate_size), np.int32)
         keys = view.draws.keys("side", view.step, view.slate_size)
         in_blocks(_greedy_sides, view.users, counts.shown, counts.clicks, np.float32(self.epsilon), keys, sides)
         return sides

@@ -21,7 +21,7 @@ from recloop.model.memory import check_memory
 from recloop.model.scenario import Scenario
 from recloop.model.variation import outermost_first, with_setting
 from recloop.study.identity import digest, file_hash, identity_of, plug_in_kinds
-from recloop.study.tables import labels_of, map_values, to_graphml
+from recloop.study.tables import for_toml, labels_of, map_values, to_graphml
 
 MOST_RUNS = 1_000_000
 
@@ -94,7 +94,7 @@ class Plan:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
         self._read, self._refusals, self._notes = InputReader(), dict[str, SettingError](), list[str]()
         self.file_hash, self._graph_file = cache(file_hash), cache(self._keep_graph)
-        self.labels = {key: labels_of(self.portable(values)) for key, values in design.sweep.items()}
+        self.labels = {key: labels_of(for_toml(self.portable(values))) for key, values in design.sweep.items()}
         self.conditions = [condition for arm in design.arms for condition in self._conditions(arm)]
         for key in design.sweep.keys() - {key for condition in self.conditions for key in condition.point}:
             advice = self._refusals[key].cause.removeprefix("unknown key; ")

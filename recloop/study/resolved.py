@@ -11,7 +11,7 @@ import recloop
 from recloop.core.settings import Table
 from recloop.model.design import ONLY_ARM
 from recloop.study.plan import Plan
-from recloop.study.tables import beyond, shared_settings
+from recloop.study.tables import beyond, for_toml, shared_settings
 
 _PACKAGES = ("mesa", "numba", "numpy", "pandas", "pyarrow", "scipy", "networkx", "implicit", "cornac")
 
@@ -23,14 +23,14 @@ def resolved_scenario(plan: Plan) -> str:
     for condition in plan.conditions:
         tables[condition.arm].append(condition.table)
     arms = {
-        arm: _for_toml(_filled_in(plan.portable(design.arms[arm]), shared_settings(own))) for arm, own in tables.items()
+        arm: for_toml(_filled_in(plan.portable(design.arms[arm]), shared_settings(own))) for arm, own in tables.items()
     }
     base = shared_settings(list(arms.values()))
     study = {"title": design.title, "replications": design.replications, **base}
     if list(arms) != [ONLY_ARM]:
         study["arms"] = {arm: beyond(table, base) for arm, table in arms.items()}
     if design.sweep:
-        study["sweep"] = _for_toml(plan.portable(design.sweep))
+        study["sweep"] = for_toml(plan.portable(design.sweep))
     return tomli_w.dumps(study)
 
 
@@ -46,15 +46,6 @@ def _filled_in(written: Table, agreed: Table) -> Table:
         for key, value in written.items()
         if key in inner or key not in agreed
     }
-
-
-def _for_toml(value: Any) -> Any:
-    """Without unset options, and with each graph from Python as the file that is kept beside the scenario."""
-    if not isinstance(value, dict):
-        return [_for_toml(member) for member in value] if isinstance(value, list) else value
-    if value.get("kind") == "networkx":
-        value = value | {"kind": "file", "path": value.get("graph"), "graph": None}
-    return {key: _for_toml(member) for key, member in value.items() if member is not None}
 
 
 def manifest(plan: Plan, metrics: Table, failures: list[Table]) -> Table:

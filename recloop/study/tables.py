@@ -47,11 +47,11 @@ def shared_settings(tables: list[Table]) -> Table:
     """What all these tables agree on. Parts of different kinds agree on nothing."""
     first, shared = tables[0], {}
     for key, value in first.items():
-        values = [table.get(key) for table in tables]
+        values: list[Any] = [table.get(key) for table in tables]
         if all(other == value for other in values):
             shared[key] = value
         elif all(isinstance(other, dict) and other.get("kind") == value.get("kind") for other in values):
-            shared[key] = shared_settings(values)  # type: ignore[arg-type]
+            shared[key] = shared_settings(values)
     return shared
 
 
@@ -59,6 +59,15 @@ def beyond(table: Table, base: Table) -> Table:
     """The override that turns `base`, a part of `table`, into the whole of it."""
     differing = {key: value for key, value in table.items() if base.get(key) != value}
     return {key: beyond(value, base[key]) if key in base else value for key, value in differing.items()}
+
+
+def for_toml(value: Any) -> Any:
+    """Without unset options, and with each graph from Python as the file that is kept beside the scenario."""
+    if not isinstance(value, dict):
+        return [for_toml(member) for member in value] if isinstance(value, list) else value
+    if value.get("kind") == "networkx":
+        value = value | {"kind": "file", "path": value.get("graph"), "graph": None}
+    return {key: for_toml(member) for key, member in value.items() if member is not None}
 
 
 def to_graphml(given: nx.Graph) -> bytes:

@@ -14,6 +14,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import _Intrinsic
 
 import recloop
+from recloop.core.arrays import scratch
 from recloop.core.compiled import cross, in_blocks, kernel, threads
 from recloop.core.factors import Factors
 
@@ -76,3 +77,13 @@ def test_rows_and_pairs_of_scores_agree_with_numpy_and_each_other(items, rank):
     rows = factors.rows(slice(None))
     np.testing.assert_allclose(rows, factors.users.astype(float) @ factors.items.T, atol=1e-5)
     assert np.array_equal(rows, factors.pairs(np.arange(4)[:, None], np.arange(items)))
+
+
+def test_memory_is_reused_only_once_no_view_of_it_is_left():
+    first = scratch((77_777, 1), np.float32)
+    address, view = first.ctypes.data, first[:, 0][5:]
+    del first
+    assert not np.shares_memory(scratch((77_777, 1), np.float32), view)
+    del view
+    assert scratch((77_777,), np.int32).ctypes.data == address
+    assert address % 64 == 0
