@@ -10,6 +10,14 @@ from typing import NamedTuple
 
 REPEATS = 5
 
+# A process inherits its parent's peak memory, so a small one stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 class Row(NamedTuple):
     work: str
@@ -52,12 +60,6 @@ def agree(what: str, ours: float, theirs: float, within: float) -> str:
 
 def process(*arguments: object, **environment: str) -> tuple[float, float]:
     """Seconds and peak gigabytes of a new Python process."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise SystemExit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6 / 1.024)
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    elapsed, peak = map(float, subprocess.check_output(command, env=os.environ | environment).split())
+    return elapsed, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)

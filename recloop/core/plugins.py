@@ -82,7 +82,12 @@ def _described(value: Any, module: str, seen: set[int]) -> Any:
         return repr(value)
     seen.add(id(value))
     if inspect.isclass(value):
-        parts = [*value.__bases__, *filter(inspect.isfunction, vars(value).values())]
+        own = (
+            member
+            for name, member in vars(value).items()
+            if not name.startswith(("__", "_abc")) or inspect.isfunction(member)
+        )
+        parts = [*value.__bases__, *own]
     else:
         used = inspect.getclosurevars(value)
         parts = [

@@ -18,6 +18,7 @@ from recloop.model.design import Design
 from recloop.model.idle import idle_settings
 from recloop.model.inputs import InputReader, Inputs
 from recloop.model.memory import check_memory
+from recloop.model.networks import NoNetwork
 from recloop.model.scenario import Scenario
 from recloop.model.variation import outermost_first, with_setting
 from recloop.study.identity import digest, file_hash, identity_of, plug_in_kinds
@@ -133,6 +134,8 @@ class Plan:
             raise self.design.located(error, arm) from error
         table = self.portable(scenario.as_table())
         table["users"]["count"] = len(inputs.ids)
+        if isinstance(scenario.network, NoNetwork):
+            del table["opinion"]["social_weight"]
         self._notes += [*inputs.notes, *idle_settings(scenario, inputs)]
         sources = {path: source for kind in plug_in_kinds(scenario) for path, source in source_files(kind).items()}
         identity = identity_of(scenario, table, inputs.files, self.file_hash)

@@ -49,6 +49,7 @@ def check_command(line, skipped, command):
 def test_the_examples_work(page, command, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
+    Path("ratings.csv").write_text("user,item,rating\n" + "".join(f"{n % 7},{n % 31},{n % 5 + 1}\n" for n in range(90)))
     names = {}
     for before, language, code in BLOCK.findall(page.read_text("utf-8")):
         skipped, saved_as = "not run" in before, re.search(r"Save this as `(.+)`:", before)
