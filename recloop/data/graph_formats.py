@@ -68,7 +68,7 @@ def read_matrix_market(text: str) -> tuple[Any, bool]:
     text = "%%" + text.strip().lstrip("%") + "\n"  # Network Repository's banners have one %
     if re.search(r"(?m)^[^%\n]*,", text):
         raise ValueError("its entries hold commas; write decimal points")
-    matrix = sparse.coo_array(matrix_io.mmread(io.StringIO(text)))
+    matrix = sparse.coo_array(matrix_io.mmread(io.StringIO(text), spmatrix=False))
     if matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind == "c":
         raise ValueError("ties need a square matrix of real numbers")
     symmetric = text.partition("\n")[0].lower().split()[-1] == "symmetric"

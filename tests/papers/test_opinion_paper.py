@@ -95,7 +95,7 @@ def test_a_study_and_a_reproduction_do_not_share_a_folder(out, tmp_path):
     study = {"steps": 1, "users": {"count": 2}}
     recloop.run(study, tmp_path, report=False, quiet=True)
     before = contents(tmp_path), contents(out)
-    with pytest.raises(InputError, match="another study"):
+    with pytest.raises(InputError, match="holds the results of `recloop run`"):
         reproduce(tmp_path)
     with pytest.raises(InputError):
         recloop.run(study, out)
