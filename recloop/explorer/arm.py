@@ -52,7 +52,7 @@ class Arm:
         try:
             validate(Scenario, self.start.as_table() | {"changes": [*self.changes, change, *self.start.changes]})
         except SettingError as error:
-            raise SettingError("", f"does not go with a later change in the scenario ({error.cause})") from error
+            raise SettingError("", f"does not go with a change that the scenario schedules ({error.cause})") from error
         self.model.change(edit)
         self.changes.append(change)
 

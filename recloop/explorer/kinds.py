@@ -14,7 +14,8 @@ from recloop.recommenders.base import Wrapper
 
 
 def label_of(kind: str) -> str:
-    return Path(kind).name
+    place, _, name = Path(kind).name.rpartition(":")
+    return f"{name} ({place})" if place else name
 
 
 def setting_at(key: str, settings: Any) -> Any:
@@ -33,6 +34,8 @@ class Kinds:
         if isinstance(part, CatalogueSource):
             return {}  # every other default follows from it, so it takes another scenario
         tables = self.of_family(part.family, key)
+        # What is in use keeps its present settings when it is unwrapped.
+        tables |= {label_of(used.kind): used.as_table() for used in part.find(part.family)}
         if key.count(".") < MOST_NESTING:
             inner = (part.inner if isinstance(part, Wrapper) else part).as_table()
             wrappers = [kind for kind, cls in part.family.kinds.items() if _required(cls) == {"inner"}]

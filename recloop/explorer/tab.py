@@ -122,7 +122,13 @@ class Tab:
         new = _edited(old, edit)
         check_growth(key, old, self.library.read(old), new, self.library.read(new))
         for place in range(len(plans)) if shared else [slot]:
-            plans[place] = Plan(plans[place].name, _edited_if_valid(plans[place].settings, edit))
+            planned = plans[place].settings
+            edited = _edited_if_valid(planned, edit)
+            if (
+                edited is planned and not shared
+            ):  # its part comes only with a scheduled change, so it stays scheduled too
+                edited = _edited_if_valid(planned, {"changes": [*planned.changes, {"step": run.step, **edit}]})
+            plans[place] = Plan(plans[place].name, edited)
         if not run.step:
             self._start(plans)
         elif not shared:
@@ -138,7 +144,12 @@ class Tab:
 
 
 def _edited(settings: Scenario, edit: Table) -> Scenario:
-    return validate(Scenario, merged(settings.as_table(), edit))
+    try:
+        return validate(Scenario, merged(settings.as_table(), edit))
+    except SettingError as error:
+        if error.key != "changes":
+            raise
+        raise SettingError("", f"does not go with a change that the scenario schedules ({error.cause})") from error
 
 
 def _edited_if_valid(settings: Scenario, edit: Table) -> Scenario:

@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from recloop.core.compiled import in_blocks, kernel
 from recloop.core.draws import below, next_key
 from recloop.core.errors import InputError
+from recloop.core.settings import SettingError
 from recloop.core.sparse import holds
 from recloop.core.turn import EMPTY
-from recloop.recommenders.base import PlatformView, Recommender
+from recloop.recommenders.base import PlatformView, Recommender, Wrapper
 
 _TRIES = 12
 _BLOCK = 8_192
@@ -106,5 +107,15 @@ def _checked(view: PlatformView, returned: object, author: str) -> NDArray[np.in
 
 def slates_of(recommender: Recommender, view: PlatformView) -> NDArray[np.int32]:
     """Ask a recommender for its slates. Those of a user-written one are checked."""
-    slate = recommender.recommend(view)
+    try:
+        slate = recommender.recommend(view)
+    except SettingError as error:
+        section, _, key = error.key.partition(".")
+        if (
+            section == "recommender"
+            and isinstance(recommender, Wrapper)
+            and (key.startswith("inner.") or key not in type(recommender).model_fields)
+        ):
+            raise SettingError(f"recommender.inner.{key}", error.cause) from error
+        raise
     return slate if recommender.built_in_kind else _checked(view, slate, type(recommender).__name__)

@@ -48,7 +48,7 @@ def test_the_scenarios_own_part_can_be_left_and_chosen_again(client, own_scenari
     page = client(own_scenario)
     page.do("set", key="recommender", value="random")
     assert "recommender.slant" not in page.controls()
-    page.do("set", key="recommender", value="parts.py:Slanted")
+    page.do("set", key="recommender", value="Slanted (parts.py)")
     slant = page.controls()["recommender.slant"]
     assert [slant[name] for name in ("value", "low", "high", "help")] == [0.7, 0, 1, "The chance of the + side."]
     assert page.controls()["recommender.mood"]["choices"] == ["calm", "broken"]
@@ -90,7 +90,10 @@ def test_a_reset_keeps_the_settings_and_the_scenarios_own_changes(client):
     page.run_to(3)
     page.do("set", arm=1, key="recommender.epsilon", value=0.2)
     page.do("set", key="users.count", value=20)
-    assert "later change" in page.ask("set", arm=1, key="recommender", value="random")["error"]["cause"]
+    assert (
+        "change that the scenario schedules"
+        in page.ask("set", arm=1, key="recommender", value="random")["error"]["cause"]
+    )
     page.do("reset")
     assert [[change["step"] for change in arm["changes"]] for arm in page.setup["arms"]] == [[], [500]]
     assert [page.controls(arm)["recommender.epsilon"]["value"] for arm in (0, 1)] == [0.05, 0.2]
@@ -109,3 +112,23 @@ def test_any_value_is_taken_or_refused_in_words(client, data):
         error = page.ask("set", key=control["key"], value=data.draw(values)).get("error")
         assert error is None or "Error" not in error["cause"]
     page.do("advance")
+
+
+def test_unwrapping_keeps_the_inner_recommender_s_own_settings(client):
+    page = client("opinion_loop")
+    page.do("advance")
+    page.do("set", arm=1, key="recommender.epsilon", value=0.2)
+    page.do("set", arm=1, key="recommender", value="quota")
+    page.do("set", arm=1, key="recommender", value="epsilon_greedy")
+    assert page.tab.run.arms[1].model.config.recommender.epsilon == 0.2
+
+
+def test_an_edit_to_a_scheduled_part_outlives_a_reset(client, tmp_path):
+    (tmp_path / "later.toml").write_text('changes = [{ step = 1, recommender = "softmax" }]')
+    page = client(str(tmp_path / "later.toml"))
+    page.do("advance"), page.do("advance")
+    page.do("set", key="recommender.temperature", value=2)
+    page.do("reset")
+    for _ in range(3):
+        page.do("advance")
+    assert page.tab.run.arms[0].model.config.recommender.temperature == 2

@@ -50,6 +50,10 @@ RATINGS = '[catalogue]\nkind = "ratings"\npath = "r.csv"\n'
         ("arms.a.seed = 1\narms.b.seed = 2\nsweep.seed = [3]", "would replace the different values"),
         ('network = "~nobody-at-all/ties.csv"', "ties.csv: no such file"),
         ('record.metrics = ["gini"]', "none of these has a meaning"),
+        (
+            RATINGS + '[recommender]\nkind = "explore"\ninner = { kind = "mf", learning_rate = 5 }',
+            "recommender.inner.learning_rate: the fit diverged",
+        ),
         (RATINGS + 'columns = { stance = "leaning" }', "set catalogue.items"),
         ("[sweep]\nseed = 3", "sweep.seed: should be a list"),
         ("[sweep]\nseed = [1, 1]", "lists a value twice"),

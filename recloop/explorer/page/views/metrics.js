@@ -73,7 +73,7 @@ class Tile {
       data: this.slots.map((slot) => ({
         x: view.measured,
         y: view.arms[slot].series[this.name],
-        mode: view.latest < 3 ? "lines+markers" : "lines",
+        mode: view.arms[slot].series[this.name].filter(Number.isFinite).length < 4 ? "lines+markers" : "lines",
         connectgaps: true,
         line: { color: ARMS[slot], width: 2 },
         hovertemplate: `${LETTERS[slot]}, step %{x}: %{y:.4~g}<extra></extra>`,

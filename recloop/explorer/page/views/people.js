@@ -93,7 +93,7 @@ export class Raters extends Scatter {
         xaxis: axis("Items rated at the start (log scale)", {
           type: "log",
           range,
-          dtick: "D2",
+          dtick: range[1] - range[0] > 1 ? "D2" : undefined,
           minorloglabels: "complete",
         }),
         yaxis: axis("Share clicked so far", { range: [-0.04, 1.04], tickformat: ".0%" }),
