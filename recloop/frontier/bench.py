@@ -14,6 +14,7 @@ from recloop.model.overrides import flatten
 from recloop.study.claim import START_AFRESH
 from recloop.study.files import read_manifest, write_manifest
 from recloop.study.folder import ResultFolder
+from recloop.study.identity import difference
 from recloop.study.plan import Plan, Run
 from recloop.study.runner import Advance, execute
 from recloop.study.workers import Workers
@@ -24,10 +25,12 @@ def claim_for(search: Table, folder: ResultFolder) -> None:
     search = json.loads(json.dumps(search, default=str))
     stored = read_manifest(folder.path).get("search")
     if stored and stored != search:
+        if fault := difference(stored, search):
+            raise InputError(f"{folder.path}: the stored search {fault}; {START_AFRESH}")
         old, new = flatten(stored), flatten(search)
         key = next(key for key in new | old if old.get(key) != new.get(key))
         raise InputError(
-            f"{folder.path}: the stored search differs in {key.removeprefix('settings.')}: "
+            f"{folder.path}: the stored search differs in {key}: "
             f"it has {json.dumps(old.get(key)):.80}, and the scenario {json.dumps(new.get(key)):.80}; {START_AFRESH}"
         )
     write_manifest(folder.path, "frontier", {"search": search})

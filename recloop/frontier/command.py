@@ -35,9 +35,9 @@ def find_frontier(
         raise InputError(f"jobs: should be 1 or more, not {jobs}")
     question, folder = Question(design), ResultFolder(out)
     settings = question.settings
-    # One point of each remedy, so that every file is read and checked before the folder is touched.
-    samples = [question.baseline, *(remedy.sample for remedy in question.remedies)]
-    plan = Plan(question.study_of({point.remedy: point for point in samples}, fresh=False))
+    # Both ends of each remedy, so that every file is read and checked before the folder is touched.
+    samples = [question.baseline, *(point for remedy in question.remedies for point in remedy.ends)]
+    plan = Plan(question.study_of({point.label: point for point in samples}, fresh=False))
     identity = {**plan.conditions[0].identity, "replications": design.replications, "frontier": settings.as_table()}
     searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in question.remedies))
 
@@ -57,14 +57,13 @@ def find_frontier(
         write_csv(front.trials, out / "trials.csv")
         write_csv(front.fresh, out / "remeasured.csv")
         write_csv(front.table.drop(columns="on_front"), out / "frontier.csv")
-        _write_best(front, out)
-        write_report(front, out)
+        write_report(front, _write_best(front, out), out)
     if not quiet:
         print_front(front, out)
     return front
 
 
-def _write_best(front: Front, out: Path) -> None:
+def _write_best(front: Front, out: Path) -> Plan:
     """The answer beside the baseline, as a study that gives the reported numbers again."""
     arms = {point.remedy: point for point in (front.question.baseline, front.best)}
     plan = Plan(replace(front.question.study_of(arms, fresh=True), title=f"The answer: {front.best.label}"))
@@ -72,3 +71,4 @@ def _write_best(front: Front, out: Path) -> None:
         write_text(out / name, graph.decode())
     heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"
     write_text(out / "best.toml", heading + resolved_scenario(plan))
+    return plan

@@ -10,6 +10,11 @@ from rich.table import Table
 from recloop.frontier.figure import draw_front
 from recloop.frontier.front import Front
 from recloop.frontier.space import in_words
+from recloop.metrics.base import Metric
+from recloop.metrics.opinion import OpinionMetric
+from recloop.model.overrides import flatten
+from recloop.study.plan import Plan
+from recloop.study.report.assumptions import assumptions
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, Picture, cell_text, write_page
 from recloop.study.report.style import save_figure
 from recloop.study.report.wording import with_margin, without_folders
@@ -73,11 +78,26 @@ def _method(front: Front) -> list[str]:
         f"on seed {question.fresh_seed}, which the search never saw. Every number on this page is from those runs; "
         "they are in remeasured.csv, and the unbeaten ones in frontier.csv.",
         "Intervals are 95% t-intervals over replications. Changes are paired: all settings share their luck.",
-        "The users are simulated. What holds for them depends on the opinion and response rules in best.toml.",
     ]
 
 
-def write_report(front: Front, out: Path) -> None:
+def _assumptions(front: Front, plan: Plan) -> list[str]:
+    identities, baseline = [condition.identity for condition in plan.conditions], plan.conditions[0]
+    settings = baseline.identity["settings"]
+    opinions = baseline.scenario.catalogue.kind != "ratings" or any(
+        issubclass(Metric.kinds.get(name, Metric), OpinionMetric) for name in front.metrics
+    )
+    users, steps, catalogue = len(baseline.inputs.ids), settings["steps"], settings["catalogue"]["kind"]
+    world = f"{users:,} users, {steps:,} steps and a {catalogue} catalogue"
+    recommender = in_words(flatten(settings["recommender"]))
+    return [
+        f"The baseline has {world}. Its recommender: {recommender}.",
+        *assumptions(identities, set(front.metrics), opinions),
+    ]
+
+
+def write_report(front: Front, plan: Plan, out: Path) -> None:
+    """`plan` holds the baseline and the answer."""
     png = save_figure(draw_front(front), out / "figures", "frontier")
     goals = front.question.benefit.metric, front.question.harm.metric
     ranking = front.ranking.set_index("remedy")
@@ -96,6 +116,8 @@ def write_report(front: Front, out: Path) -> None:
         Grid(_readable(front, front.table, ("", "_change")), "No other measured point is better in both."),
         Heading("Method"),
         Bullets(_method(front)),
+        Heading("Assumptions"),
+        Bullets(_assumptions(front, plan)),
     ]
     if front.failures:
         causes = [without_folders(f"{label}: {cause}") for label, cause in front.failures.items()]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from recloop.core.settings import SettingError, Table, validate
 from recloop.frontier.settings import BASELINE, Range
 from recloop.model.design import Design
-from recloop.model.overrides import flatten, merged, nest, spelled_out, with_defaults
+from recloop.model.overrides import as_arm, flatten, merged, nest, spelled_out, with_defaults
 from recloop.model.scenario import Scenario
 
 _DIGITS = 3
@@ -53,9 +54,22 @@ class Remedy:
             if "seed" in self._fixed | self._ranges:
                 raise SettingError("seed", "cannot differ: remedies are compared on the same luck")
             self.space = self._checked_space()
-            self.sample = self.at({key: own.range[0] if own.range else 0 for key, own in self._ranges.items()})
+            self.ends = [self.at({key: (own.range or [0])[0] for key, own in self._ranges.items()})]
+            with suppress(SettingError):  # the far ends of several ranges need not go together
+                self.ends.append(
+                    self.at({key: (own.range or [len(own.choices or ()) - 1])[-1] for key, own in self._ranges.items()})
+                )
+            self._check_not_undone(self.ends[0])
         except SettingError as error:
             raise SettingError(f"remedies.{name}.{error.key}".rstrip("."), error.cause) from error
+
+    def _check_not_undone(self, point: Point) -> None:
+        own = flatten(spelled_out(self._fixed | point.settings, self._folder))
+        for change in self._baseline.get("changes", ()):
+            for key in flatten(change):
+                part = key.removesuffix(".kind")
+                if any(name == part or name.startswith(f"{part}.") for name in own):
+                    raise SettingError(part, f"would be replaced by the change at step {change['step']}")
 
     def at(self, drawn: Table) -> Point:
         """The point for values drawn from `space`. Raises `SettingError` if they do not go together."""
@@ -82,7 +96,7 @@ class Remedy:
         return {key: own.choices[drawn[key]] if own.choices else drawn[key] for key, own in self._ranges.items()}
 
     def _table(self, settings: Table) -> Table:
-        table = merged(self._baseline, spelled_out(self._fixed | settings, self._folder))
+        table = as_arm(self._baseline, spelled_out(self._fixed | settings, self._folder))
         try:
             validate(Scenario, table)
         except SettingError as error:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from recloop.core.errors import InputError
 from recloop.core.settings import SettingError, Settings, Table, nearest, validate
-from recloop.model.overrides import flatten, merged, nest, spelled_out
+from recloop.model.overrides import as_arm, flatten, merged, nest, spelled_out
 from recloop.model.scenario import Scenario
 from recloop.model.variation import axis, check_arms_survive, outermost_first, set_in_arms, with_setting, without
 from recloop.scenarios import presets
@@ -107,9 +107,7 @@ def _arm(name: str, base: Table, own: Table) -> Table:
             raise SettingError(f"arms.{name}.{key}", "is the same for all arms, and belongs at the top of the file")
         if key[:1].isdigit():
             raise SettingError(f"arms.{name}.{key}", f'a name with a dot needs quotes: [arms."{name}.{key}"]')
-    if isinstance(base.get("changes"), list) and isinstance(own.get("changes"), list):
-        own = own | {"changes": base["changes"] + own["changes"]}
-    return merged(base, own)
+    return as_arm(base, own)
 
 
 def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any]) -> Scenario:

@@ -117,6 +117,13 @@ def merged(base: Table, override: Table) -> Table:
     return _merged(base, override, with_defaults(base))
 
 
+def as_arm(base: Table, own: Table) -> Table:
+    """`merged`, except that an arm's scheduled changes add to the base's."""
+    if isinstance(base.get("changes"), list) and isinstance(own.get("changes"), list):
+        own = own | {"changes": base["changes"] + own["changes"]}
+    return merged(base, own)
+
+
 def _merged(base: Table, override: Table, implied: Table) -> Table:
     result = dict(base)
     for key, value in override.items():

@@ -7,14 +7,14 @@ from pathlib import Path
 import filelock
 
 from recloop.core.errors import InputError
-from recloop.study.files import MANIFEST, SCRATCH, read_manifest, remove, write_manifest
+from recloop.study.files import MANIFEST, SCRATCH, own_figures, read_manifest, remove, write_manifest
 
 START_AFRESH = "choose another --out, or pass --overwrite to replace the results"
 
 _LOCK, _PREVIOUS = ".lock", ".previous"
 _TABLES = ("metrics", "users", "panel", "groups", "items", "outcomes", "summary")
 _WRITTEN = (
-    *("runs", "figures", "report.html", "scenario.toml", "best.toml"),
+    *("runs", "report.html", "scenario.toml", "best.toml"),
     *(f"{name}.parquet" for name in _TABLES),
     *(f"{name}.csv" for name in ("summary", "claims", "frontier", "trials", "remeasured")),
 )
@@ -67,9 +67,10 @@ def _set_aside(folder: Path) -> None:
     previous.mkdir()
     (folder / "runs").rename(previous / "runs")
     (previous / MANIFEST).write_bytes((folder / MANIFEST).read_bytes())
-    for path in (folder / name for name in _WRITTEN):
+    (previous / "figures").mkdir()
+    for path in [*(folder / name for name in _WRITTEN), *own_figures(folder)]:
         if path.exists():
-            path.rename(previous / path.name)
+            path.rename(previous / path.relative_to(folder))
 
 
 def _tidy(folder: Path) -> None:
@@ -78,7 +79,8 @@ def _tidy(folder: Path) -> None:
         remove(path)
     if (previous := folder / _PREVIOUS).exists():
         # The runs come back last, so that a stop in between is put right the next time.
-        for name in () if _has_runs(folder) else (MANIFEST, *reversed(_WRITTEN)):
+        figures = [f"figures/{path.name}" for path in own_figures(previous)]
+        for name in () if _has_runs(folder) else (MANIFEST, *figures, *reversed(_WRITTEN)):
             if (previous / name).exists():
                 if (folder / name).is_dir():
                     remove(folder / name)

@@ -12,6 +12,8 @@ from recloop.core.settings import Table
 
 FORMAT_VERSION = 1
 MANIFEST, SCRATCH = "manifest.json", ".partial"
+FIGURE_MARK = "Drawn by recloop"
+"""In the metadata of our figures, which tells them from any that the user keeps beside them."""
 
 
 def read_json(path: Path) -> Any:
@@ -49,6 +51,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def own_figures(folder: Path) -> list[Path]:
+    files = [*folder.glob("figures/*.png"), *folder.glob("figures/*.pdf")]
+    return [path for path in files if path.is_file() and FIGURE_MARK.encode() in path.read_bytes()]
 
 
 def remove(path: Path) -> None:

@@ -115,6 +115,23 @@ def test_another_search_is_refused_and_nothing_changes(finished, key, value):
     assert written(out) == before
 
 
+def test_the_report_states_the_baseline_and_the_assumptions(finished):
+    page = (finished[1] / "report.html").read_text(encoding="utf-8")
+    assert "400 users, 60 steps" in page
+    assert "These are simulated people" in page
+
+
+def test_a_remedy_that_starts_mid_run_adds_to_the_baseline_s_changes():
+    later = [[{"step": 20, "recommender": {"epsilon": epsilon}}] for epsilon in (0.1, 0.4)]
+    source = scenario(remedies={"late": {"changes": {"choices": later}}}) | {
+        "changes": [{"step": 5, "opinion.gamma": 0.2}]
+    }
+    ends = Question(read_design(source)).remedies[0].ends
+    assert [point.table["changes"] for point in ends] == [
+        [{"step": 5, "opinion": {"gamma": 0.2}}, *own] for own in later
+    ]
+
+
 def test_a_study_is_replaced_only_on_request(finished, tmp_path):
     recloop.run({"steps": 2}, tmp_path, report=False, quiet=True)
     with pytest.raises(recloop.InputError, match="holds the results of `recloop run`"):
@@ -152,7 +169,7 @@ def test_own_metric_with_its_direction_and_own_remedy_that_sometimes_fails(tmp_p
 
     shutil.copytree(tmp_path / "out", tmp_path / "copy")
     (tmp_path / "own.py").write_text(OWN.replace("0.6", "0.7"))
-    with pytest.raises(recloop.InputError, match="differs in plug-ins"):
+    with pytest.raises(recloop.InputError, match=r"own\.py:Calm has changed"):
         find(file, tmp_path / "copy")
 
 
@@ -203,6 +220,8 @@ def with_epsilon(value):
         (with_epsilon({"range": [0.5, 0.1]}), r"remedies.x.recommender.epsilon.range: should be \[low, high\]"),
         (with_epsilon({"range": [0, 2]}), "remedies.x.recommender.epsilon: should be less than or equal to 1"),
         (with_epsilon({"range": [0, 1], "log": True}), "needs a range above 0"),
+        (SCENARIO | {"changes": [{"step": 1, "recommender.epsilon": 0.01}]}, "replaced by the change at step 1"),
+        (SCENARIO | {"changes": [{"step": 2, "recommender": "ucb"}]}, "replaced by the change at step 2"),
         (SCENARIO | {"sweep": {"seed": [1, 2]}}, "--set seed=VALUE"),
     ],
 )

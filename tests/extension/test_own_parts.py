@@ -20,13 +20,17 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.mark.parametrize(
     "path", [EXAMPLES / "networkx_graph.py", *sorted(EXAMPLES.glob("own_*.py"))], ids=lambda path: path.name
 )
-def test_every_example_is_short_and_runs(path, capsys, monkeypatch):
+def test_every_script_runs(path, capsys, monkeypatch):
     # The report has tests of its own, and takes longer than these runs.
     monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
     runpy.run_path(str(path), run_name="__main__")
     printed = capsys.readouterr().out
     assert "0." in printed
-    assert len(path.read_text(encoding="utf-8").splitlines()) <= 30
+
+
+def test_examples_are_short():
+    files = [*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.toml")]
+    assert max(len(path.read_text(encoding="utf-8").splitlines()) for path in files) <= 30
 
 
 def test_own_parts_work_in_sweeps_and_on_workers():

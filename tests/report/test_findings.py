@@ -45,7 +45,10 @@ def test_assumptions_are_those_of_the_world(study, compared):
         recommender={"kind": "random"},
         changes=[change],
     )
-    text, plain = " ".join(assumptions(Subject(joined))), " ".join(assumptions(Subject(compared)))
+    text, plain = (
+        " ".join(assumptions(results.manifest["conditions"], set(results.manifest["metrics"]), opinions=True))
+        for results in (joined, compared)
+    )
     for phrase in ("shift = 1.5", "never sees a stance", "2^(rating − 5)", "How often explore"):
         assert phrase in text and phrase not in plain
     assert "Ties" not in text

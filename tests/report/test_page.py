@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 import pytest
 
 import recloop
+from recloop.study.files import FIGURE_MARK
 from recloop.study.report import write_report
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$x^$", "_a", "日本語", '../../"><img src=x> ' + "long " * 40]
@@ -89,7 +90,7 @@ def test_stale_figures_go_and_the_users_own_files_stay(study):
     folder = results.folder / "figures"
     folder.mkdir()
     for name in ("sweep-3.pdf", "groups.png", "mine.png"):
-        (folder / name).touch()
+        (folder / name).write_text("" if name == "mine.png" else FIGURE_MARK)
     write_report(results)
     assert {path.name for path in folder.iterdir()} == {
         "opinion-distribution.png",

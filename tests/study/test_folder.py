@@ -204,3 +204,11 @@ def test_a_folder_from_a_newer_release_is_refused(tmp_path):
     (tmp_path / "manifest.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="newer recloop"):
         recloop.load(tmp_path)
+
+
+def test_overwriting_replaces_only_recloop_s_own_figures(tmp_path):
+    recloop.run({"steps": 1, "users.count": 9, "users.group": "side"}, tmp_path)
+    assert (tmp_path / "figures" / "groups.pdf").exists()
+    (tmp_path / "figures" / "mine.png").write_text("mine")
+    run({"steps": 2}, tmp_path, overwrite=True)
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["mine.png"]

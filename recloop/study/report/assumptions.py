@@ -3,27 +3,27 @@
 from collections import defaultdict
 from typing import Any
 
+from recloop.core.settings import Table
 from recloop.model.overrides import flatten
 from recloop.study.report.page import cell_text
-from recloop.study.report.subject import Subject
 from recloop.study.report.wording import listed
 
 _FITTED = {"mf", "pear_mf", "propensity_mf"}
 
 
-def assumptions(subject: Subject) -> list[str]:
+def assumptions(conditions: list[Table], metrics: set[str], opinions: bool) -> list[str]:
+    """From each condition's identity, the metrics that were measured, and whether there are opinions."""
     used: defaultdict[str, set[Any]] = defaultdict(set)
-    for case in subject.cases:
-        for table in (case.settings, *case.settings["changes"]):
+    for settings in (condition["settings"] for condition in conditions):
+        for table in (settings, *settings["changes"]):
             for key, value in flatten(table).items():
                 # A wrapped recommender counts as much as its wrapper.
                 used[key.replace(".inner", "")].add(repr(value) if isinstance(value, list | dict) else value)
-    catalogues, recommenders, metrics = used["catalogue.kind"], used["recommender.kind"], set(subject.titles)
+    catalogues, recommenders = used["catalogue.kind"], used["recommender.kind"]
     rated, ties = bool(catalogues - {"two_sides"}), bool(used["network.kind"] - {"none"})
-    opinions = bool(subject.final_opinions)
     joined = rated and opinions and "confirmation" in used["response.kind"]
     rules = sorted(used["opinion.kind"] - {"linear"})
-    plug_ins = sorted({kind for condition in subject.manifest["conditions"] for kind, _ in condition["plug-ins"]})
+    plug_ins = sorted({kind for condition in conditions for kind, _ in condition["plug-ins"]})
 
     def values(key: str) -> str:
         return listed([cell_text(value) for value in sorted(used[key] - {None})] or ["its default"], most=4)

@@ -1,5 +1,6 @@
 """The order of the report, and its short form for a notebook."""
 
+from recloop.study.files import own_figures
 from recloop.study.report import appendix
 from recloop.study.report.assumptions import assumptions
 from recloop.study.report.findings import findings, method, overview
@@ -7,7 +8,7 @@ from recloop.study.report.groups import group_levels, group_table
 from recloop.study.report.page import Block, Bullets, Details, Heading, Paragraph, Picture, render_blocks, write_page
 from recloop.study.report.style import save_figure
 from recloop.study.report.subject import Subject
-from recloop.study.report.views import FIGURE_FILE, views
+from recloop.study.report.views import views
 from recloop.study.results import Results
 
 
@@ -17,8 +18,8 @@ def write_document(results: Results) -> None:
         name: Picture(save_figure(view.figure, folder, name), view.caption + view.figure.key, view.alt)
         for name, view in views(subject).items()
     }
-    for path in folder.glob("*"):
-        if FIGURE_FILE.fullmatch(path.name) and path.stem not in pictures:
+    for path in own_figures(results.folder):
+        if path.stem not in pictures:
             path.unlink()
 
     def shown(prefix: str) -> list[Block]:
@@ -35,7 +36,9 @@ def write_document(results: Results) -> None:
         "Exposure": shown("exposure"),
         "By group": shown("groups") + folded("The numbers", [group_table(subject, levels)] if len(levels) else []),
         "Comparison" if len(subject.cases) > 1 else "Outcomes": _comparison(subject),
-        "Assumptions": [Bullets(assumptions(subject))],
+        "Assumptions": [
+            Bullets(assumptions(results.manifest["conditions"], set(subject.titles), bool(subject.final_opinions)))
+        ],
         "Settings and sources": appendix.settings(subject) + appendix.provenance(subject),
     }
     blocks = _opening(subject)

@@ -11,7 +11,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from recloop.study.files import replacing
+from recloop.study.files import FIGURE_MARK, replacing
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
 """Okabe and Ito's palette without its yellow and black, then two of Paul Tol's."""
@@ -59,7 +59,7 @@ def styled() -> Iterator[None]:
 
 def as_png(figure: Figure) -> bytes:
     with styled(), io.BytesIO() as buffer:
-        figure.savefig(buffer, format="png")
+        figure.savefig(buffer, format="png", metadata={"Software": FIGURE_MARK})
         return buffer.getvalue()
 
 
@@ -70,5 +70,5 @@ def save_figure(figure: Figure, folder: Path, name: str) -> bytes:
     with replacing(folder / f"{name}.png") as scratch:
         scratch.write_bytes(png)
     with styled(), replacing(folder / f"{name}.pdf") as scratch:
-        figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
+        figure.savefig(scratch, format="pdf", metadata={"Creator": FIGURE_MARK, "CreationDate": None})
     return png

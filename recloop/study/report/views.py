@@ -1,6 +1,5 @@
 """Every figure that has a meaning in a study's world."""
 
-import re
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
@@ -16,11 +15,6 @@ from recloop.study.report.style import styled
 from recloop.study.report.subject import Subject
 from recloop.study.report.sweeps import heat_maps, sweep_lines
 from recloop.study.results import Results
-
-FIGURE_FILE = re.compile(
-    r"(curves|more-curves|opinion-(paths|distribution|prejudice)|exposure|groups|sweep-\d+)\.(png|pdf)"
-)
-"""The files in figures/ that a report may have written. No name comes from the user."""
 
 _MOST_HEADLINES = 6
 
