@@ -50,5 +50,5 @@ def print_results(results: Results) -> None:
 
 
 def _with_margin(mean: float, margin: float) -> str:
-    digits = 0 if abs(mean) >= 100 else 3
+    digits = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 10 else 3
     return f"{mean:.{digits}f}" + ("" if np.isnan(margin) else f" ± {margin:.{digits}f}")
