@@ -11,6 +11,7 @@ from recloop.core.settings import SettingError, Table, validate
 from recloop.explorer.frame import capture
 from recloop.explorer.sample import Sample
 from recloop.model.loop import LoopModel, Prepared
+from recloop.model.overrides import merged
 from recloop.model.scenario import Scenario
 
 _SMALL_WORLD = 20_000  # users, up to which costly metrics are cheap enough for every step
@@ -22,6 +23,15 @@ class Features(NamedTuple):
     opinions: bool
     ratings: bool
     ties: bool
+
+
+def with_edit(settings: Scenario, edit: Table) -> Scenario:
+    try:
+        return validate(Scenario, merged(settings.as_table(), edit))
+    except SettingError as error:
+        if error.key != "changes":
+            raise
+        raise SettingError("", f"does not go with a change that the scenario schedules ({error.cause})") from error
 
 
 class Arm:
@@ -49,10 +59,7 @@ class Arm:
 
     def change(self, edit: Table) -> None:
         change = {"step": self.model.users.steps, **edit}
-        try:
-            validate(Scenario, self.start.as_table() | {"changes": [*self.changes, change, *self.start.changes]})
-        except SettingError as error:
-            raise SettingError("", f"does not go with a change that the scenario schedules ({error.cause})") from error
+        with_edit(self.start, {"changes": [*self.changes, change, *self.start.changes]})  # raises on a conflict
         self.model.change(edit)
         self.changes.append(change)
 

@@ -10,6 +10,7 @@ from recloop.agents.opinion import Influence
 from recloop.core.ties import Ties
 from recloop.core.users import Weight
 from recloop.explorer.sample import Sample
+from recloop.metrics.exposure import lorenz
 from recloop.model.loop import LoopModel
 from recloop.model.scenario import Scenario
 
@@ -62,7 +63,7 @@ def capture(model: LoopModel, sample: Sample, last: Frame | None, last_ties: Tie
         step=users.steps,
         config=model.config,
         histogram=_histogram(users.opinion),
-        lorenz={name: _lorenz(times) for name, times in counts.items() if times.any()},
+        lorenz={name: lorenz(times, LORENZ_POINTS).astype(np.float32) for name, times in counts.items() if times.any()},
         pairs=pairs,
         opinion=_floats(users.opinion, rows),
         average=users.average_opinion(rows).astype(np.float32),
@@ -102,10 +103,3 @@ def _histogram(opinion: NDArray) -> NDArray[np.uint8]:
     counts = np.bincount((opinion * (BINS / 2) + (BINS / 2 + 1e-9)).astype(np.intp), minlength=BINS + 1)
     counts[BINS - 1] += counts[BINS]
     return np.ceil(255 * np.sqrt(counts[:BINS] / len(opinion))).astype(np.uint8)
-
-
-def _lorenz(counts: NDArray) -> Floats:
-    """The share of all counts that falls to the least popular 0%, 1%, … 100% of the items."""
-    running = np.concatenate([[0], np.sort(counts).cumsum()])
-    at = np.linspace(0, len(counts), LORENZ_POINTS)
-    return (np.interp(at, np.arange(len(running)), running) / running[-1]).astype(np.float32)

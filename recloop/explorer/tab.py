@@ -6,13 +6,14 @@ from typing import Any
 
 from recloop.agents.opinion import REST, complete_weights
 from recloop.core.errors import InputError
-from recloop.core.settings import SettingError, Table, validate
+from recloop.core.settings import SettingError, Table
+from recloop.explorer.arm import with_edit
 from recloop.explorer.controls import ONE_NUMBER, Control, controls_of
 from recloop.explorer.kinds import Kinds
 from recloop.explorer.library import Library
 from recloop.explorer.limits import MOST_STEPS, check_growth
 from recloop.explorer.run import Plan, Run
-from recloop.model.overrides import merged, nest
+from recloop.model.overrides import nest
 from recloop.model.scenario import CHANGEABLE, Scenario
 
 WORLD = ("users", "network", "catalogue", "show_again", "seed", "steps")
@@ -83,7 +84,7 @@ class Tab:
                 settings = _edited_if_valid(settings, edit)
             chosen = [Plan(name, settings)]
         elif slot and name in _FROM_ARM_A:
-            chosen = [Plan(name, _edited(self.plans[0].settings, _FROM_ARM_A[name]))]
+            chosen = [Plan(name, with_edit(self.plans[0].settings, _FROM_ARM_A[name]))]
         elif name is not None or not slot:
             raise InputError(f'there is no arm "{name}"')
         self._start([*self.plans[:slot], *chosen, *self.plans[slot + 1 :]])
@@ -119,7 +120,7 @@ class Tab:
         setting = controls[key].setting(value)
         edit = _weight_edit(controls, key, value, setting) if key in _WEIGHTS else nest(key, setting)
         old = plans[slot].settings if shared else arm.model.config.model_copy(update={"steps": plans[0].settings.steps})
-        new = _edited(old, edit)
+        new = with_edit(old, edit)
         check_growth(key, old, self.library.read(old), new, self.library.read(new))
         for place in range(len(plans)) if shared else [slot]:
             planned = plans[place].settings
@@ -143,19 +144,10 @@ class Tab:
         self.run, self.plans = Run(plans, self.library.read, self.run), plans
 
 
-def _edited(settings: Scenario, edit: Table) -> Scenario:
-    try:
-        return validate(Scenario, merged(settings.as_table(), edit))
-    except SettingError as error:
-        if error.key != "changes":
-            raise
-        raise SettingError("", f"does not go with a change that the scenario schedules ({error.cause})") from error
-
-
 def _edited_if_valid(settings: Scenario, edit: Table) -> Scenario:
     """The other arm, or this one before a scheduled change of kind, may not have the key."""
     with suppress(SettingError):
-        return _edited(settings, edit)
+        return with_edit(settings, edit)
     return settings
 
 

@@ -12,10 +12,9 @@ from recloop.frontier.search import search
 from recloop.model.design import Design
 from recloop.study.assemble import write_csv
 from recloop.study.claim import claimed
-from recloop.study.files import write_text
 from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan
-from recloop.study.resolved import resolved_scenario
+from recloop.study.resolved import write_scenario
 from recloop.study.runner import suitable_jobs
 from recloop.study.terminal import console, progress_bar
 from recloop.study.workers import workers_for
@@ -67,8 +66,6 @@ def _write_best(front: Front, out: Path) -> Plan:
     """The answer beside the baseline, as a study that gives the reported numbers again."""
     arms = {point.remedy: point for point in (front.question.baseline, front.best)}
     plan = Plan(replace(front.question.study_of(arms, fresh=True), title=f"The answer: {front.best.label}"))
-    for name, graph in plan.graphs.items():
-        write_text(out / name, graph.decode())
     heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"
-    write_text(out / "best.toml", heading + resolved_scenario(plan))
+    write_scenario(plan, out / "best.toml", heading)
     return plan

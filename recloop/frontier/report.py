@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from recloop.frontier.figure import draw_front
@@ -18,6 +17,7 @@ from recloop.study.report.assumptions import assumptions
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, Picture, cell_text, write_page
 from recloop.study.report.style import save_figure
 from recloop.study.report.wording import with_margin, without_folders
+from recloop.study.terminal import results_console
 
 
 def answer(front: Front) -> str:
@@ -131,8 +131,7 @@ def print_front(front: Front, out: Path) -> None:
     table = Table(*rows.columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows.itertuples(index=False):
         table.add_row(*(repr(cell)[1:-1] for cell in row))
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = console.width if console.is_terminal else 200
+    console = results_console()
     console.print(table)
     paths = f"Its scenario: {out / 'best.toml'}", f"Report: {out.resolve() / 'report.html'}"
     for line in (answer(front), *doubts(front), *paths):

@@ -59,6 +59,12 @@ def gini(counts: NDArray) -> float:
     return float(((2 * np.arange(size) + 1 - size) * ordered).sum() / (size * ordered.sum()))
 
 
+def lorenz(counts: NDArray, points: int) -> NDArray[np.float64]:
+    """The share of all counts that falls to evenly spaced shares of the items, the least counted first."""
+    running = np.concatenate([[0], np.cumsum(np.sort(counts), dtype=float)])
+    return np.interp(np.linspace(0, 1, points), np.linspace(0, 1, len(running)), running / running[-1])
+
+
 class Gini(ExposureMetric, kind="gini"):
     """The Gini coefficient of the items' rating counts: 0 is even, 1 is all on one item."""
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 
 from recloop.papers.claims import Claim, Verdict
 from recloop.study.assemble import write_csv
 from recloop.study.report.page import Block, Details, Grid, Heading, Paragraph, Picture, write_page
 from recloop.study.report.style import save_figure
+from recloop.study.terminal import results_console
 
 _PLURAL = dict(zip(Verdict, ("replicate", "depend", "do not replicate"), strict=True))
 _QUICK = (
@@ -45,8 +45,7 @@ def publish(
     ]
     write_page(out / "report.html", title, blocks)
 
-    terminal = Console(markup=False, highlight=False, emoji=False)
-    terminal.width = terminal.width if terminal.is_terminal else 200
+    terminal = results_console()
     short = Table("claim", Column("verdict", no_wrap=True), box=box.SIMPLE_HEAD, pad_edge=False)
     for claim in claims:
         short.add_row(claim.claim, claim.verdict)

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
 from recloop.core.compiled import HEAVY_BLOCK, in_blocks, kernel
-from recloop.core.settings import SettingError
 from recloop.core.turn import EMPTY, Feedback
 from recloop.recommenders.base import PlatformView, Wrapper
 from recloop.recommenders.eligible import empty_slate, fill_at_random, slates_of
-from recloop.recommenders.sides import MINUS, PLUS, SideCounts
+from recloop.recommenders.sides import MINUS, PLUS, SideCounts, require_both_sides
 
 
 class Reranker(Wrapper):
@@ -83,8 +82,7 @@ class Quota(Reranker, kind="quota"):
     _counts: SideCounts = PrivateAttr()
 
     def start(self, view: PlatformView) -> None:
-        if not view.stance.min() < 0 < view.stance.max():
-            raise SettingError("recommender.kind", "quota needs items of both signs of stance; set catalogue.stance")
+        require_both_sides(self, view)
         self._counts = SideCounts(view.users)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:

@@ -46,6 +46,12 @@ class SideCounts:
         in_blocks(_count, len(feedback.items), feedback.stance, feedback.clicked, self.shown, self.clicks)
 
 
+def require_both_sides(recommender: Recommender, view: PlatformView) -> None:
+    if not view.stance.min() < 0 < view.stance.max():
+        cause = f"{recommender.kind} needs items of both signs of stance; set catalogue.stance"
+        raise SettingError("recommender.kind", cause)
+
+
 class SideBandit(Recommender):
     """Picks a side for each slot from the user's clicks, then a random eligible item of that side.
 
@@ -62,10 +68,7 @@ class SideBandit(Recommender):
         raise NotImplementedError
 
     def start(self, view: PlatformView) -> None:
-        if not view.stance.min() < 0 < view.stance.max():
-            raise SettingError(
-                "recommender.kind", f"{self.kind} needs items of both signs of stance; set catalogue.stance"
-            )
+        require_both_sides(self, view)
         self._counts, self._first_step = SideCounts(view.users), view.step
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:

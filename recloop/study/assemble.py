@@ -14,7 +14,7 @@ from recloop.core.settings import Table
 from recloop.study.files import replacing, write_manifest, write_text
 from recloop.study.folder import ResultFolder
 from recloop.study.plan import Plan, Run
-from recloop.study.resolved import manifest, resolved_scenario
+from recloop.study.resolved import manifest, write_scenario
 from recloop.study.statistics import summarise
 
 _ROWS_PER_GROUP = 100_000
@@ -53,10 +53,7 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
         summary.to_parquet(scratch)
     write_csv(summary, folder.path / "summary.csv")
 
-    for name, content in plan.graphs.items():
-        with replacing(folder.path / name) as scratch:
-            scratch.write_bytes(content)
-    write_text(folder.path / "scenario.toml", resolved_scenario(plan))
+    write_scenario(plan, folder.path / "scenario.toml")
     write_manifest(folder.path, "run", manifest(plan, metrics, failures))
 
 

@@ -3,6 +3,7 @@
 import importlib.metadata
 import platform
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -10,10 +11,19 @@ import tomli_w
 import recloop
 from recloop.core.settings import Table
 from recloop.model.design import ONLY_ARM
+from recloop.study.files import replacing, write_text
 from recloop.study.plan import Plan
 from recloop.study.tables import beyond, for_toml, shared_settings
 
 _PACKAGES = ("mesa", "numba", "numpy", "pandas", "pyarrow", "scipy", "networkx", "implicit", "cornac")
+
+
+def write_scenario(plan: Plan, path: Path, heading: str = "") -> None:
+    """Write the resolved scenario, and beside it any graph that was passed from Python."""
+    for name, content in plan.graphs.items():
+        with replacing(path.with_name(name)) as scratch:
+            scratch.write_bytes(content)
+    write_text(path, heading + resolved_scenario(plan))
 
 
 def resolved_scenario(plan: Plan) -> str:

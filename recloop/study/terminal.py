@@ -25,6 +25,13 @@ def progress_bar(label: str, total: float, quiet: bool = False) -> Iterator[Call
         yield partial(bar.advance, bar.add_task(label, total=total))
 
 
+def results_console() -> Console:
+    """Standard output, where users' text stays text and a redirected table is not folded."""
+    out = Console(markup=False, highlight=False, emoji=False)
+    out.width = out.width if out.is_terminal else 200
+    return out
+
+
 def print_results(results: Results) -> None:
     """The headline metrics of the first few conditions, and where the report is."""
     summary, index = results.summary, ["arm", *results.manifest["sweep"]]
@@ -36,8 +43,7 @@ def print_results(results: Results) -> None:
         cells = {row.metric: _with_margin(row.mean, row.high - row.mean) for row in rows.itertuples()}
         labels = ("" if name is None or name != name else repr(str(name))[1:-1] for name in names)
         table.add_row(*labels, *(cells.get(metric, "") for metric in metrics))
-    out = Console(markup=False, highlight=False, emoji=False)
-    out.width = out.width if out.is_terminal else 200
+    out = results_console()
     out.print(table)
     if len(conditions) > _MOST_ROWS:
         out.print(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")

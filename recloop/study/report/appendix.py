@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from recloop.data.files import counted
 from recloop.model.overrides import flatten
 from recloop.study.report.findings import verdicts
 from recloop.study.report.page import Block, Bullets, Details, Grid, Paragraph
 from recloop.study.report.subject import Subject
-from recloop.study.report.wording import counted, listed, with_margin, without_folders
+from recloop.study.report.wording import listed, with_margin, without_folders
 
 _MOST_ROWS = 40
 

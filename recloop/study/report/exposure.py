@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.metrics.exposure import lorenz
 from recloop.study.report.canvas import View, panels, pen
 from recloop.study.report.style import MUTED
 from recloop.study.report.subject import Subject
@@ -11,19 +12,13 @@ _SHARES = np.linspace(0, 1, 401)
 _COUNTS = {"shown": "Share of all showings", "ratings": "Share of all ratings"}
 
 
-def lorenz(counts: NDArray) -> NDArray:
-    """The share of the total that goes to each of `_SHARES` of the items, the least counted first."""
-    running = np.concatenate([[0], np.cumsum(np.sort(counts), dtype=float)])
-    return np.interp(_SHARES, np.linspace(0, 1, len(running)), running / running[-1])
-
-
 def exposure(subject: Subject) -> View | None:
     lines: dict[str, dict[int, NDArray]] = {}
     for number, case in enumerate(subject.drawn):
         items = subject.rows("items", case, list(_COUNTS), replication=case.replications[:1])
         for column, title in _COUNTS.items():
             if items[column].any():
-                lines.setdefault(title, {})[number] = lorenz(items[column].to_numpy())
+                lines.setdefault(title, {})[number] = lorenz(items[column].to_numpy(), len(_SHARES))
     if not lines:
         return None
     names = [case.name for case in subject.drawn]

@@ -24,10 +24,6 @@ def value_names(values: Sequence[Any]) -> list[str]:
     return [f"{name} ({number})" if repeats[name] > 1 else name for number, name in enumerate(names, 1)]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def listed(words: Sequence[str], most: int = 8) -> str:
     words = words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
