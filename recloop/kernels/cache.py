@@ -89,20 +89,28 @@ class KernelCache(NullCache):
         root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("recloop")
         return Path(root, "kernels", f"{self._name}_{variant[:20]}.nbc")
 
-    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+    # These two rest on private parts of numba. Whatever goes wrong in them costs a compilation, and nothing else.
+
+    def load_overload(self, *arguments: Any, **options: Any) -> CompileResult | None:
+        with suppress(Exception):  # also a file that is absent or damaged, or a kernel that has no fingerprint
+            return self._load(*arguments, **options)
+        return None
+
+    def save_overload(self, *arguments: Any, **options: Any) -> None:
+        with suppress(Exception):
+            self._save(*arguments, **options)
+
+    def _load(self, sig: Any, target_context: Any) -> CompileResult:
         target_context.refresh()
-        try:
-            stored = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
-        except Exception:  # absent, damaged, or a kernel that has no fingerprint: compile it
-            return None
+        stored = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
         return CompileResult._rebuild(target_context, *stored)
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def _save(self, sig: Any, cres: CompileResult) -> None:
         if cres.lifted or cres.library.has_dynamic_globals:  # it holds addresses in this process
             return
-        with suppress(OSError, TypeError):
-            path = self._path(sig, cres.codegen)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch = path.with_suffix(f".{uuid.uuid4().hex}")
-            scratch.write_bytes(serialize.dumps(cres._reduce()))
-            scratch.replace(path)
+        content = serialize.dumps(cres._reduce())
+        path = self._path(sig, cres.codegen)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = path.with_suffix(f".{uuid.uuid4().hex}")
+        scratch.write_bytes(content)
+        scratch.replace(path)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -11,8 +11,6 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.extending import intrinsic, overload
-
-from recloop.kernels.cache import KernelCache
 
 T = TypeVar("T")
 
@@ -32,7 +30,10 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # as in compiled code, where hashes overflow on purpose
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = KernelCache(compiled)
+    with suppress(ImportError):  # the cache imports private parts of numba, which any release may move
+        from recloop.kernels.cache import KernelCache
+
+        compiled._cache = KernelCache(compiled)
     return compiled
 
 

@@ -83,6 +83,21 @@ def test_a_cache_that_cannot_be_written_only_costs_time(afresh, tmp_path):
     assert afresh() == [(9, "compiled"), (10, "compiled")]
 
 
+@pytest.mark.parametrize(
+    "private",
+    [
+        "numba.core.caching.NullCache",
+        "numba.core.compiler.CompileResult._rebuild",
+        "numba.core.compiler.CompileResult._reduce",
+        "numba.core.codegen.CPUCodegen.magic_tuple",
+    ],
+)
+def test_a_private_part_of_numba_that_has_gone_only_costs_time(afresh, monkeypatch, private):
+    monkeypatch.delattr(private)
+    monkeypatch.delitem(sys.modules, "recloop.kernels.cache", raising=False)
+    assert afresh() == afresh() == [(9, "compiled"), (10, "compiled")]
+
+
 def test_studies_run_without_the_compiler_and_give_the_same_results(tmp_path):
     small = {"users.count": 20, "steps": 3, "replications": 1}
     studies = {
