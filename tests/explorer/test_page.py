@@ -315,7 +315,8 @@ def test_at_any_width_the_settings_say_whose_they_are_and_the_inspector_leaves_t
 def test_a_post_in_a_feed_can_be_followed_on_the_network(serving, visit):
     page = visit(serving("feeds", **FEW, **{"network.degree": 6, "catalogue.reshare": 0.5}))
     step(page, 3)
-    page.keyboard.press("u")
+    page.locator("#user-id").fill("0")  # a user at random may have an empty feed
+    page.keyboard.press("Enter")
     post, author = (page.locator("#person .feed").first.locator("td").nth(n).inner_text() for n in (0, 1))
     expect(page.locator("#person .left-out").first).to_be_visible()
     page.locator("#person .feed button").first.click()
