@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from recloop.fitting.evidence import Evidence
-from recloop.fitting.peaks import NO_INFLUENCE, peak
+from recloop.fitting.maximum import NO_INFLUENCE, maximum_likelihood
+from recloop.fitting.nonsmooth import ImportanceSampler
 from recloop.fitting.prejudices import SHAPE, Prejudices, beta_scores
-from recloop.fitting.rough import CloudSearch
 from recloop.fitting.search import Point, Search
 from recloop.fitting.unknowns import ALPHA, ANCHORING, BETA, GAMMA, TIES, Unknowns
 
@@ -44,7 +44,7 @@ class Estimates:
 
 
 def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
-    search, untold = peak(evidence, unknowns), evidence.untold()
+    search, untold = maximum_likelihood(evidence, unknowns), evidence.untold()
     covariances = search.covariances()
     of_rule = [each for each in search.free if each.name == ANCHORING or each.name.startswith("opinion.")]
     assumed = any(unknowns.given.get(key, 0) > 0 for key in NO_INFLUENCE if key not in untold)
@@ -52,7 +52,7 @@ def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
     if not influence:
         idle = {each.name: each.start for each in of_rule if each.name != GAMMA}
         untold = dict.fromkeys(idle, "no opinion was seen to move, and without that it has no effect") | untold
-        search = peak(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
+        search = maximum_likelihood(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
         covariances = search.covariances()
 
     settings, intervals = unknowns.settings(search.point), _intervals(unknowns, search, covariances)
@@ -75,7 +75,7 @@ def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
             intervals[each.name] = float(value / np.exp(margin)), float(value * np.exp(margin))
     intervals = {key: ends for key, ends in intervals.items() if key not in untold}
     return Estimates(
-        search.point, settings, intervals, untold, prejudices, influence, assumed, isinstance(search, CloudSearch)
+        search.point, settings, intervals, untold, prejudices, influence, assumed, isinstance(search, ImportanceSampler)
     )
 
 
@@ -86,15 +86,19 @@ def _shows_influence(
     pulls = [at for at, each in enumerate(search.free) if each.name in NO_INFLUENCE]
     if not pulls:
         return False
-    trusting, wary = (np.diag(covariance)[pulls] for covariance in covariances)
-    ratio = 2 * (search.height - peak(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search).height)
-    return bool(ratio / np.clip((wary / trusting).max(), 1, None) > stats.chi2.ppf(0.95, parameters))
+    inverse_hessian, sandwich = (np.diag(covariance)[pulls] for covariance in covariances)
+    null = maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search)
+    ratio = 2 * (search.log_likelihood - null.log_likelihood)
+        search.log_likelihood
+        - maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search).log_likelihood
+    )
+    return bool(ratio / np.clip((sandwich / inverse_hessian).max(), 1, None) > stats.chi2.ppf(0.95, parameters))
 
 
 def _highest_unseen_gamma(evidence: Evidence, unknowns: Unknowns, search: Search) -> float:
     """A pull is hardest to see if it is forgotten after one step, as it is when β is 0."""
     fixed = {name: value for name, value in search.point.items() if name.startswith("opinion.") and name != GAMMA}
-    forgetful = peak(evidence, unknowns, fixed | {ANCHORING: 1.0}, near=search)
+    forgetful = maximum_likelihood(evidence, unknowns, fixed | {ANCHORING: 1.0}, near=search)
     return _intervals(unknowns, forgetful, forgetful.covariances())[GAMMA][1]
 
 
@@ -112,7 +116,7 @@ def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -
         slopes = np.array([(moved[name][key] - settings[key]) / moves[name] for name in free])
         if not slopes.any():
             continue
-        margin = _margin([slopes @ covariance @ slopes for covariance in covariances], len(search.here))
+        margin = _margin([slopes @ covariance @ slopes for covariance in covariances], len(search.by_user))
         ends = np.array([-margin, margin])
         if key in (ALPHA, BETA) and (forgetting := 1 - settings[BETA]) > 0:
             # The data tell how fast opinions are forgotten to within a factor, rather than a fixed amount.
@@ -144,13 +148,13 @@ def _shape_margins(
     def slope_at(point: Point) -> NDArray:
         return (
             Search(beta_scores(evidence.prejudice_likelihood(unknowns, point)), SHAPE, beta.point, reach)
-            .slopes()
+            .gradients()
             .sum(0)
         )
 
-    here, response = Search(beta.scores, SHAPE, beta.point, reach).slopes().sum(0), np.zeros((2, len(search.free)))
+    here, response = Search(beta.scores, SHAPE, beta.point, reach).gradients().sum(0), np.zeros((2, len(search.free)))
     for at, each in enumerate(search.free):
         move = search.offsets(each)[0]
         response[:, at] = own[0] @ (slope_at(search.point | {each.name: search.point[each.name] + move}) - here) / move
     variances = [np.diag(mine + response @ theirs @ response.T) for mine, theirs in zip(own, covariances, strict=True)]
-    return _margin(variances, len(search.here))
+    return _margin(variances, len(search.by_user))

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import stats
 
 from recloop.fitting.evidence import Evidence, Forecasts
+from recloop.fitting.maximum import NO_INFLUENCE, NO_MOVEMENT, maximum_likelihood
 from recloop.fitting.panel import Panel
-from recloop.fitting.peaks import NO_INFLUENCE, NO_MOVEMENT, peak
 from recloop.fitting.search import Point
 from recloop.fitting.unknowns import Unknowns
 
@@ -58,7 +58,7 @@ def hold_out(evidence: Evidence, rules: Sequence[Unknowns]) -> HeldOut:
         models[DRIFTING] = rules[0].without_rule(), NO_INFLUENCE
     scores, forecasts = {}, {}
     for name, (unknowns, fixed) in models.items():
-        point = peak(evidence, unknowns, fixed, training=training, quick=True).point
+        point = maximum_likelihood(evidence, unknowns, fixed, training=training, quick=True).point
         scores[name] = evidence.scores(unknowns, point, training)[~training]
         if name in (rules[0].name, STILL):
             everyone = evidence.forecasts(unknowns, point, training)

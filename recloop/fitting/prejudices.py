@@ -79,7 +79,7 @@ class Prejudices:
     def fitted(cls, likelihood: NDArray) -> "Prejudices":
         """The beta distribution fits unless free shares do better by the Bayesian information criterion."""
         users, shares = len(likelihood), best_shares(likelihood)
-        beta = Search(beta_scores(likelihood), SHAPE, {each.name: each.start for each in SHAPE}).climb()
+        beta = Search(beta_scores(likelihood), SHAPE, {each.name: each.start for each in SHAPE}).maximise()
         further_parameters = max(np.count_nonzero(shares > 0.1 / users) - 1 - len(SHAPE), 2)
-        gain = np.log(likelihood @ shares).sum() - beta.height
+        gain = np.log(likelihood @ shares).sum() - beta.log_likelihood
         return cls(shares, beta, bool(2 * gain < further_parameters * np.log(users)))

@@ -29,7 +29,7 @@ class Parameter:
     high: float
     start: float
     trials: Sequence[float] = ()
-    """Values to try before climbing, in case there are several peaks."""
+    """Values to try first, in case there are several local maxima."""
     first_spread: float = 0
     """For the parameters of an opinion rule: how widely to look, if the rule has jumps."""
 
@@ -39,36 +39,36 @@ class Parameter:
 
 
 class Search:
-    """A point that climbs. Those of its values that are not among `free` stay as they are."""
+    """A point that moves toward the maximum. Those of its values that are not among `free` stay as they are."""
 
     def __init__(self, scores: Scores, free: Sequence[Parameter], point: Point, reach: Point | None = None) -> None:
         self.scores, self.free, self.point = scores, list(free), dict(point)
-        self.here = scores(self.point)
+        self.by_user = scores(self.point)
         self.reach = {each.name: each.span / 500 for each in free} | (reach or {})
         """For each parameter, the distance over which its slope is measured."""
         self._probed_at: Point | None = None
 
     @property
-    def height(self) -> float:
-        return float(self.here.sum())
+    def log_likelihood(self) -> float:
+        return float(self.by_user.sum())
 
     def scan(self) -> bool:
         """Try each parameter's trial values in turn. Returns whether one was better."""
         return any([self._move_if_higher({each.name: value}) for each in self.free for value in each.trials])  # noqa: C419
 
-    def climb(self, rounds: int = _MOST_ROUNDS) -> "Search":
+    def maximise(self, rounds: int = _MOST_ROUNDS) -> "Search":
         for _ in range(rounds if self.free else 0):
-            start, best_probe = self.height, self._probe()
+            start, best_probe = self.log_likelihood, self._probe()
             step, promised = self._newton_step()
             if promised > _SETTLED:
                 any(self._move_if_higher(self._shifted(step / 2**halvings)) for halvings in range(_MOST_HALVINGS))
-            if best_probe[0] > self.height + _SETTLED:
+            if best_probe[0] > self.log_likelihood + _SETTLED:
                 self._move_if_higher(best_probe[1])
-            if self.height - start < _SETTLED and self._reach_was_right:
+            if self.log_likelihood - start < _SETTLED and self._reach_was_right:
                 break
         return self
 
-    def slopes(self) -> NDArray[np.float64]:
+    def gradients(self) -> NDArray[np.float64]:
         """(users, free parameters)."""
         if self._probed_at != self.point:
             self._probe()
@@ -78,15 +78,15 @@ class Search:
         """Two of them: one that trusts the model, and one that trusts only that users are independent."""
         if not self.free:
             return [np.empty((0, 0))] * 2
-        slopes = self.slopes()
+        slopes = self.gradients()
         spans = np.array([each.span for each in self.free])
         # A direction that the data leave flat gets a standard error of ten spans.
         floor = np.diag((10 * spans) ** -2.0)
         information = self._curvature() + floor
-        if np.linalg.eigvalsh(information * np.outer(spans, spans)).min() <= 0:  # on a bound, or on rough ground
+        if np.linalg.eigvalsh(information * np.outer(spans, spans)).min() <= 0:  # on a bound, or not smooth
             information = self._quick_curvature() + floor
-        trusting, centred = np.linalg.inv(information), slopes - slopes.mean(axis=0)
-        return [trusting, trusting @ (centred.T @ centred) @ trusting]
+        inverse_hessian, centred = np.linalg.inv(information), slopes - slopes.mean(axis=0)
+        return [inverse_hessian, inverse_hessian @ (centred.T @ centred) @ inverse_hessian]
 
     def _shifted(self, step: NDArray) -> Point:
         return self.point | {
@@ -96,9 +96,9 @@ class Search:
 
     def _move_if_higher(self, change: Point) -> bool:
         point = self.point | change
-        if point == self.point or not (there := self.scores(point)).sum() > self.height:
+        if point == self.point or not (there := self.scores(point)).sum() > self.log_likelihood:
             return False
-        self.point, self.here = point, there
+        self.point, self.by_user = point, there
         return True
 
     def offsets(self, parameter: Parameter) -> tuple[float, float]:
@@ -109,17 +109,17 @@ class Search:
         return (-reach, -2 * reach) if value + reach > parameter.high else (reach, -reach)
 
     def _probe(self) -> tuple[float, Point]:
-        """Fit a parabola along each parameter, for each user. Returns the best point met, with its height."""
-        count, best = len(self.free), (self.height, self.point)
-        self._slopes, self._bends = np.empty((len(self.here), count)), np.empty(count)
+        """Fit a parabola along each parameter, for each user. Returns the best point met, with its log-likelihood."""
+        count, best = len(self.free), (self.log_likelihood, self.point)
+        self._slopes, self._bends = np.empty((len(self.by_user), count)), np.empty(count)
         self._offsets, self._rises = np.array([self.offsets(each) for each in self.free]), np.empty((count, 2))
         for at, (each, (near, far)) in enumerate(zip(self.free, self._offsets, strict=True)):
             points = [self.point | {each.name: self.point[each.name] + offset} for offset in (near, far)]
-            to_near, to_far = (self.scores(point) - self.here for point in points)
+            to_near, to_far = (self.scores(point) - self.by_user for point in points)
             bend = 2 * (to_far / far - to_near / near) / (far - near)
             self._slopes[:, at], self._bends[at] = to_near / near - bend * near / 2, -bend.sum()
             self._rises[at] = to_near.sum(), to_far.sum()
-            best = max(best, *zip(self.height + self._rises[at], points, strict=True), key=lambda pair: pair[0])
+            best = max(best, *zip(self.log_likelihood + self._rises[at], points, strict=True), key=lambda pair: pair[0])
         self._probed_at = dict(self.point)
         self._adjust_reach()
         return best
@@ -144,7 +144,7 @@ class Search:
             for side in (0, 1):
                 step = np.zeros(len(self.free))
                 step[pair] = self._offsets[pair, side]
-                together = self.scores(self._shifted(step)).sum() - self.height - self._rises[pair, side].sum()
+                together = self.scores(self._shifted(step)).sum() - self.log_likelihood - self._rises[pair, side].sum()
                 curvature[pair, pair[::-1]] -= together / step[pair].prod() / 2
         return curvature
 

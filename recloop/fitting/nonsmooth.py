@@ -1,6 +1,6 @@
 """A search for rules with jumps, such as a bound beyond which voices are ignored.
 
-Their likelihood is a hill covered in rubble: slopes lead to the nearest stone, and its curvature gives intervals that
+Their likelihood is not smooth: gradients lead to the nearest of many local maxima, whose Hessian gives intervals that
 are far too narrow. So a cloud of points is drawn, weighted by their likelihood, and drawn again where the weight lies.
 The cloud's mean and spread are the estimate and its covariance (Chernozhukov and Hong's Laplace-type estimator).
 """
@@ -21,7 +21,7 @@ from recloop.fitting.search import Point, Search
 _JUMP = 0.05  # fifty times the change that caused it
 _WIDER = 1.3  # points are drawn from a cloud this much wider than the weight
 _KEPT = 0.25  # the share of a round's points that must count, or the weights are flattened
-_VALLEY = 4  # of log-likelihood: a mean this far below the best point lies between two peaks
+_VALLEY = 4  # of log-likelihood: a mean this far below the best point lies between two modes
 QUICK, THOROUGH = (40, 5), (150, 12)
 """Points in a round, and the most rounds: for a forecast, and for intervals."""
 
@@ -40,8 +40,8 @@ def has_jumps(rule: OpinionRule) -> bool:
     return False
 
 
-class CloudSearch(Search):
-    """Only the model's own keys are drawn. A panel's noise is smooth, and climbs as usual."""
+class ImportanceSampler(Search):
+    """Only the model's own keys are drawn. A panel's noise is smooth, and is maximised as usual."""
 
     def __init__(self, start: Search, effort: tuple[int, int], near: Search | None) -> None:
         drawn = [each for each in start.free if each.first_spread or "." in each.name]
@@ -50,18 +50,20 @@ class CloudSearch(Search):
         self._names, self._effort = [each.name for each in drawn], effort
         self._low, self._high = np.array([[each.low, each.high] for each in drawn]).T
         self._spread = np.diag([(each.first_spread or 3 * self.reach[each.name]) ** 2 for each in drawn])
-        if isinstance(near, CloudSearch) and near._names == self._names:
+        if isinstance(near, ImportanceSampler) and near._names == self._names:
             self._spread = near._spread
 
-    def settle(self) -> "CloudSearch":
+    def settle(self) -> "ImportanceSampler":
         count, rounds = self._effort
-        rng, settled, best = np.random.default_rng(0), 0, (self.height, self.point)
+        rng, settled, best = np.random.default_rng(0), 0, (self.log_likelihood, self.point)
         centre = np.array([self.point[name] for name in self._names])
         for _ in range(rounds):
             points, log_density = self._draw(rng, centre, count)
-            heights = np.array([self.scores(self._at(point)).sum() for point in points])
-            best = max(best, (heights.max(), self._at(points[heights.argmax()])), key=lambda pair: pair[0])
-            weights, flattened = _weights(heights - log_density)
+            log_likelihoods = np.array([self.scores(self._at(point)).sum() for point in points])
+            best = max(
+                best, (log_likelihoods.max(), self._at(points[log_likelihoods.argmax()])), key=lambda pair: pair[0]
+            )
+            weights, flattened = _weights(log_likelihoods - log_density)
             centre = weights @ points
             self._spread = 0.75 * np.cov(points.T, aweights=weights) + 0.25 * self._spread
             if (settled := 0 if flattened else settled + 1) == 3:
@@ -71,8 +73,8 @@ class CloudSearch(Search):
             self.point = best[1]
             away = centre - [self.point[name] for name in self._names]
             self._spread = self._spread + np.outer(away, away)
-        self._rest = Search(self.scores, self._others, self.point, self.reach).climb()
-        self.point, self.here = self._rest.point, self._rest.here
+        self._rest = Search(self.scores, self._others, self.point, self.reach).maximise()
+        self.point, self.by_user = self._rest.point, self._rest.by_user
         self.reach |= {
             each.name: float(min(spread**0.5, each.span / 10))
             for each, spread in zip(self.free, np.diag(self._spread), strict=False)

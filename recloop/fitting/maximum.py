@@ -3,8 +3,8 @@
 from numpy.typing import NDArray
 
 from recloop.fitting.evidence import Evidence
+from recloop.fitting.nonsmooth import QUICK, THOROUGH, ImportanceSampler, has_jumps
 from recloop.fitting.panel import DRIFT
-from recloop.fitting.rough import QUICK, THOROUGH, CloudSearch, has_jumps
 from recloop.fitting.search import Point, Search
 from recloop.fitting.unknowns import ANCHORING, GAMMA, POSITION_BIAS, TIES, Unknowns
 
@@ -14,10 +14,10 @@ NO_MOVEMENT = NO_INFLUENCE | {ANCHORING: 0.0, DRIFT: 0.0}
 
 _OFF_WHEN_UNTOLD = (GAMMA, POSITION_BIAS)
 _FIRST_ROWS, _FIRST_USERS = 150_000, 200
-_ROUNDS_ON_ROUGH_GROUND = 3
+_ROUNDS_IF_NONSMOOTH = 3
 
 
-def peak(
+def maximum_likelihood(
     evidence: Evidence,
     unknowns: Unknowns,
     fixed: Point | None = None,
@@ -40,18 +40,18 @@ def peak(
         return everyone if training is None else everyone[training]
 
     if near is None and 3 * len(sample := evidence.rows.sample(_FIRST_ROWS, _FIRST_USERS)) < len(evidence.rows):
-        near = peak(type(evidence)(sample), unknowns, fixed, quick=True)
+        near = maximum_likelihood(type(evidence)(sample), unknowns, fixed, quick=True)
     reached = {name: value for name, value in near.point.items() if name in usual} if near else {}
     search = Search(scores, free, usual | reached | fixed)
     if near:
-        shrinkage = (len(near.here) / len(search.here)) ** 0.5
+        shrinkage = (len(near.by_user) / len(search.by_user)) ** 0.5
         search.reach |= {name: reach * shrinkage for name, reach in near.reach.items()}
     else:
         search.scan()
 
     if any(each.first_spread for each in free) and has_jumps(unknowns.parts(usual)[0]):
         if not near:
-            search.climb(_ROUNDS_ON_ROUGH_GROUND).scan()
-        return CloudSearch(search, QUICK if quick else THOROUGH, near).settle()
-    search.climb()
-    return search.climb() if not near and search.scan() else search
+            search.maximise(_ROUNDS_IF_NONSMOOTH).scan()
+        return ImportanceSampler(search, QUICK if quick else THOROUGH, near).settle()
+    search.maximise()
+    return search.maximise() if not near and search.scan() else search
