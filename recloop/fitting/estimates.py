@@ -89,9 +89,6 @@ def _shows_influence(
     inverse_hessian, sandwich = (np.diag(covariance)[pulls] for covariance in covariances)
     null = maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search)
     ratio = 2 * (search.log_likelihood - null.log_likelihood)
-        search.log_likelihood
-        - maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search).log_likelihood
-    )
     return bool(ratio / np.clip((sandwich / inverse_hessian).max(), 1, None) > stats.chi2.ppf(0.95, parameters))
 
 
