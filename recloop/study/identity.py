@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +19,7 @@ from recloop.settings.handed import Handed
 from recloop.settings.part import Part
 from recloop.settings.plugins import UserFingerprint, code_of, importable, load_class
 from recloop.study.ledger import PRIVATE
+from recloop.study.paths import meanings_of
 from recloop.study.tables import leaves, map_values, storable
 
 _MOST_BYTES_READ = 2**30  # of one folder
@@ -88,13 +88,10 @@ def _named_paths(scenario: Scenario) -> list[Path]:
     """Each file or folder that a plug-in's setting could mean, from the working folder or from the plug-in's own."""
     found = []
     for settings in _own_settings(scenario):
-        home = getattr(sys.modules.get(load_class(settings.kind).__module__), "__file__", None)
         for text in leaves(storable(settings.as_table() | {"kind": None})):
             # Text such as "/" or "" is far more often a separator than a folder.
             if isinstance(text, str) and any(map(str.isalnum, text)):
-                for folder in (Path.cwd(), *([Path(home).parent] if home else [])):
-                    with suppress(OSError, ValueError, RuntimeError):  # there is none, or it is no path at all
-                        found.append((folder / Path(text).expanduser()).resolve(strict=True))
+                found += meanings_of(text, settings.kind)
     return [path for path in dict.fromkeys(found) if (path.is_file() or path.is_dir()) and os.access(path, os.R_OK)]
 
 
