@@ -8,8 +8,11 @@ from recloop.world.candidates import Lists
 from recloop.world.turnover import GONE
 from recloop.world.world import World
 
-_SENDING = np.dtype([("post", "u4"), ("author", "i4"), ("sender", "u4"), ("since", "i4")])
-"""One time that a post was written or shared. `since` is the first step in which it could be shown through that."""
+_SENDING = np.dtype([("post", "u4"), ("author", "i4"), ("sender", "i4"), ("since", "i4")])
+"""One time that a post was written or shared. `since` is the first step in which it could be shown through that.
+
+A post without an author has the sender −1, and goes to everyone.
+"""
 
 Pattern = tuple[NDArray, NDArray]
 """The `indptr` and `indices` of a sparse matrix."""
@@ -18,15 +21,18 @@ Entries = tuple[NDArray, ...]
 
 
 def _sendings_in(world: World) -> NDArray:
-    """Those of live posts by people who are here: by post, and then in order of time."""
+    """Those of live posts by people who are here, or by nobody: by post, and then in order of time."""
     authors = world.items.author_rows()
     post, sender, since = np.arange(len(authors)), authors, world.items.joined
+    is_sent = (sender != GONE) | (world.items.author == GONE)
     if shares := world.populations.get("shares"):
         post = np.concatenate([post, world.items.rows_of(shares.post)])
-        sender = np.concatenate([sender, world.users.rows_of(shares.sharer)])
+        sharers = world.users.rows_of(shares.sharer)
+        sender = np.concatenate([sender, sharers])
+        is_sent = np.concatenate([is_sent, sharers != GONE])
         since = np.concatenate([since, shares.joined + 1])
     order = np.argsort(post, kind="stable")
-    order = order[((post != GONE) & (sender != GONE))[order]]
+    order = order[((post != GONE) & is_sent)[order]]
     sendings = np.empty(len(order), _SENDING)
     sendings["post"], sendings["author"] = post[order], authors[post[order]]
     sendings["sender"], sendings["since"] = sender[order], since[order]
@@ -34,9 +40,10 @@ def _sendings_in(world: World) -> NDArray:
 
 
 @kernel
-def _count_arrivals(heard: Pattern, sent_by: NDArray, starts: NDArray) -> None:
+def _count_arrivals(heard: Pattern, sent_by: NDArray, sent_to_all: int, starts: NDArray) -> None:
     (first_arcs, speakers), total = heard, 0
     for user in range(len(starts) - 1):
+        total += sent_to_all
         for arc in span(first_arcs[user], first_arcs[user + 1]):
             total += sent_by[np.uint32(speakers[arc])]
         starts[user + 1] = total
@@ -47,6 +54,11 @@ def _deliver(sendings: NDArray, audiences: Pattern, next_place: NDArray, arrival
     first_arcs, listeners = audiences
     for number in range(len(sendings)):
         sender = sendings[number]["sender"]
+        if sender == GONE:
+            for user in range(len(next_place)):
+                arrivals[next_place[user]] = number
+                next_place[user] += 1
+            continue
         for arc in span(first_arcs[sender], first_arcs[sender + 1]):
             listener = np.uint32(listeners[arc])
             place = next_place[listener]
@@ -84,12 +96,16 @@ def _close_ranks(starts: NDArray, entries: Entries) -> None:
 
 
 def feeds_in(world: World) -> Lists:
-    """For each user, the eligible posts that those whom they listen to have written or shared."""
+    """For each user, the eligible posts that those whom they listen to have written or shared.
+
+    Posts without an author are in every feed.
+    """
     assert world.ties is not None
     matrices = world.ties.matrix, world.ties.listeners, world.history.ineligible
     heard, audiences, barred = ((matrix.indptr, matrix.indices) for matrix in matrices)
     sendings, starts = _sendings_in(world), np.zeros(len(world.users) + 1, np.int64)
-    _count_arrivals(heard, np.bincount(sendings["sender"], minlength=len(world.users)).astype(np.int32), starts)
+    by_nobody_and_users = np.bincount(sendings["sender"] + 1, minlength=len(world.users) + 1).astype(np.int32)
+    _count_arrivals(heard, by_nobody_and_users[1:], by_nobody_and_users[0], starts)
     # Posts are delivered in order, so each user's list comes out sorted.
     arrivals = np.empty(starts[-1], np.uint32)
     _deliver(sendings, audiences, starts[:-1].copy(), arrivals)

@@ -1,8 +1,10 @@
 """A generous estimate of a run's memory, so that a world that cannot fit is refused at once."""
 
+import copy
 from collections import Counter
+from dataclasses import replace
 
-from recloop.config.scenario import Scenario
+from recloop.config.scenario import Scenario, UserSettings
 from recloop.model.inputs import Inputs
 from recloop.model.memory_limit import memory_limit
 from recloop.model.outline import covering, idle_keys, outline_of
@@ -26,11 +28,35 @@ def _needs(scenario: Scenario, inputs: Inputs) -> dict[str, float]:
 
 
 def check_memory(scenario: Scenario, inputs: Inputs) -> None:
-    needs, limit = memory_needs(scenario, inputs), memory_limit()
-    if (total := sum(needs.values())) > limit.bytes:
-        key = "users.count" if needs["users.count"] > limit.bytes / 4 else max(needs, key=lambda key: needs[key])
+    limit = memory_limit()
+    if (total := sum(memory_needs(scenario, inputs).values())) > limit.bytes:
         raise SettingError(
-            key,
+            _key_to_lower(scenario, inputs, limit.bytes),
             f"this world of {len(inputs.ids):,} users needs about {total / 1e9:,.1f} GB of memory, "
             f"and {limit.holder} has {limit.bytes / 1e9:,.1f} GB",
         )
+
+
+def _key_to_lower(scenario: Scenario, inputs: Inputs, limit: int) -> str:
+    """The setting whose default would save the most. One that brings users or items raises what all parts need."""
+    peak = copy.deepcopy(max(scenario.over_time(), key=lambda stage: _total(stage, inputs)))
+    needs = _needs(peak, inputs)
+    # If no default saves anything, the first stands: the key with the greatest need of its own.
+    totals = {max(needs, key=needs.__getitem__): _total(peak, inputs)}
+    for prefix, settings in list(peak.tables()):
+        values = vars(settings)
+        for name, field in type(settings).model_fields.items():
+            value = values[name]
+            default = field.default if prefix else peak.catalogue.suits.get(name, field.default)
+            if isinstance(value, int | float) and isinstance(default, int | float) and value > default:
+                values[name] = default
+                totals[prefix + name] = _total(peak, inputs)
+                values[name] = value
+    # Fewer users always help, so they are named only if nothing else is enough.
+    usual_ids = inputs.ids[: UserSettings().count]
+    totals["users.count"] = max(_total(peak, replace(inputs, ids=usual_ids)), limit + 1)
+    return min(totals, key=totals.__getitem__)
+
+
+def _total(scenario: Scenario, inputs: Inputs) -> float:
+    return sum(_needs(scenario, inputs).values())

@@ -16,7 +16,7 @@ from recloop.settings.base import SettingError
 from recloop.settings.errors import InputError
 from recloop.world.history import History
 from recloop.world.schedule import Stage
-from recloop.world.turnover import Turnover
+from recloop.world.turnover import GONE, Turnover
 from recloop.world.users import Users
 from recloop.world.world import World
 
@@ -51,11 +51,12 @@ class Recorder:
             raise SettingError("record.metrics", "none of these has a meaning in this world")
         self._has_moments = any(metric.built_in_kind in OF_MOMENTS for metric in self.metrics.values())
         self.has_opinions = start.has_opinions
-        followed = min(record.panel, len(world.users)) if self.has_opinions else 0
-        self.panel = world.users.serial[
-            np.sort(world.draws.generator("panel").choice(len(world.users), followed, False))
-        ]
-        """The serial numbers of the users whose opinions are followed."""
+        self._panel_size = record.panel if self.has_opinions else 0
+        followed = world.draws.generator("panel").choice(
+            len(world.users), min(self._panel_size, len(world.users)), False
+        )
+        self.panel = world.users.serial[np.sort(followed)]
+        """The serial numbers of the users who are here and whose opinions are followed."""
         self.log = Log() if record.log else None
         self._groups: tuple[NDArray, NDArray, NDArray] | None = None
         self._every, self._last_step = record.every, scenario.steps
@@ -73,7 +74,7 @@ class Recorder:
         self.row: dict[str, float] = {}
         self.collector = mesa.DataCollector(
             model_reporters={name: partial(_latest, name) for name in ("step", *self.metrics)},
-            tables={"panel": ["step", "opinions"], "groups": list(GROUP_COLUMNS)},
+            tables={"panel": ["step", "serials", "opinions"], "groups": list(GROUP_COLUMNS)},
         )
         world.watchers.append(self._note_turnover)
         model.recorder = self  # the reporters look for it there
@@ -156,6 +157,16 @@ class Recorder:
     def _note_turnover(self, turnover: Turnover) -> None:
         if self._earlier_history:
             self._turnovers.append(turnover)
+        if turnover.population == "users" and self._panel_size:
+            self._renew_panel(self._model.world, turnover.added)
+
+    def _renew_panel(self, world: World, joiners: int) -> None:
+        """Follow a joiner with a chance of `record.panel` in the number here, so the panel keeps about its size."""
+        users = world.users
+        staying = self.panel[users.rows_of(self.panel) != GONE]
+        serials = np.arange(users.ever - joiners, users.ever)
+        draws = world.draws.uniform("panel of joiners", 0, joiners, 1, serials)[:, 0]
+        self.panel = np.concatenate([staying, serials[draws * len(users) < self._panel_size]])
 
     def _record(self, world: World) -> None:
         step, history, turnovers = world.clock.lived, self._earlier_history, self._turnovers
@@ -165,7 +176,7 @@ class Recorder:
         if self._take_row(Snapshot(world, self._twin, history, turnovers), step):
             if self.costly_are_due(step):
                 self._record_groups(world.users)
-            self._keep_row(step, self._panel_opinions(world.users))
+            self._keep_row(step, world.users.opinion[world.users.rows_of(self.panel)])
             if self._model.own_collector:
                 self._model.own_collector.collect(self._model)
 
@@ -186,17 +197,9 @@ class Recorder:
     def _keep_row(self, step: int, panel_opinions: NDArray) -> None:
         self.collector.collect(self._model)
         if len(self.panel):
-            self.collector.add_table_row("panel", {"step": step, "opinions": panel_opinions})
+            self.collector.add_table_row("panel", {"step": step, "serials": self.panel, "opinions": panel_opinions})
         if self.costly_are_due(step):
             self._next_costly = step + self._costly_every
-
-    def _panel_opinions(self, users: Users) -> NDArray:
-        """NaN for those who have left."""
-        if users.serials_apart is None:
-            return users.opinion[self.panel]
-        rows, opinions = users.rows_of(self.panel), np.full(len(self.panel), np.nan)
-        opinions[rows >= 0] = users.opinion[rows[rows >= 0]]
-        return opinions
 
     def _record_groups(self, users: Users) -> None:
         if users.group is None or not len(users):

@@ -21,7 +21,7 @@ def tables_of(model: LoopModel) -> dict[str, pa.Table]:
         "metrics": {name: np.array(values) for name, values in recorder.collector.model_vars.items()},
         "users": _users(model),
     }
-    if len(recorder.panel):
+    if recorder.collector.tables["panel"]["step"]:
         tables["panel"] = _panel(model)
     if recorder.log:
         tables["log"] = recorder.log.table(world)
@@ -61,13 +61,11 @@ def _users(model: LoopModel) -> Columns:
 
 
 def _panel(model: LoopModel) -> Columns:
-    rows, followed = model.recorder.collector.tables["panel"], model.recorder.panel
-    opinion = np.concatenate(rows["opinions"])
-    present = ~np.isnan(opinion)
+    rows = model.recorder.collector.tables["panel"]
     return {
-        "step": np.repeat(rows["step"], len(followed))[present],
-        "user": np.tile(model.world.users.ids_of(followed), len(rows["step"]))[present],
-        "opinion": opinion[present],
+        "step": np.repeat(rows["step"], [len(serials) for serials in rows["serials"]]),
+        "user": model.world.users.ids_of(np.concatenate(rows["serials"])),
+        "opinion": np.concatenate(rows["opinions"]),
     }
 
 
