@@ -13,9 +13,10 @@ from recloop.kernels.compiled import threads
 from recloop.metrics.base import Metric
 from recloop.model.loop import LoopModel
 from recloop.recommenders.base import ExposureModel, Recommender
+from recloop.recommenders.learner import Learner
 from recloop.recommenders.links import LinkRecommender
-from recloop.settings.base import Table, validate
-from recloop.settings.plugins import importable, load_class, name_of
+from recloop.settings.base import Table, tables_in, validate
+from recloop.settings.plugins import importable, is_function, load_class, name_of
 from recloop.world.schedule import Process
 
 _STEPS = 8
@@ -51,8 +52,11 @@ def check_part(part: type | str, *, turnover: bool = False, posts: bool = False,
 
     It must return valid values, also as items run out; leave what it is given unchanged; take all
     its luck from the seed; and go on identically in a copy. A metric must not affect the run.
+    A recommender that it holds must be in a field of a part that is not a metric.
     With `turnover`, users and items also come and go. With `posts`, it is run on a social feed instead.
     """
+    if is_function(part):
+        raise TypeError("check_part takes a class, such as a subclass of recloop.Scorer, and not a function")
     kind = name_of(part) if isinstance(part, type) else part
     cls = Recommender.kinds.get(kind) or load_class(kind)
     recommenders = list(validate(cls, settings).find(Recommender)) if issubclass(cls, Recommender) else []
@@ -92,6 +96,7 @@ def _seat(cls: type, table: Table) -> Table:
 def _check_in(stage: Table, seat: Table, picklable: bool) -> None:
     model = LoopModel(stage | seat)
     _advance(model, _STEPS // 2)
+    _check_held_recommenders(model)
     duplicate = pickle.loads(pickle.dumps(model)) if picklable else copy.deepcopy(model)
     _advance(model, _STEPS)
     with threads(1):
@@ -101,6 +106,18 @@ def _check_in(stage: Table, seat: Table, picklable: bool) -> None:
     if "metrics" in seat:
         unmeasured = _advance(LoopModel(stage), _STEPS)
         _require(np.array_equal(model.users.opinion, unmeasured.users.opinion), "measuring changed the run")
+
+
+def _check_held_recommenders(model: LoopModel) -> None:
+    """Only those among the running parts are started, learn and follow turnover."""
+    running = set(map(id, model.world.parts))
+    for part in model.world.parts:
+        for key, held in tables_in(vars(part) | (part.__pydantic_private__ or {})):
+            _require(
+                id(held) in running or not isinstance(held, Learner),
+                f"the recommender in {type(part).__name__}.{key.rstrip('.')} is never started or taught: "
+                "hold it in a field of a recommender or a process, such as `other: recloop.Recommender`",
+            )
 
 
 def _advance(model: LoopModel, until: int) -> LoopModel:

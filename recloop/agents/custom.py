@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_vali
 from recloop.agents.user import UserAgent
 from recloop.kernels.draws import Draws
 from recloop.settings.base import SettingError, Settings, nearest, refusal
-from recloop.settings.plugins import load_class, name_of
+from recloop.settings.plugins import is_function, load_class, name_of
 from recloop.world.users import Users
 
 _PLAIN = bool | int | float | str | list | tuple | dict | None
@@ -47,6 +47,8 @@ class CustomAgents(Settings):
     @model_validator(mode="before")
     @classmethod
     def _gather_settings(cls, table: Any) -> Any:
+        if is_function(table.get("kind") if isinstance(table, dict) else table):
+            raise refusal("", "a function cannot stand here; subclass recloop.UserAgent")
         if not isinstance(table, dict) or not (own := {k: v for k, v in table.items() if k not in cls.model_fields}):
             return table
         gathered = {"settings": (table.get("settings") or {}) | own}

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from recloop.agents.user import UserAgent
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
 from recloop.recommenders.eligible import checked_slates, empty_slate, slates_of
+from recloop.recommenders.learner import teach
 from recloop.settings.errors import InputError
 from recloop.world.history import History
 from recloop.world.world import World
@@ -48,7 +49,7 @@ class PlatformAgent(mesa.Agent):
         assert world.feedback is not None
         world.history = world.history.after_step(world.feedback)
         if len(world.users) and len(world.items):
-            self.recommender.learn(self.view(), world.feedback)
+            teach(world.parts, self.view(), world.feedback)
 
     def __getattr__(self, name: str) -> Any:
         """Mesa asks every agent for each agent reporter, so what only users have is NaN here."""

@@ -53,11 +53,7 @@ class Rewiring(Settings):
     )
 
     def stages(self) -> list[Stage]:
-        """The link recommender learns even at a rate of 0, which a change may raise."""
-        stages = [Stage("rewire", "rewiring", self._rewire)] if self.rate else []
-        if type(self.recommender).learn is not LinkRecommender.learn:
-            stages.append(Stage("learn", f"link recommender: {self.recommender.kind}", self._learn))
-        return stages
+        return [Stage("rewire", "rewiring", self._rewire)] if self.rate else []
 
     def _rewire(self, world: World) -> None:
         if world.ties:
@@ -66,10 +62,6 @@ class Rewiring(Settings):
             choose = _senders_of_far_posts if by_posts else _friends_who_disagree
             seekers, dropped = choose(world, np.flatnonzero(reviews < self.rate), which, self.tolerance)
             world.ties = rewire(world.ties, seekers, dropped, self.recommender, world.platform.view())
-
-    def _learn(self, world: World) -> None:
-        assert world.feedback is not None
-        self.recommender.learn(world.platform.view(), world.feedback)
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         if not outline.ties:

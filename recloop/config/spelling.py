@@ -18,7 +18,7 @@ from recloop.config.slots import Slot, is_marked, slots_of
 from recloop.settings.base import Settings, Table
 from recloop.settings.handed import handed_in
 from recloop.settings.markers import ImpliesKind, IsPath
-from recloop.settings.plugins import name_of
+from recloop.settings.plugins import is_function, name_of
 from recloop.settings.trained import table_of
 
 _CLASS_NAME = re.compile(r".*\.py(:.*)?|[\w.]+:[\w.<>']+")
@@ -29,7 +29,7 @@ def spelled(slot: Slot, value: Any, old: Any, folder: Path) -> Any:
     if slot.objects and isinstance(value, np.ndarray):
         return handed_in(value)
     value = _as_data(value)
-    if slot.listed and slot.listed.table and isinstance(value, str | type | Mapping):
+    if slot.listed and slot.listed.table and (_stands_for_kind(value) or isinstance(value, Mapping)):
         # One entry stands for the list. Without a kind, it holds keys for the entries that are there.
         entry = spelled(slot.listed, value, old[0] if isinstance(old, list) and old else None, folder)
         return entry if old and isinstance(entry, dict) and "kind" not in entry else [entry]
@@ -44,6 +44,11 @@ def spelled(slot: Slot, value: Any, old: Any, folder: Path) -> Any:
     if slot.path and isinstance(value, str):
         return _anchored(value, slot.path, folder)
     return value if slot.table else handed_in(value)
+
+
+def _stands_for_kind(value: Any) -> bool:
+    """A function is taken for one, so that the check of the settings can say what to give in its place."""
+    return isinstance(value, str | type) or is_function(value)
 
 
 def _as_data(value: Any) -> Any:
@@ -83,6 +88,8 @@ def _table(slot: Slot, table: Table, old: Table, folder: Path) -> Table:
     layers = list(slot.layers(old if keeps_kind else {"kind": table["kind"]}))
 
     def member(key: str, value: Any) -> Any:
+        if key == "kind" and _stands_for_kind(value):
+            return value
         for _, cls, own in layers:
             if key in cls.model_fields:
                 return spelled(slots_of(cls)[key], value, own.get(key), folder)
@@ -123,7 +130,7 @@ def _nested(table: Mapping[Any, Any]) -> Table:
 
 def _with_key(whole: Any, key: str, value: Any) -> Table:
     whole = _as_data(whole)
-    table = {"kind": whole} if isinstance(whole, str | type) else dict(whole) if isinstance(whole, Mapping) else {}
+    table = {"kind": whole} if _stands_for_kind(whole) else dict(whole) if isinstance(whole, Mapping) else {}
     first, dot, rest = key.partition(".")
     return table | {first: _with_key(table.get(first), rest, value) if dot else overlaid(table.get(first), value)}
 

@@ -63,6 +63,7 @@ class Assembly(MesaFace):
         if config.users.agents:
             self.roster.agents_of("users")
         warm_up(world, config, rules.response)
+        rules.start_recommenders(world)  # those that other parts hold
         rules.start_processes(world)
         twin = Twin(self) if config.record.twin else None
         self._adopt(config, config.recommender)

@@ -10,6 +10,7 @@ from recloop.agents.rewiring import Rewiring
 from recloop.agents.totals import tally
 from recloop.config.scenario import Scenario
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
+from recloop.settings.base import Settings, tables_in
 from recloop.settings.part import Part
 from recloop.world.schedule import Process, Stage, stages_of
 from recloop.world.world import World
@@ -48,24 +49,18 @@ class Rules:
             slate_size=scenario.slate_size,
         )
         seats = running._by_seat() if running else {}
-        for seat, members in rules._by_seat().items():
-            earlier = seats.get(seat, [])
-            for part in members:
-                place = next((n for n, other in enumerate(earlier) if type(other) is type(part)), None)
-                if place is None:
-                    rules.fresh.append(part)
-                else:
-                    part.take_over(earlier.pop(place))
+        for seat, settings in rules._by_seat().items():
+            rules.fresh += _hand_on_learning(seats.get(seat), settings)
         return rules
 
     @property
     def parts(self) -> list[Part]:
-        return [part for members in self._by_seat().values() for part in members]
+        """Each comes before those that it holds."""
+        return [part for settings in self._by_seat().values() for part in settings.find(Part)]
 
-    def _by_seat(self) -> dict[str, list[Part]]:
+    def _by_seat(self) -> dict[str, Settings]:
         seats = {name: getattr(self, name) for name in ("response", "opinion", "rewiring", "exposure", "recommender")}
-        seats |= {f"process {name}": process for name, process in self.processes.items()}
-        return {seat: list(settings.find(Part)) for seat, settings in seats.items()}
+        return seats | {f"process {name}": process for name, process in self.processes.items()}
 
     def open_populations(self, world: World) -> None:
         for process in self.processes.values():
@@ -119,6 +114,29 @@ class Rules:
 
     def _influence(self, world: World) -> None:
         world.turn.next_opinion = self.opinion.next_opinions(Influence.in_world(world))
+
+
+def _hand_on_learning(running: Settings | None, new: Settings) -> list[Part]:
+    """Let each part in `new` take over from a running one of its class, and return those for which none is left.
+
+    Among several of one class, a part goes to the one under the same key, and then to one with the same settings.
+    """
+    givers = _parts_by_number(running)
+    takers = _parts_by_number(new)
+    pairs = [
+        (key != old_key, repr(part.as_table()) != repr(old.as_table()), taker, giver)
+        for taker, (key, part) in takers.items()
+        for giver, (old_key, old) in givers.items()
+        if type(part) is type(old)
+    ]
+    for _, _, taker, giver in sorted(pairs):
+        if taker in takers and giver in givers:
+            takers.pop(taker)[1].take_over(givers.pop(giver)[1])
+    return [part for _, part in takers.values()]
+
+
+def _parts_by_number(settings: Settings | None) -> dict[int, tuple[str, Part]]:
+    return dict(enumerate((key, part) for key, part in tables_in(settings) if isinstance(part, Part)))
 
 
 def _live_through(world: World) -> None:

@@ -9,6 +9,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from recloop.kernels.draws import Draws
+from recloop.recommenders.learner import Learner
 from recloop.settings.part import Part
 from recloop.world.candidates import AllBut, Candidates
 from recloop.world.history import History
@@ -92,7 +93,7 @@ class PlatformView:
         return self.draws.generator(stream, self.step)
 
 
-class Recommender(Part):
+class Recommender(Part, Learner):
     """Chooses every user's slate at once, and may learn from what happens."""
 
     of_platform: ClassVar[bool] = True
@@ -107,7 +108,7 @@ class Recommender(Part):
         raise NotImplementedError(f"{type(self).__name__} must define recommend(self, view)")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        """Called after each step. The view already holds the new ratings."""
+        """Called after each step, also where another part holds this one. The view already holds the new ratings."""
 
     def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
         """What is believed about one user, as labelled numbers or words, for display."""

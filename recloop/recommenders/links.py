@@ -8,13 +8,14 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from recloop.recommenders.base import PlatformView
+from recloop.recommenders.learner import Learner
 from recloop.recommenders.side_counts import CountsSides
 from recloop.settings.part import Part
 from recloop.world.ties import Ties
 from recloop.world.turn import Feedback
 
 
-class LinkRecommender(Part):
+class LinkRecommender(Part, Learner):
     """Suggests people from what the platform can see: ties and clicks, but no opinions."""
 
     of_platform: ClassVar[bool] = True

@@ -103,14 +103,8 @@ class Settings(BaseModel):
         """This table and every one below it, outermost first, each after the dotted prefix of its keys."""
         yield prefix, self
         for name, value in vars(self).items():
-            if type(value) in _SCALARS:
-                continue
-            if isinstance(value, dict):
-                for key, member in value.items():
-                    yield from _tables_in(member, f"{prefix}{name}.{key}.")
-            else:
-                for member in value if isinstance(value, list) else [value]:
-                    yield from _tables_in(member, f"{prefix}{name}.")
+            if type(value) not in _SCALARS:
+                yield from tables_in(value, f"{prefix}{name}.")
 
     def find(self, wanted: type[S]) -> Iterator[S]:
         """Every table of this class at or below this one, outermost first."""
@@ -125,8 +119,17 @@ class Settings(BaseModel):
         return {}
 
 
-def _tables_in(value: Any, prefix: str) -> Iterable[tuple[str, Settings]]:
-    return value.tables(prefix) if isinstance(value, Settings) else ()
+def tables_in(value: Any, prefix: str = "") -> Iterator[tuple[str, Settings]]:
+    """`Settings.tables` of whatever settings `value` is or holds, in lists, tuples and dicts of any depth."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from tables_in(member, f"{prefix}{key}.")
+    elif isinstance(value, list | tuple):
+        for member in value:
+            if type(member) not in _SCALARS:
+                yield from tables_in(member, prefix)
+    elif isinstance(value, Settings):
+        yield from value.tables(prefix)
 
 
 @lru_cache(maxsize=4096)

@@ -4,10 +4,11 @@ from typing import Any, ClassVar, Self, cast
 
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
+import recloop
 from recloop.settings.base import Settings, nearest, refusal
 from recloop.settings.column import Column, Store
 from recloop.settings.errors import InputError
-from recloop.settings.plugins import load_class, name_of
+from recloop.settings.plugins import NotAClassError, is_function, load_class, name_of
 
 
 class Outdated:
@@ -57,10 +58,12 @@ class Part(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _choose_kind(cls, table: Any, build: ModelWrapValidatorHandler[Self]) -> Any:
-        if isinstance(table, str):
+        if isinstance(table, str) or is_function(table):
             table = {"kind": table}
         if not isinstance(table, dict):
             return build(table)
+        if is_function(table.get("kind")):
+            raise refusal("", f"a function cannot stand here; {cls.family.advice()}")
         if cls is not cls.family:
             return build({"kind": cls.built_in_kind or name_of(cls), **table})
         chosen = cls.named(table.get("kind"))
@@ -80,11 +83,19 @@ class Part(Settings):
             raise refusal("kind", f'unknown kind "{kind}"; {advice}')
         try:
             found = load_class(kind)
+        except NotAClassError as error:
+            raise refusal("kind", f"{error}; {cls.family.advice()}") from error
         except InputError as error:
             raise refusal("kind", str(error)) from error
         if not issubclass(found, cls.family) or found is found.family:
             raise refusal("kind", f"{found.__name__} must be a subclass of recloop.{cls.family.__name__}")
         return found
+
+    @classmethod
+    def advice(cls) -> str:
+        """What to give for a part of this family."""
+        bases = [f"recloop.{base.__name__}" for base in (*cls.__subclasses__(), cls) if _is_public(base)]
+        return f"subclass {' or '.join(bases)}" if bases else f"choose from {', '.join(cls.kinds)}"
 
     @classmethod
     def summary(cls) -> str:
@@ -143,6 +154,10 @@ class Part(Settings):
             return _learned(self)["_stores"][name]
         except KeyError:
             raise InputError(f"{type(self).__name__}.{name} is a column, and has values only inside a run") from None
+
+
+def _is_public(cls: type) -> bool:
+    return cls.__module__.startswith("recloop.") and cls.__name__ in recloop.__all__
 
 
 def _learned(part: Part) -> dict[str, Any]:

@@ -19,6 +19,15 @@ from recloop.settings.plugin_files import MODULE_PREFIX, run_file
 _defined: dict[str, type] = {}
 
 
+class NotAClassError(InputError):
+    """A function was named where a class belongs."""
+
+
+def is_function(value: Any) -> bool:
+    """Whether it can be called, but is neither a class nor settings."""
+    return callable(value) and not isinstance(value, type | BaseModel)
+
+
 def name_of(cls: type) -> str:
     """The name by which `load_class` finds `cls`, even one made in a notebook or a function."""
     if cls.__module__.startswith(MODULE_PREFIX) and "<locals>" not in cls.__qualname__:
@@ -50,6 +59,8 @@ def load_class(name: str) -> type:
     found: object = module
     for inner in class_name.split("."):
         found = getattr(found, inner, None)
+    if is_function(found):
+        raise NotAClassError(f"{class_name} is a function, not a class")
     if not isinstance(found, type):
         raise InputError(f"{place} has no class {class_name}")
     return found
