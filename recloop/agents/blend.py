@@ -49,7 +49,7 @@ def blend_all(
     alpha: Any,
     beta: Any,
     gamma: Any,
-    w: float,
+    w: Any,
     prejudice: NDArray,
     opinion: NDArray,
     social: NDArray,
@@ -57,4 +57,5 @@ def blend_all(
     out: NDArray,
 ) -> None:
     for u in span(start, stop):
-        out[u] = blend(each(alpha, u), each(beta, u), each(gamma, u), w, prejudice[u], opinion[u], social[u], media[u])
+        weights = each(alpha, u), each(beta, u), each(gamma, u), each(w, u)
+        out[u] = blend(*weights, prejudice[u], opinion[u], social[u], media[u])

@@ -19,7 +19,7 @@ from recloop.settings.errors import InputError
 from recloop.settings.outline import NO_OPINIONS, Outline
 from recloop.settings.part import Part
 from recloop.settings.plausible import Plausible
-from recloop.settings.values import Values
+from recloop.settings.values import Proportion, Values, of_each_user
 from recloop.world.ties import Ties
 
 _VOICES = {
@@ -67,8 +67,8 @@ class OpinionRule(Part):
     gamma: Annotated[Share, _GAMMA] = Field(
         0.15, title="pull of what is shown γ", description="γ: the pull of what is shown."
     )
-    social_weight: Annotated[float, _SOCIAL_WEIGHT] = Field(
-        0.3, ge=0, le=1, title="weight of friends", description="w: the share of β that goes to the user's ties."
+    social_weight: Annotated[Proportion, _SOCIAL_WEIGHT] = Field(
+        0.3, title="weight of friends", description="w: the share of β that goes to the user's ties."
     )
 
     @model_validator(mode="after")
@@ -96,7 +96,8 @@ class OpinionRule(Part):
     def update(self, influence: Influence) -> NDArray[np.float64]:
         """The new opinions, as a new array."""
         x, ties = influence, influence.ties if self.social_weight else None
-        w, social = (self.social_weight, self._one_each(self.social(x, ties), x)) if ties else (0.0, x.opinion)
+        w = of_each_user(self.social_weight, x.users, "social_weight") if ties else 0.0
+        social = self._one_each(self.social(x, ties), x) if ties else x.opinion
         media, new = self._one_each(self.media(x), x), np.empty(len(x.opinion))
         x.pulls.update({"media": media, "social": social} if ties else {"media": media})
         in_blocks(blend_all, len(new), x.alpha, x.beta, x.gamma, w, x.prejudice, x.opinion, social, media, new)

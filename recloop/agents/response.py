@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from recloop.kernels.compiled import each, helper, in_blocks, kernel, span
 from recloop.kernels.draws import serial_at, uniform
+from recloop.settings.base import refusal
 from recloop.settings.bearing import with_opinions, with_ratings, with_slates
 from recloop.settings.errors import InputError
 from recloop.settings.outline import Outline
 from recloop.settings.part import Part
 from recloop.settings.plausible import Plausible
+from recloop.settings.values import Values, Within, of_each_user
 from recloop.world.catalogue import relevance_of
 from recloop.world.protect import read_only
 from recloop.world.turn import EMPTY, Encounter, Feedback
@@ -56,10 +58,8 @@ class Response(Part):
     position_bias: Annotated[
         float, Plausible(0, 1, when=with_slates, why="From reading the whole slate to halving the clicks by slot 2.")
     ] = Field(0.0, ge=0, description="A click on slot k is k to this power times less likely.")
-    base_rate: float | None = Field(
+    base_rate: Annotated[float | Values | None, Within(0, 1)] = Field(
         None,
-        gt=0,
-        le=0.5,
         title="base click rate",
         description="If set, a neutral user's chance of clicking the first slot: every item's relevance is twice this.",
     )
@@ -76,9 +76,11 @@ class Response(Part):
         """For kernels: a built-in rule as a function of one opinion, stance and relevance."""
         return _CHANCES.get(self.built_in_kind or "")
 
-    def relevance_in_place_of(self, of_items: Any) -> Any:
-        """That of the items, unless `base_rate` takes its place."""
-        return of_items if self.base_rate is None else np.float32(2 * self.base_rate)
+    def relevance_in_place_of(self, of_items: Any, users: Any = None) -> Any:
+        """That of the items, unless `base_rate` takes its place: as one number, or as one for each of `users`."""
+        if self.base_rate is None:
+            return of_items
+        return np.float32(2 * of_each_user(self.base_rate, users, "base_rate"))
 
     def attention_to(self, slots: NDArray) -> NDArray[np.float64]:
         """The share of a click's chance that is left in each of these slots, counted from 1."""
@@ -87,7 +89,10 @@ class Response(Part):
     def chances_in_first_slot(self, shown: Encounter) -> NDArray[np.float32]:
         """`click_chance` at the base rate, checked if it is the user's own."""
         if self.base_rate is not None:
-            shown = replace(shown, relevance=self.relevance_in_place_of(shown.relevance))
+            relevance = self.relevance_in_place_of(shown.relevance, shown.users)
+            if np.ndim(relevance):
+                relevance = np.full(shown.items.shape, relevance[:, None])
+            shown = replace(shown, relevance=relevance)
         return self._checked(self.click_chance(shown), shown, "click_chance", 0, 1)
 
     def chances(self, shown: Encounter) -> NDArray[np.float32]:
@@ -122,14 +127,15 @@ class Response(Part):
 
 @helper
 def confirmation(opinion: float, stance: np.float32, relevance: np.float32) -> np.float32:
-    """One user's chance of a click on one item."""
+    """One user's chance of a click on one item: b + min(b, 1 − b)·o·s, where b is half the relevance."""
     agreement = np.float32(opinion) * stance
-    return relevance * (np.float32(1) + agreement) * np.float32(0.5)
+    excess = max(relevance - np.float32(1), np.float32(0))  # only a base rate above 0.5 has any
+    return relevance * (np.float32(1) + agreement) * np.float32(0.5) - excess * agreement
 
 
 @helper
 def _relevance(opinion: float, stance: np.float32, relevance: np.float32) -> np.float32:
-    return relevance
+    return min(relevance, np.float32(1))
 
 
 _CHANCES = {"confirmation": confirmation, "relevance": _relevance}
@@ -190,5 +196,11 @@ class Confirmation(Response, kind="confirmation"):
 class Relevance(Response, kind="relevance"):
     """Users click on what they would rate highly, whatever its stance."""
 
+    @model_validator(mode="after")
+    def _rate_is_a_chance(self) -> Self:
+        if isinstance(self.base_rate, float) and self.base_rate > 0.5:
+            raise refusal("base_rate", "should be at most 0.5, since under this kind users click at twice that rate")
+        return self
+
     def click_chance(self, shown: Encounter) -> NDArray[np.float32]:
-        return np.full(shown.items.shape, shown.relevance, np.float32)
+        return np.full(shown.items.shape, np.minimum(shown.relevance, 1), np.float32)

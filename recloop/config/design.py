@@ -30,6 +30,7 @@ class StudyKeys(Settings):
     """The keys of a scenario file that make it a study."""
 
     title: str = Field("", description="The heading of the report.")
+    caveats: list[str] = Field([], description="Sentences that stand at the top of every report of this scenario.")
     replications: int = Field(1, ge=1, le=100_000, description="Runs of each arm, each with its own luck and world.")
     arms: dict[str, Table] = Field({}, description="Named overrides to compare. The first is the baseline.")
     sweep: Table = Field({}, description="Keys with lists of values. Every combination is run.")
@@ -52,6 +53,7 @@ class Design:
     sweep: Sweep
     frontier: Table
     sensitivity: Table
+    caveats: list[str]
 
     def scenario(self, table: Table, arm: str | None = None) -> Scenario:
         """Validate `table`, naming the file and the arm in any error."""
@@ -105,7 +107,9 @@ def _as_written(source: Source, overrides: Mapping[str, Any] | None = None) -> D
         check_arms_survive(arms, sweep)
     except SettingError as error:
         raise InputError(f"{origin}: {error}") from error
-    return Design(name, origin, folder, study.title, study.replications, base, arms, sweep, frontier, ranges)
+    return Design(
+        name, origin, folder, study.title, study.replications, base, arms, sweep, frontier, ranges, study.caveats
+    )
 
 
 def _take_study_keys(table: Table, overrides: Table) -> StudyKeys:

@@ -104,6 +104,8 @@ def _offer_values(control: Control, value: Any, info: FieldInfo, kinds: Kinds) -
     for allowed in (rule for rule in info.metadata if isinstance(rule, Within)):
         control.low, control.high = allowed.lowest, allowed.highest
         control.choices |= {word: word for word in allowed.words}
+    if info.default is None:
+        control.choices["unset"] = None
     control.choices |= kinds.of_family(Values, control.key)
     if isinstance(value, int | float):
         control.choice, control.entry, control.value = ONE_NUMBER, "number", value

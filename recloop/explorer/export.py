@@ -26,7 +26,8 @@ def scenario_toml(work: Work) -> str:
     title = work.design.title
     if title and work.chosen != list(work.written.items())[:2]:
         title += " (edited in the explorer)"
-    return tomli_w.dumps(for_toml({"title": title, **base, **named}))
+    caveats = {"caveats": work.design.caveats} if work.design.caveats else {}
+    return tomli_w.dumps(for_toml({"title": title, **caveats, **base, **named}))
 
 
 def metrics_csv(work: Work) -> str:

@@ -26,6 +26,8 @@ class LastStep:
     given_rating: Floats | None
     before: Floats
     weights: tuple[Weight, ...]
+    social_weight: NDArray[np.float64] | None
+    """None unless it differs from user to user."""
     pulls: dict[str, Floats]
     """As the opinion rule noted them; none if it is no weighted sum."""
 
@@ -46,6 +48,7 @@ class LastStep:
             given_rating=None if feedback.rating is None else feedback.rating[rows],
             before=shown.opinion[rows].astype(np.float32),
             weights=tuple(held[rows] if np.ndim(held) else held for held in (users.alpha, users.beta, users.gamma)),
+            social_weight=users.social_weight[rows] if "social_weight" in users.stores else None,
             pulls={name: pull[rows].astype(np.float32) for name, pull in turn.pulls.items()},
         )
 

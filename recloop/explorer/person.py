@@ -9,6 +9,7 @@ from recloop.explorer.notes import user_id
 from recloop.explorer.people import LastStep, People
 from recloop.kernels.compiled import each
 from recloop.settings.base import Table
+from recloop.settings.values import of_each_user
 from recloop.world.turn import EMPTY
 
 _ROUNDING = 1e-5  # frames hold single precision
@@ -115,7 +116,8 @@ def _arithmetic(people: People, last: LastStep, place: int, frame: Frame) -> Tab
     terms = {"opinion": (1.0, before)}
     if "media" in pulls:
         alpha, beta, gamma = (float(each(weight, place)) for weight in last.weights)
-        social_weight = frame.config.opinion.social_weight if "social" in pulls else 0.0
+        of_everyone = of_each_user(frame.config.opinion.social_weight, last, "social_weight")
+        social_weight = float(each(of_everyone, place)) if "social" in pulls else 0.0
         values = float(people.prejudice[place]), before, pulls.get("social", before), pulls["media"]
         terms = terms_of_blend(alpha, beta, gamma, social_weight, *values)
         terms = {name: (weight, value) for name, (weight, value) in terms.items() if weight}

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from recloop.settings.column import Column
+from recloop.settings.values import Proportion, of_each_user
 from recloop.world.luck import Luck
 from recloop.world.schedule import Process
 from recloop.world.turnover import GONE
@@ -21,7 +22,7 @@ class Posting(FeedProcess, kind="posting"):
     phase: ClassVar[str] = "publish"
     opens: ClassVar[tuple[str, ...]] = ("items",)
 
-    rate: float
+    rate: Proportion
     noise: float
     lifetime: int
     keep_retired: bool
@@ -38,7 +39,7 @@ class Posting(FeedProcess, kind="posting"):
         author_has_left = (self.author != GONE) & (world.items.author_rows() == GONE)
         world.retire("items", (self.last_step < world.step) | author_has_left)
         world.settle()
-        writers = np.flatnonzero(world.uniform("posting") < self.rate)
+        writers = np.flatnonzero(world.uniform("posting") < of_each_user(self.rate, users, "posting_rate"))
         luck_of_writers = Luck(world.draws, world.step, len(writers), users.serial[writers])
         stance = users.opinion[writers] + self.noise * luck_of_writers.normal("noise of posts")
         world.add("items", len(writers), stance=np.clip(stance, -1, 1), author=users.serial[writers])

@@ -15,6 +15,7 @@ from recloop.metrics.base import Metric
 from recloop.metrics.opinion import OpinionMetric
 from recloop.study.plan import Plan
 from recloop.study.report.assumptions import assumptions
+from recloop.study.report.caveats import caveat_blocks, caveat_lines
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
 from recloop.study.report.wording import with_margin, without_folders
@@ -80,6 +81,7 @@ def write_report(front: Front, plan: Plan, out: Path) -> None:
     missing = [remedy.name for remedy in front.question.remedies if remedy.name not in set(front.ranking["remedy"])]
     caption = "Solid points are means on fresh seeds, with 95% intervals. Faint ones are the trials of the search."
     blocks: list[Block] = [
+        *caveat_blocks(front.question.design.caveats),
         Paragraph(without_folders(answer(front)), "lead"),
         *(Paragraph(without_folders(tie)) for tie in ties(front)),
         *(Paragraph(without_folders(doubt), "warning") for doubt in doubts(front)),
@@ -108,6 +110,8 @@ def print_front(front: Front, out: Path) -> None:
     for row in rows.itertuples(index=False):
         table.add_row(*(repr(cell)[1:-1] for cell in row))
     console = results_console()
+    for line in caveat_lines(front.question.design.caveats):
+        console.print(line, soft_wrap=True)
     console.print(table)
     paths = f"Its scenario: {out / 'best.toml'}", f"Report: {out.resolve() / 'report.html'}"
     for line in (answer(front), *ties(front), *doubts(front), *paths):

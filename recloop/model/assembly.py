@@ -11,7 +11,7 @@ from recloop.kernels.draws import Draws
 from recloop.model.fused import FusedSteps
 from recloop.model.inputs import InputReader, Inputs
 from recloop.model.memory import check_memory
-from recloop.model.people import People
+from recloop.model.people import People, give_columns
 from recloop.model.recorder import Recorder
 from recloop.model.rules import Rules
 from recloop.model.start import make_catalogue, make_world, warm_up
@@ -87,15 +87,14 @@ class Assembly(MesaFace):
     def _adopt(self, config: Scenario, recommender: Recommender, named_weights: Collection[str] = ()) -> None:
         """Whatever can refuse the new settings comes before anything has changed."""
         world, users = self.world, self.users
-        weights = self._people.weights_under(config.opinion, users, named_weights)
+        columns = self._people.under(config, users, named_weights)
         rules = Rules.of(config, recommender, self.rules)
         rules.closing_stages()  # refuses an unknown phase
         rules.give_columns(world)
         rules.start_recommenders(world)
         self.config = config
-        self._people.adopt(config.opinion)
-        if weights:
-            users.alpha, users.beta, users.gamma = weights
+        self._people.adopt(config)
+        give_columns(users, columns)
         self._install(rules)
         rules.start_processes(world)
 

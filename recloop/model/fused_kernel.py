@@ -71,7 +71,7 @@ def _living(chance_of: Callable, hears: Callable) -> Callable:
         clicks = opposed = np.int32(0)
         for user in span(start, stop):
             stance[user, 0] = shown = minus if sides[user, 0] else plus
-            chance[user, 0] = chance_of(opinion[user], shown, relevance)
+            chance[user, 0] = chance_of(opinion[user], shown, each(relevance, user))
             opposed = np.int32(opposed + np.int32(is_opposed(opinion[user], shown)))
         for user in span(start, stop):
             clicked[user, 0] = click = is_clicked(chance[user, 0], key, serials, user)

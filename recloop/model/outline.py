@@ -17,7 +17,7 @@ def outline_of(scenario: Scenario, inputs: Inputs) -> Outline:
     lifetime = getattr(catalogue, "lifetime", None)
     published = creators.items_to_come(scenario.steps, lifetime)
     if isinstance(catalogue, Posts):
-        published += int(users * catalogue.rate * min(catalogue.lifetime, scenario.steps))
+        published += int(users * catalogue.rough_mean_rate() * min(catalogue.lifetime, scenario.steps))
     items = stock.items + catalogue.items_to_come(scenario.steps) + published
     stock = replace(stock, items=items, lifetime=lifetime, stances=stock.stances or creators.take_sides)
     # A user's own code may read opinions, unless it works for the platform.

@@ -1,25 +1,44 @@
 """The users' values as the scenario gives them: for the starting users, for newcomers, and after a change."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.agents.opinion import OpinionRule
 from recloop.agents.weights import REST, complete_weights
 from recloop.config.scenario import Scenario
 from recloop.kernels.draws import Draws
 from recloop.kernels.factors import Factors
 from recloop.model.inputs import Inputs, lookup_name
 from recloop.settings.base import SettingError
+from recloop.settings.column import Column
 from recloop.settings.values import Lookup, Values
+from recloop.sources.posts import Posts
 from recloop.world.catalogue import Catalogue, quintile_cuts
 from recloop.world.clock import Clock
 from recloop.world.luck import Newcomers
-from recloop.world.users import WEIGHTS, Users
+from recloop.world.users import RATES, WEIGHTS, Users
 
-_LOWEST = {"prejudice": -1, "opinion": -1} | dict.fromkeys(WEIGHTS, 0)
+_LOWEST = {"prejudice": -1, "opinion": -1} | dict.fromkeys([*WEIGHTS, *RATES], 0)
+
+
+def _varying_rates(scenario: Scenario) -> dict[str, Values]:
+    """By column, the settings among `RATES` that differ from user to user."""
+    names = [name for name in RATES if name != "posting_rate" or isinstance(scenario.catalogue, Posts)]
+    settings = {name: attrgetter(RATES[name])(scenario) for name in names}
+    return {name: setting for name, setting in settings.items() if isinstance(setting, Values)}
+
+
+def give_columns(users: Users, values: Mapping[str, Any]) -> None:
+    """Assign what `People.under` returned. A rate gets its column when it first varies."""
+    for name, of_everyone in values.items():
+        if name not in users.stores:
+            column = Column(within=(0, 1), recorded=False)
+            column.name = name
+            users.declare(column, RATES[name], platform=False)
+        setattr(users, name, of_everyone)
 
 
 class People:
@@ -27,7 +46,7 @@ class People:
 
     def __init__(self, scenario: Scenario, inputs: Inputs, catalogue: Catalogue, draws: Draws) -> None:
         self._scenario, self._inputs, self._catalogue, self._draws = scenario, inputs, catalogue, draws
-        self._rule = scenario.opinion
+        self.adopt(scenario)
         self._from_files: dict[str, NDArray] = {}
 
     def starting_users(self) -> Users:
@@ -37,6 +56,7 @@ class People:
         weights = complete_weights([self._starting(name, getattr(self._rule, name)) for name in WEIGHTS])
         users.alpha, users.beta, users.gamma = weights
         users.group = self._groups(users.prejudice, slice(None))
+        give_columns(users, {name: self._starting(name, setting) for name, setting in self._rates.items()})
         return users
 
     def __call__(self, new: Newcomers, given: Mapping[str, NDArray]) -> dict[str, Any]:
@@ -50,6 +70,7 @@ class People:
         values["opinion"] = values["prejudice"] if settings.opinion is None else later("opinion", settings.opinion)
         weights = [later(name, getattr(self._rule, name)) for name in WEIGHTS]
         values |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))
+        values |= {name: later(name, setting) for name, setting in self._rates.items()}
         if settings.group is not None:
             values["group"] = self._groups(values["prejudice"], like)
         if truth := self._catalogue.truth:
@@ -58,26 +79,31 @@ class People:
             values["cuts"] = quintile_cuts(Factors(values["taste"], truth.factors.items))
         return values
 
-    def weights_under(self, rule: OpinionRule, users: Users, named: Collection[str]) -> list[Any] | None:
-        """α, β and γ after a change of settings; None if it leaves them alone.
+    def under(self, scenario: Scenario, users: Users, named: Collection[str]) -> dict[str, Any]:
+        """The columns that a change of settings replaces, with their new values.
 
         A weight whose setting is neither new nor `named` in the change keeps its values, edited or not.
         """
-        changed = [name for name in WEIGHTS if name in named or getattr(rule, name) != getattr(self._rule, name)]
-        if not changed:
-            return None
 
-        def weight(name: str) -> Any:
-            setting = getattr(rule, name)
-            if name not in changed and setting != REST:
-                return getattr(users, name)
+        def drawn(name: str, setting: Any) -> Any:
             values = self._starting(name, setting)
             return values[self._models(users.serial)] if isinstance(values, np.ndarray) else values
 
-        return complete_weights([weight(name) for name in WEIGHTS])
+        rates = _varying_rates(scenario)
+        columns = {name: drawn(name, setting) for name, setting in rates.items() if setting != self._rates.get(name)}
+        settings = {name: getattr(scenario.opinion, name) for name in WEIGHTS}
+        if changed := [name for name in WEIGHTS if name in named or settings[name] != getattr(self._rule, name)]:
+            weights = [
+                drawn(name, setting) if name in changed or setting == REST else getattr(users, name)
+                for name, setting in settings.items()
+            ]
+            columns |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))
+        return columns
 
-    def adopt(self, rule: OpinionRule) -> None:
-        self._rule = rule
+    def adopt(self, scenario: Scenario) -> None:
+        """Draw newcomers by these settings from now on."""
+        self._rule = scenario.opinion
+        self._rates = _varying_rates(scenario)
 
     def _models(self, serials: NDArray) -> NDArray:
         """A starting user for each: themselves, or one at random."""
@@ -89,7 +115,7 @@ class People:
         if isinstance(setting, Lookup):
             if lookup_name(setting) not in self._inputs.columns:
                 cause = "files are read at the start, so schedule this change in `changes`"
-                raise SettingError(f"opinion.{name}", cause)
+                raise SettingError(RATES.get(name, f"opinion.{name}"), cause)
             return self._inputs.numbers(setting, _LOWEST[name])
         if isinstance(setting, Values):
             stream = "starting opinion" if name == "opinion" else name

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.world.population import Population
+from recloop.world.users import RATES, WEIGHTS
 
-_SET_FROM_OUTSIDE = ("prejudice", "opinion", "alpha", "beta", "gamma", "taste", "cuts", "stance", "traits", "genres")
+_SET_FROM_OUTSIDE = ("prejudice", "opinion", *WEIGHTS, *RATES, "taste", "cuts", "stance", "traits", "genres")
 
 
 @dataclass

@@ -13,6 +13,7 @@ from recloop.robustness.sentences import value_text
 from recloop.robustness.tipping import RUNGS, STOPS
 from recloop.robustness.worlds import OWN_WORLD, labelled
 from recloop.study.axes import Numbers
+from recloop.study.report.caveats import caveat_blocks, caveat_lines
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, Strong, Text, plain, write_page
 from recloop.study.report.pictures import picture
 from recloop.study.report.run_dry import run_dry
@@ -27,6 +28,7 @@ def write_report(analysis: Analysis, out: Path) -> None:
     question, (first, *others) = analysis.question, analysis.traced.values()
     caption = "In what share of the worlds each arm is clearly lower or higher. Grey is neither, or a failed world."
     blocks: list[Block] = [
+        *caveat_blocks(question.design.caveats),
         *(Paragraph(_headline(analysis, outcome), "lead") for outcome in first),
         Paragraph(f"{_overview(analysis)} {sentences.NOT_PROBABILITIES}", "note"),
         *_failures(analysis),
@@ -56,7 +58,7 @@ def write_report(analysis: Analysis, out: Path) -> None:
 
 
 def print_findings(analysis: Analysis, report_folder: Path | None) -> None:
-    lines = []
+    lines = caveat_lines(analysis.question.design.caveats)
     for number, (metric, outcomes) in enumerate(analysis.traced.items()):
         in_full = number == 0 or metric in analysis.question.options.budget
         lines += [plain(_headline(analysis, own)) if in_full else sentences.claim(analysis, own) for own in outcomes]

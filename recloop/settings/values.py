@@ -29,6 +29,11 @@ class Values(Part):
         """The numbers in these settings that must themselves be within the range."""
         return []
 
+    def check_within(self, lowest: float, highest: float) -> None:
+        """Refuse settings that cannot be met within this range."""
+        for number in self.stated():
+            _check_number(number, lowest, highest)
+
 
 class Ranged(Values):
     low: float | None = Field(None, description="The least value; by default the least allowed.")
@@ -78,6 +83,30 @@ class Beta(Ranged, kind="beta"):
     def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
         low, high = self.ends(lowest, highest)
         return low + (high - low) * rng.beta(self.a, self.b, count)
+
+
+class BetaByMean(Ranged, kind="beta_by_mean"):
+    """The beta distribution from low to high that has this mean and standard deviation. It suits a skewed rate."""
+
+    mean: float = Field(0.3, description="The mean.")
+    sd: float = Field(0.1, gt=0, description="The standard deviation.")
+
+    def check_within(self, lowest: float, highest: float) -> None:
+        super().check_within(lowest, highest)
+        low, high = self.ends(lowest, highest)
+        if not low < self.mean < high:
+            raise refusal("mean", f"should be above {low:g} and below {high:g}, not {self.mean:g}")
+        if self.sd**2 >= (greatest := self._greatest_variance(low, high)):
+            raise refusal("sd", f"should be below {greatest**0.5:.4g} at a mean of {self.mean:g}, not {self.sd:g}")
+
+    def draw(self, count: int, rng: np.random.Generator, lowest: float, highest: float) -> NDArray:
+        low, high = self.ends(lowest, highest)
+        concentration = self._greatest_variance(low, high) / self.sd**2 - 1
+        share = (self.mean - low) / (high - low)
+        return low + (high - low) * rng.beta(share * concentration, (1 - share) * concentration, count)
+
+    def _greatest_variance(self, low: float, high: float) -> float:
+        return (self.mean - low) * (high - self.mean)
 
 
 class Grid(Ranged, kind="grid"):
@@ -154,6 +183,11 @@ class NodeAttribute(Lookup, kind="attribute"):
     attribute: Annotated[str, ImpliesKind()] = Field(description="The attribute's name in the graph.")
 
 
+def _check_number(number: float, lowest: float, highest: float) -> None:
+    if not lowest <= number <= highest:
+        raise refusal("", f"should be between {lowest:g} and {highest:g}, not {number:g}")
+
+
 @dataclass(frozen=True)
 class Within:
     """Validates a setting that is a number, `Values`, or one of `words`."""
@@ -171,11 +205,12 @@ class Within:
             raise refusal("", f"should be a number, not {str(value).lower()}")
         if isinstance(value, str) and not value[:1].isalpha() and ":" not in value:
             raise refusal("", f'should be a number without quotes, such as 0.3, not "{value}"')
-        value = float(value) if isinstance(value, Real) else Values.model_validate(value)
-        for number in value.stated() if isinstance(value, Values) else [value]:
-            if not self.lowest <= number <= self.highest:
-                raise refusal("", f"should be between {self.lowest:g} and {self.highest:g}, not {number:g}")
-        return value
+        if isinstance(value, Real):
+            _check_number(float(value), self.lowest, self.highest)
+            return float(value)
+        values = Values.model_validate(value)
+        values.check_within(self.lowest, self.highest)
+        return values
 
     def __get_pydantic_core_schema__(self, *_: Any) -> core_schema.CoreSchema:
         return core_schema.no_info_plain_validator_function(self.check)
@@ -183,3 +218,11 @@ class Within:
 
 Position = Annotated[float | Values, Within(-1, 1)]
 """A prejudice or a stance."""
+
+Proportion = Annotated[float | Values, Within(0, 1)]
+"""A chance or a weight that may differ from user to user."""
+
+
+def of_each_user(setting: float | Values, users: Any, column: str) -> Any:
+    """The setting if it is one number, or else the column of the users that was drawn from it."""
+    return getattr(users, column) if isinstance(setting, Values) else setting

@@ -13,6 +13,7 @@ from recloop.feeds.sharing import Sharing
 from recloop.kernels.draws import Draws
 from recloop.settings.outline import Outline, Stock
 from recloop.settings.plausible import Plausible
+from recloop.settings.values import Lookup, Proportion, Values
 from recloop.sources.catalogues import CatalogueSource
 from recloop.world.catalogue import Catalogue
 from recloop.world.schedule import Process
@@ -37,13 +38,13 @@ class Posts(CatalogueSource, kind="posts"):
     }
     changeable: ClassVar[tuple[str, ...]] = ("rate", "noise", "lifetime", "outside", "reshare")
     assumption_note: ClassVar[str] = (
-        "Everyone is equally likely to post, and a post states its author's opinion, with noise. Posts differ in "
+        "The chance of posting is {rate}, and a post states its author's opinion, with noise. Posts differ in "
         "stance alone, not in quality or topic. Any click is as likely to be shared as any other. The rules of posts "
         "and feeds are recloop's own, and have not been fitted to a platform."
     )
 
-    rate: Annotated[float, _RATE] = Field(
-        0.5, ge=0, le=1, title="chance of posting", description="The chance that a user posts in a step."
+    rate: Annotated[Proportion, _RATE] = Field(
+        0.5, title="chance of posting", description="The chance that a user posts in a step."
     )
     noise: Annotated[float, _NOISE] = Field(
         0.1,
@@ -69,6 +70,14 @@ class Posts(CatalogueSource, kind="posts"):
         False, description="Whether the tables of items and shares hold every post, and not only those live at the end."
     )
 
+    def rough_mean_rate(self) -> float:
+        """For estimates of size, which come before any user is drawn."""
+        if isinstance(self.rate, Lookup):
+            return 0.5
+        if isinstance(self.rate, Values):
+            return float(self.rate.draw_later(1000, np.random.default_rng(0), 0, 1).mean())
+        return self.rate
+
     def build(self, users: int, read: RatedItems | None, draws: Draws) -> Catalogue:
         return Catalogue(range(0), np.empty(0, np.float32), has_authors=True)
 
@@ -93,9 +102,10 @@ class Posts(CatalogueSource, kind="posts"):
         return dict.fromkeys(["noise", "lifetime", "outside", "reshare"], "while catalogue.rate is 0")
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        sent_by_one = self.rate + self.reshare * outline.slate_size / 2  # in a step, if half the slots are clicked
+        rate = self.rough_mean_rate()
+        sent_by_one = rate + self.reshare * outline.slate_size / 2  # in a step, if half the slots are clicked
         live_steps = min(self.lifetime, outline.steps)
-        candidates = min(outline.arcs * sent_by_one, outline.users**2 * self.rate) * live_steps
+        candidates = min(outline.arcs * sent_by_one, outline.users**2 * rate) * live_steps
         kept = outline.users * sent_by_one * outline.steps if self.keep_retired else 0
         return {
             "lifetime": 50 * candidates + 150 * outline.users * sent_by_one * live_steps,

@@ -37,6 +37,8 @@ def resolved_scenario(plan: Plan) -> str:
     }
     base = shared_settings(list(arms.values()))
     study = {"title": design.title, "replications": design.replications, **base}
+    if design.caveats:
+        study["caveats"] = design.caveats
     if list(arms) != [ONLY_ARM]:
         study["arms"] = {arm: beyond(table, base) for arm, table in arms.items()}
     if design.sweep:
@@ -65,6 +67,7 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], used_up: list[li
     files = {path for condition in plan.conditions for path in condition.inputs.files}
     return {
         "title": plan.design.title or plan.design.name,
+        **({"caveats": plan.design.caveats} if plan.design.caveats else {}),
         "versions": _versions(),
         "inputs": {str(path): plan.file_hash(path) for path in sorted(files)},
         "notes": plan.notes,

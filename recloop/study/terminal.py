@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from recloop.study.report import over_time
+from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.headline import Headline, headlines
 from recloop.study.report.subject import Subject
 from recloop.study.report.words import capitalised
@@ -50,6 +51,8 @@ def print_results(results: StoredStudy) -> None:
         cells = {row["metric"]: subject.mean_of(row) for row in rows.to_dict("records")}
         labels = ("" if pd.isna(label) else _printable(str(label)) for label in condition)
         table.add_row(*labels, *(cells.get(headline.metric, "") for headline in found))
+    for line in caveat_lines(results.manifest.get("caveats", [])):
+        out.print(line)
     out.print(table)
     if len(conditions) > _MOST_ROWS:
         out.print(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")

@@ -14,6 +14,9 @@ Weight = float | NDArray[np.float64]
 
 WEIGHTS = ("alpha", "beta", "gamma")
 
+RATES = {"social_weight": "opinion.social_weight", "base_rate": "response.base_rate", "posting_rate": "catalogue.rate"}
+"""Columns that exist only where their setting, given here by its key, differs from user to user."""
+
 Rows = int | slice | NDArray
 
 

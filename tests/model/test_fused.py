@@ -32,6 +32,7 @@ CASES = {
     "default": {},
     "several blocks": {"users.count": 70_001, "steps": 5},
     "random": {"recommender": "random", "response.base_rate": 0.1},
+    "own click rates": {"response.base_rate": {"kind": "beta_by_mean", "mean": 0.6, "sd": 0.25}},
     "softmax, clicked_only": {"recommender": {"kind": "softmax", "forgetting": 0.1}, "opinion": "clicked_only"},
     "ucb, bounded_confidence": {"recommender": "ucb", "opinion": "bounded_confidence", "response": "relevance"},
     "thompson, backfire": {"recommender": "thompson", "opinion": {"kind": "backfire", "alpha": [0.1, 0.3]}},

@@ -115,4 +115,5 @@ def _is_ever_on(cls: type, table: str, used: Used) -> bool:
 
 def _values(used: Used, key: str) -> str:
     values = sorted(used.get(key, set()) - {None}, key=lambda value: (isinstance(value, str), value))
-    return listed([cell_text(value) for value in values] or ["its default"], most=4)
+    varying = ["different for each user"] if f"{key}.kind" in used else []
+    return listed([*map(cell_text, values), *varying] or ["its default"], most=4)

@@ -3,6 +3,7 @@
 from recloop.study.ledger import Ledger
 from recloop.study.report import findings
 from recloop.study.report.canvas import View
+from recloop.study.report.caveats import caveat_blocks
 from recloop.study.report.failures import failures
 from recloop.study.report.headline import headlines
 from recloop.study.report.page import Block, Bullets, Details, Heading, Paragraph, Strong, render_blocks, write_page
@@ -47,7 +48,8 @@ def notebook_html(results: StoredStudy) -> str:
 
 def _opening(subject: Subject, level: int = 2) -> list[Block]:
     found = headlines(subject)
-    blocks: list[Block] = [Paragraph(findings.lead(subject, headline), "lead") for headline in found[:_MOST_LEADS]]
+    blocks = caveat_blocks(subject.manifest.get("caveats", []))
+    blocks += [Paragraph(findings.lead(subject, headline), "lead") for headline in found[:_MOST_LEADS]]
     blocks.append(Paragraph(findings.luck_only(subject) if found else "No metric has a value."))
     blocks += [Paragraph(text, "warning") for section in all_sections() for text in section.warnings(subject)]
     blocks += [*failures(subject), Heading("What was simulated", level), Paragraph(findings.overview(subject))]
