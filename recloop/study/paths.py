@@ -1,4 +1,4 @@
-"""The paths in a saved scenario. Those inside the project start from the saved file, so that the project can move."""
+"""The values of a saved scenario that would mean something else when read again: mainly its paths."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from typing import Any
 from recloop.config.scenario import WHOLE, Scenario
 from recloop.config.slots import Slot, slots_of
 from recloop.settings.base import Table
+from recloop.settings.handed import Handed
 from recloop.settings.plugins import load_class
 from recloop.study.tables import leaves, map_values, storable
 
@@ -37,6 +38,15 @@ def with_defaults_located(table: Table) -> Table:
             meant = {name: meanings_of(name, kind) for name in names}
             clear = {name: str(paths[0]) for name, paths in meant.items() if len(paths) == 1}
             own[key] = with_text_replaced(value, clear) if len(clear) == len(meant) else None
+    return table
+
+
+def with_none_labelled(table: Table) -> Table:
+    """TOML has no None, and without its key a default would silently take its place. The label is refused when read."""
+    table = map_values(table, lambda leaf: leaf)  # a copy
+    for own, key, _ in _fields(WHOLE, table):
+        if key != "changes":
+            own[key] = map_values(own[key], lambda leaf: str(Handed.of(None, "None")) if leaf is None else leaf)
     return table
 
 

@@ -12,6 +12,7 @@ import recloop
 from recloop.config.design import ONLY_ARM
 from recloop.settings.base import Table
 from recloop.study.files import replacing, write_text
+from recloop.study.paths import relative_names, with_defaults_located, with_none_labelled, with_text_replaced
 from recloop.study.plan import Plan
 from recloop.study.tables import beyond, for_toml, shared_settings
 
@@ -23,15 +24,18 @@ def write_scenario(plan: Plan, path: Path, heading: str = "") -> None:
     for name, content in plan.graphs.items():
         with replacing(path.with_name(name)) as scratch:
             scratch.write_bytes(content)
-    write_text(path, heading + resolved_scenario(plan))
+    write_text(path, heading + resolved_scenario(plan, path.parent))
 
 
-def resolved_scenario(plan: Plan) -> str:
-    """A scenario file that runs the same study again. What the sweep varies is left to the sweep."""
+def resolved_scenario(plan: Plan, folder: Path | None = None) -> str:
+    """A scenario file that runs the same study again. What the sweep varies is left to the sweep.
+
+    The project's paths start from `folder`, where the file will be. Without one they are absolute.
+    """
     design = plan.design
     tables: dict[str, list[Table]] = {arm: [] for arm in design.arms}
     for condition in plan.conditions:
-        tables[condition.arm].append(condition.table)
+        tables[condition.arm].append(with_defaults_located(with_none_labelled(condition.table)))
     arms = {
         arm: for_toml(_filled_in(plan.portable(design.arms[arm]), shared_settings(own))) for arm, own in tables.items()
     }
@@ -45,6 +49,9 @@ def resolved_scenario(plan: Plan) -> str:
         study["sweep"] = for_toml(plan.portable(design.sweep))
     if design.sensitivity:
         study["sensitivity"] = for_toml(design.sensitivity)
+    if folder:
+        scenarios = [condition.scenario for condition in plan.conditions]
+        study = with_text_replaced(study, relative_names(scenarios, design.folder, folder))
     return tomli_w.dumps(study)
 
 
