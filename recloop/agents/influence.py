@@ -35,7 +35,7 @@ class Influence:
     def in_world(cls, world: World) -> "Influence":
         users, turn = read_only(world.users), world.turn
         assert turn.feedback is not None
-        weights, ties = (users.alpha, users.beta, users.gamma), read_only(world.ties)
+        weights, ties = users.compact_weights, read_only(world.ties)
         return cls(users.opinion, users.prejudice, *weights, turn.feedback, ties, world.luck(), users, turn.pulls)
 
     @property

@@ -108,7 +108,7 @@ class FusedSteps:
         slots = [aligned((size, 1), dtype) for dtype in (np.int32, np.float32, np.bool_, np.float32)]
         turn = LastTurn(*slots, aligned((size,), float), before if count == 1 else np.empty(size))  # type: ignore[call-arg]
         relevance = rules.response.relevance_in_place_of(np.float32(1), users)
-        rule = tuple(world.items.stance), relevance, (users.alpha, users.beta, users.gamma), voice[1]
+        rule = tuple(world.items.stance), relevance, users.compact_weights, voice[1]
         bandit = side_rule.for_kernel(world.draws, int(users.joined[-1]))
         kernel = fused_kernel(side_rule.choose, chance_of, voice[0])
         in_blocks(kernel, size, people, before, bandit, rule, steps, panel, users.serials_apart, turn, block=BLOCK)

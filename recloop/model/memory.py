@@ -41,8 +41,8 @@ def _key_to_lower(scenario: Scenario, inputs: Inputs, limit: int) -> str:
     """The setting whose default would save the most. One that brings users or items raises what all parts need."""
     peak = copy.deepcopy(max(scenario.over_time(), key=lambda stage: _total(stage, inputs)))
     needs = _needs(peak, inputs)
-    # If no default saves anything, the first stands: the key with the greatest need of its own.
-    totals = {max(needs, key=needs.__getitem__): _total(peak, inputs)}
+    neediest = max(needs, key=needs.__getitem__)
+    totals = {neediest: sum(needs.values())}  # it stands if no default saves anything
     for prefix, settings in list(peak.tables()):
         values = vars(settings)
         for name, field in type(settings).model_fields.items():
@@ -52,6 +52,8 @@ def _key_to_lower(scenario: Scenario, inputs: Inputs, limit: int) -> str:
                 values[name] = default
                 totals[prefix + name] = _total(peak, inputs)
                 values[name] = value
+    if "." in neediest and neediest != "users.count" and totals[neediest] <= limit:
+        return neediest  # a part's own setting, whose default is enough
     # Fewer users always help, so they are named only if nothing else is enough.
     usual_ids = inputs.ids[: UserSettings().count]
     totals["users.count"] = max(_total(peak, replace(inputs, ids=usual_ids)), limit + 1)

@@ -94,7 +94,7 @@ class People:
         settings = {name: getattr(scenario.opinion, name) for name in WEIGHTS}
         if changed := [name for name in WEIGHTS if name in named or settings[name] != getattr(self._rule, name)]:
             weights = [
-                drawn(name, setting) if name in changed or setting == REST else getattr(users, name)
+                drawn(name, setting) if name in changed or setting == REST else users.compact(name)
                 for name, setting in settings.items()
             ]
             columns |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))

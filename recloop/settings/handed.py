@@ -23,6 +23,8 @@ _PLAIN = (
     *(datetime.date, datetime.time, datetime.timedelta, nx.Graph),
 )
 _LABEL = re.compile(r"<\S+ from Python, [0-9a-f]{16}>")
+NONE_LABEL = f"<None from Python, {0:016}>"
+"""Stands for None in a scenario file, where it is refused like any other label."""
 
 
 class Handed(str):

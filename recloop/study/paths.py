@@ -10,7 +10,7 @@ from typing import Any
 from recloop.config.scenario import WHOLE, Scenario
 from recloop.config.slots import Slot, slots_of
 from recloop.settings.base import Table
-from recloop.settings.handed import Handed
+from recloop.settings.handed import NONE_LABEL
 from recloop.settings.plugins import load_class
 from recloop.study.tables import leaves, map_values, storable
 
@@ -46,7 +46,7 @@ def with_none_labelled(table: Table) -> Table:
     table = map_values(table, lambda leaf: leaf)  # a copy
     for own, key, _ in _fields(WHOLE, table):
         if key != "changes":
-            own[key] = map_values(own[key], lambda leaf: str(Handed.of(None, "None")) if leaf is None else leaf)
+            own[key] = map_values(own[key], lambda leaf: NONE_LABEL if leaf is None else leaf)
     return table
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from recloop.settings.column import Column
 from recloop.world.clock import Clock
 from recloop.world.population import STILL_HERE, Origin, Population
+from recloop.world.protect import protected
 
 Weight = float | NDArray[np.float64]
 """One number for everyone, or one each."""
@@ -52,6 +53,20 @@ class Users(Population):
         super().__init__("users", ids, clock, origin)
         self.stores["group"].values = None
         self.last_step, self.all_steps = Totals(), Totals()
+
+    def compact(self, name: str) -> Weight:
+        """A weight as kernels take it: one number while all share it and nobody has asked for its array."""
+        return protected(self.stores[name].values)
+
+    @property
+    def compact_weights(self) -> tuple[Weight, ...]:
+        return tuple(self.compact(name) for name in WEIGHTS)
+
+    def _read_column(self, name: str) -> Any:
+        store = self._stores[name]
+        if isinstance(store.values, float):
+            store.assign(np.full(len(self), store.values))  # it is kept, since the reader may write to it
+        return store.values
 
     def _write_column(self, name: str, values: Any) -> None:
         store = self.stores[name]

@@ -142,7 +142,7 @@ def test_a_change_keeps_edits_to_the_weights_that_it_does_not_name():
     model.change({"opinion.gamma": 0.25})
     assert (model.users.alpha.tolist(), model.users.beta.tolist()) == ([0.5, 0], [0.25, 0.75])
     model.change({"opinion.alpha": 0.15})
-    assert (model.users.alpha, model.users.beta) == (0.15, 0.6)
+    assert (model.users.alpha.tolist(), model.users.beta.tolist()) == ([0.15] * 2, [0.6] * 2)
 
 
 class Pusher(UserAgent):
@@ -225,3 +225,19 @@ def test_a_metric_of_ones_own_takes_the_place_of_a_built_in_one_of_its_name(fini
 
     model = finished(steps=9, metrics={"active_users": Clickers})
     assert table(model).active_users.iloc[[0, -1]].tolist() == [0, np.count_nonzero(model.users.clicks)]
+
+
+@pytest.mark.parametrize("world", [{}, {"network": "random", "record.twin": True}], ids=["fused", "staged"])
+def test_a_shared_weight_is_an_array_to_its_reader_and_one_number_until_then(world):
+    read, unread = (recloop.LoopModel(world, seed=0, steps=3, **{"users.count": 20}) for _ in range(2))
+    assert read.users.alpha.tolist() == [read.config.opinion.alpha] * 20
+    for model in (read, unread):
+        model.run_model()
+    assert read.users.opinion == pytest.approx(unread.users.opinion, abs=1e-12)
+    assert all(isinstance(weight, float) for weight in unread.users.compact_weights)
+
+    users = unread.users
+    users.alpha[0] = 1
+    users.beta[0] = users.gamma[0] = 0
+    unread.step()
+    assert users.opinion[0] == users.prejudice[0]
