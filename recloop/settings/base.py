@@ -63,7 +63,7 @@ class Settings(BaseModel):
     @classmethod
     def _unpack_objects(cls, table: Any, build: ModelWrapValidatorHandler[Self]) -> Self:
         """Settings get a copy of their own of each object that was handed in from Python."""
-        if not isinstance(table, dict) or (LEARNED not in table and _SCALARS.issuperset(map(type, table.values()))):
+        if not isinstance(table, dict) or (LEARNED not in table and all(map(_is_plain_scalar, table.values()))):
             return build(table)
         handed = {key: value for key, value in table.items() if cls._may_hold_objects(key) and holds_labels(value)}
         table = table | unpacked(handed)
@@ -117,6 +117,11 @@ class Settings(BaseModel):
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
         """The memory that it takes at its peak, by the key to lower if that is too much."""
         return {}
+
+
+def _is_plain_scalar(value: Any) -> bool:
+    """A label that was read back from a file is text too."""
+    return type(value) in _SCALARS and not (type(value) is str and holds_labels(value))
 
 
 def tables_in(value: Any, prefix: str = "") -> Iterator[tuple[str, Settings]]:
