@@ -24,12 +24,15 @@ class Bench:
         """The cause, by the label of each setting that could not be measured."""
         self.used_up: dict[Point, float | None] = {}
         """In the latest run of each point, the share of what users would click that is gone."""
+        self.empty_since: dict[Point, list[Table]] = {}
+        """For each of a point's latest runs, the populations that ended with no members."""
 
     def measure(self, points: list[Point], *, fresh: bool = False) -> dict[Point, pd.DataFrame]:
         """One row per replication and one column per metric, for each point whose runs all succeeded."""
         arms = {f"{point.label}{', fresh' * fresh}": point for point in points}
         runs = Plan(self._question.study_of(arms, fresh=fresh)).runs
         rows: dict[Point, list[Table]] = {point: [] for point in points}
+        self.empty_since |= {point: [] for point in points}
         records = run_for_outcomes(runs, self._folder, self._workers, self.advance, self._fault)
         for run, record in zip(runs, records, strict=True):
             point = arms[run.condition.arm]
@@ -39,6 +42,7 @@ class Bench:
                 rows[point].append(record["outcomes"])
                 self.metrics |= record["metrics"]
                 self.used_up[point] = record.get("used_up")
+                self.empty_since[point].append(record.get("empty_since", {}))
         if cause := self.failures.get(self._question.baseline.label):
             raise InputError(f"{self._question.design.origin}: the baseline failed: {cause}")
         return {point: pd.DataFrame(own) for point, own in rows.items() if point.label not in self.failures}

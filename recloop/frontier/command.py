@@ -50,7 +50,8 @@ def find_frontier(
             points = shortlisted(question, searched)
             with progress_bar("Fresh seeds", len(points) * settings.fresh_replications, quiet) as bench.advance:
                 fresh = bench.measure(points, fresh=True)
-        front = Front(question, table_of(question, searched), fresh, bench.metrics, bench.failures, bench.used_up)
+        trials = table_of(question, searched)
+        front = Front(question, trials, fresh, bench.metrics, bench.failures, bench.used_up, bench.empty_since)
         write_csv(front.trials, out / "trials.csv")
         write_csv(front.fresh, out / "remeasured.csv")
         write_csv(front.table.drop(columns="on_front"), out / "frontier.csv")

@@ -67,7 +67,7 @@ def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.Data
         on_front=unbeaten(merits), within_budget=merits[:, 0] >= question.least_merit(merits[0, 0])
     )
     settings = [{key: shown(value) for key, value in point.settings.items()} for point in measured]
-    means = pd.DataFrame([outcomes.mean() for outcomes in measured.values()])
+    means = pd.DataFrame([outcomes.mean(skipna=False) for outcomes in measured.values()])
     table = table.join(pd.DataFrame(settings, dtype=object))
     return table.join(means.add_prefix("mean_"))
 
@@ -84,6 +84,7 @@ class Front:
     metrics: dict[str, Table]
     failures: dict[str, str]
     used_up: dict[Point, float | None] = field(default_factory=dict)
+    empty_since: dict[Point, list[Table]] = field(default_factory=dict)
 
     @property
     def points(self) -> list[Point]:

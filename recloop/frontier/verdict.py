@@ -3,6 +3,7 @@
 from recloop.frontier.front import BASELINE_ROW, Front
 from recloop.frontier.settings import Goal
 from recloop.frontier.space import Point, shown
+from recloop.study.report.emptied import emptied
 from recloop.study.report.run_dry import run_dry
 from recloop.study.report.wording import cell_text, listed, with_margin
 from recloop.study.report.words import MetricWords, key_words, metric_words
@@ -58,6 +59,7 @@ def doubts(front: Front) -> list[str]:
     for label, cause in list(front.failures.items())[:1]:
         found.append(f"Settings that failed and are left out: {len(front.failures)}. The first is {label}: {cause}")
     compared = {front.best: front.best.remedy, front.question.baseline: "the baseline"}
+    found += emptied({name: front.empty_since.get(point, []) for point, name in compared.items()})
     return found + run_dry({name: front.used_up.get(point) for point, name in compared.items()})
 
 

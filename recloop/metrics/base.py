@@ -76,7 +76,7 @@ class Metric(Part):
     costly: ClassVar[bool] = False
     """Measured only every `record.costly_every` steps."""
     needs_users: ClassVar[bool] = True
-    """It has no value once everyone has left."""
+    """Once everyone has left it is not measured: it has no value or, as a running total, keeps its last."""
 
     def applies(self, start: Snapshot) -> bool:
         """Whether it has a meaning in this world. If not, it has no column."""

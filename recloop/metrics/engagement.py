@@ -12,6 +12,7 @@ class ClickThroughRate(Metric, kind="ctr"):
     scale_note: ClassVar[str] = "the share of items shown that were clicked, from 0 to 1"
     running_total: ClassVar[bool] = True
     per_step_metric: ClassVar[str] = "hit_rate"
+    needs_users: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         return share(now.users.all_steps.clicks, now.users.all_steps.shown)
@@ -35,6 +36,7 @@ class ClickGain(Metric, kind="click_gain"):
     plain_name: ClassVar[str] = "click gain"
     scale_note: ClassVar[str] = "the click-through rate less that under a random recommender; 0 is no gain"
     running_total: ClassVar[bool] = True
+    needs_users: ClassVar[bool] = False
 
     def applies(self, start: Snapshot) -> bool:
         return start.twins is not None

@@ -126,6 +126,7 @@ class Coverage(ExposureMetric, kind="coverage"):
     plain_name: ClassVar[str] = "coverage"
     scale_note: ClassVar[str] = "the number of different items shown in a step"
     of_slates: ClassVar[bool] = True
+    needs_users: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         assert now.shown is not None

@@ -54,8 +54,10 @@ class Assembly(MesaFace):
         self.roster = Roster(self, world, config.users.agents)
         self.platform = world.platform = PlatformAgent(self, world)
 
+        # Joiners are tied like the starting users, who may all have left by the time that joining begins.
+        joiners_need_ties = world.ties is not None and any(each.joining.is_on for each in config.over_time())
         # Until the twin has been forked off, the recommender is the twin's.
-        self.rules = rules = Rules.of(config, Random(), None)
+        self.rules = rules = Rules.of(config, Random(), None, early=["joining"] if joiners_need_ties else [])
         rules.give_columns(world)
         for later in config.over_time()[1:]:
             Rules.of(later, Random(), None).open_populations(world)  # so that they are counted from the start

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.metrics.base import Metric, Snapshot, share
+from recloop.metrics.groups import GROUP_COLUMNS, GroupMetrics
 from recloop.metrics.summary import OF_MOMENTS, SUMMARISED, Summary
 from recloop.model.log import Log
 from recloop.settings.base import SettingError
@@ -17,10 +18,7 @@ from recloop.settings.errors import InputError
 from recloop.world.history import History
 from recloop.world.schedule import Stage
 from recloop.world.turnover import GONE, Turnover
-from recloop.world.users import Users
 from recloop.world.world import World
-
-GROUP_COLUMNS = ("step", "group", "users", "opinion_mean", "opinion_variance", "ctr")
 
 
 def _latest(column: str, model: Any) -> float:
@@ -58,7 +56,7 @@ class Recorder:
         self.panel = world.users.serial[np.sort(followed)]
         """The serial numbers of the users who are here and whose opinions are followed."""
         self.log = Log() if record.log else None
-        self._groups: tuple[NDArray, NDArray, NDArray] | None = None
+        self._groups = GroupMetrics()
         self._every, self._last_step = record.every, scenario.steps
         self._costly_every, self._next_costly = record.costly_every or (1 if scenario.steps <= 100 else 10), 0
         closing_steps = round(record.closing_share * scenario.steps)
@@ -66,6 +64,9 @@ class Recorder:
         """The steps over which a state is averaged. If there are none, its last value stands."""
         self.closing_values: dict[str, list[float]] = {}
         self._sums: dict[str, tuple[float, int]] = {}
+        self._last_totals: dict[str, float] = {}
+        self.empty_since: dict[str, int] = {}
+        """Each population that has no members, and the step from which it has had none."""
         for name, metric in self.metrics.items():
             self._start_on(name, metric, world)
         self._earlier_history: History | None = None
@@ -116,7 +117,9 @@ class Recorder:
     def outcomes(self) -> dict[str, float]:
         """Each metric as one number for the run: its mean over the steps if it is about slates, else how it ended."""
         of_slates = {name: share(*sums) for name, sums in self._sums.items()}
-        closing = {name: float(np.mean(values)) for name, values in self.closing_values.items() if values}
+        # What has no value at the end has no outcome, whatever it was some steps before.
+        ended = [name for name, values in self.closing_values.items() if values and not np.isnan(values[-1])]
+        closing = {name: float(np.nanmean(self.closing_values[name])) for name in ended}
         return {name: (self.row | closing | of_slates)[name] for name in self.metrics}
 
     def needs_moments(self, step: int) -> bool:
@@ -171,14 +174,26 @@ class Recorder:
     def _record(self, world: World) -> None:
         step, history, turnovers = world.clock.lived, self._earlier_history, self._turnovers
         self._earlier_history, self._turnovers = None, []
-        if not (self.is_due(step) or step in self.closing):
+        self._note_empty(world)
+        if not (self.is_due(step) or step in self.closing or any(map(self._may_end, self.metrics.values()))):
             return
         if self._take_row(Snapshot(world, self._twin, history, turnovers), step):
-            if self.costly_are_due(step):
-                self._record_groups(world.users)
+            if self.costly_are_due(step) and world.users.group is not None:
+                for row in self._groups.rows(world.users):
+                    self.collector.add_table_row("groups", row)
             self._keep_row(step, world.users.opinion[world.users.rows_of(self.panel)])
             if self._model.own_collector:
                 self._model.own_collector.collect(self._model)
+
+    def _note_empty(self, world: World) -> None:
+        watched = {name: world.populations.get(name) for name in ("users", "items", "creators")}
+        watched["twins"] = self._twin.users if self._twin else None
+        empty = [name for name, members in watched.items() if members is not None and not len(members)]
+        self.empty_since = {name: self.empty_since.get(name, world.clock.lived) for name in empty}
+
+    def _may_end(self, metric: Metric) -> bool:
+        """Whether it is a running total over users who may all leave. Any step may then give its last value."""
+        return metric.running_total and metric.needs_users and self._model.world.users.may_change
 
     def _take_row(self, now: Any, step: int) -> bool:
         """Measure the state, and say whether this step's row is one to keep."""
@@ -187,8 +202,13 @@ class Recorder:
         for name, metric in self.metrics.items():
             averaged = closing and name in self.closing_values
             wanted = averaged or (due and not metric.of_slates and (costly or not metric.costly))
-            row[name] = _measured(metric, now) if wanted else self._of_slates.get(name, np.nan)
-            if averaged and not np.isnan(row[name]):
+            if not metric.of_slates and self._may_end(metric):
+                if not np.isnan(total := _measured(metric, now)):
+                    self._last_totals[name] = total
+                row[name] = self._last_totals.get(name, np.nan)
+            else:
+                row[name] = _measured(metric, now) if wanted else self._of_slates.get(name, np.nan)
+            if averaged:
                 self.closing_values[name].append(row[name])
         if due:
             self.row = row
@@ -200,20 +220,3 @@ class Recorder:
             self.collector.add_table_row("panel", {"step": step, "serials": self.panel, "opinions": panel_opinions})
         if self.costly_are_due(step):
             self._next_costly = step + self._costly_every
-
-    def _record_groups(self, users: Users) -> None:
-        if users.group is None or not len(users):
-            return
-        if self._groups is None or not np.array_equal(self._groups[0], users.group):
-            self._groups = users.group.copy(), *np.unique(users.group, return_inverse=True)
-        _, labels, member_of = self._groups
-        size, total = np.bincount(member_of), partial(np.bincount, member_of)
-        mean = total(users.opinion) / size
-        with np.errstate(invalid="ignore"):
-            columns = (
-                mean,
-                total((users.opinion - mean[member_of]) ** 2) / size,
-                total(users.clicks) / total(users.shown),
-            )
-        for values in zip(labels, size, *columns, strict=True):
-            self.collector.add_table_row("groups", dict(zip(GROUP_COLUMNS, (users.steps, *values), strict=True)))

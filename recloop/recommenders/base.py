@@ -45,6 +45,8 @@ class PlatformView:
     """Those that a process has set for this step. Read `candidates`."""
     author_rows: NDArray[np.int32] | None = None
     """Where the items are posts: the user who wrote each, or −1."""
+    stances_may_come: bool = False
+    """Whether items with stances come and go, so that a side which is missing now may only be so for a while."""
 
     @classmethod
     def of(cls, world: World, slate_size: int, exposure: "ExposureModel") -> "PlatformView":
@@ -65,6 +67,7 @@ class PlatformView:
             serials=protected(users.serials_apart),
             set_candidates=world.turn.candidates,
             author_rows=items.author_rows() if items.has_authors else None,
+            stances_may_come=items.may_change and items.expects_stances,
         )
 
     @property

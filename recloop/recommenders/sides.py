@@ -58,8 +58,7 @@ class ChoosesSides:
 
 
 def require_both_sides(recommender: Recommender, view: PlatformView) -> None:
-    are_posts = view.author_rows is not None  # which have yet to be written
-    if not (are_posts or view.stance.min(initial=0) < 0 < view.stance.max(initial=0)):
+    if not (view.stances_may_come or view.stance.min(initial=0) < 0 < view.stance.max(initial=0)):
         cause = f"{recommender.kind} needs items of both signs of stance; set catalogue.stance"
         raise SettingError("recommender.kind", cause)
 

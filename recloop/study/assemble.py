@@ -25,13 +25,12 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
     """Write every table from the runs that have finished. The manifest comes last and marks them whole."""
     width, metrics, outcomes = len(plan.conditions), dict[str, Table](), dict[int, Table]()
     runs_with = defaultdict[str, list[Run]](list)
-    used_up: list[list[float]] = [[] for _ in plan.conditions]
+    endings: list[list[Table]] = [[] for _ in plan.conditions]
     for number in sorted(range(len(plan.runs)), key=lambda number: number % width):
         if record := folder.record_of(plan.runs[number]):
             outcomes[number] = record["outcomes"]
             metrics |= record["metrics"]
-            if (share := record.get("used_up")) is not None:
-                used_up[number % width].append(share)
+            endings[number % width].append({key: record.get(key) for key in ("used_up", "empty_since")})
             for name in record["tables"]:
                 runs_with[name].append(plan.runs[number])
     runs = [plan.runs[number] for number in outcomes]
@@ -57,7 +56,7 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
     write_csv(summary, folder.path / "summary.csv")
 
     write_scenario(plan, folder.path / "scenario.toml")
-    write_manifest(folder.path, "run", manifest(plan, metrics, failures, used_up))
+    write_manifest(folder.path, "run", manifest(plan, metrics, failures, endings))
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -56,6 +56,7 @@ class ResultFolder:
             "outcomes": output.outcomes,
             "metrics": output.metrics,
             "used_up": output.used_up,
+            "empty_since": output.empty_since,
             "tables": hashes,
         }
         write_text(self._runs / run.key / _RECORD, json.dumps(record))

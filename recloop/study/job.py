@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -43,6 +43,8 @@ class Output:
     """What each of those numbers is."""
     used_up: float | None = None
     """The share of what users would click that they can no longer be shown."""
+    empty_since: dict[str, int] = field(default_factory=dict)
+    """Each population that ended with no members, and the step from which it had none."""
 
 
 @contextmanager
@@ -84,4 +86,4 @@ def _output(model: LoopModel) -> Output:
     for name in recorder.closing_values:
         descriptions[name]["over"] = f"mean of the last {len(recorder.closing):,} steps"
     used_up = share_used_up(model.world, model.rules.response, model.rules.slate_size)
-    return Output(tables_of(model), recorder.outcomes(), descriptions, used_up)
+    return Output(tables_of(model), recorder.outcomes(), descriptions, used_up, recorder.empty_since)

@@ -54,8 +54,9 @@ def run_for_outcomes(
         if isinstance(output, str):
             records[run.key] = output
         elif fault := fault_in(output.outcomes):
-            records[run.key] = fault
+            empty = [f", with no {name} left from step {step:,}" for name, step in output.empty_since.items()]
+            records[run.key] = fault + "".join(empty[:1])
         else:
             folder.save(run, replace(output, tables={}))
-            records[run.key] = {"outcomes": output.outcomes, "metrics": output.metrics, "used_up": output.used_up}
+            records[run.key] = {name: value for name, value in vars(output).items() if name != "tables"}
     return [records[run.key] for run in runs]

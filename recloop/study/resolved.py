@@ -69,8 +69,8 @@ def _filled_in(written: Table, agreed: Table) -> Table:
     }
 
 
-def manifest(plan: Plan, metrics: Table, failures: list[Table], used_up: list[list[float]]) -> Table:
-    """`used_up` holds, for each condition, the share that each of its runs has used up."""
+def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[list[Table]]) -> Table:
+    """`endings` holds, for each condition, the `used_up` and `empty_since` of each finished run."""
     files = {path for condition in plan.conditions for path in condition.inputs.files}
     return {
         "title": plan.design.title or plan.design.name,
@@ -83,12 +83,20 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], used_up: list[li
         "sweep": plan.labels,
         "metrics": metrics,
         "conditions": [
-            {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity}
-            | ({"used_up": sum(shares) / len(shares)} if shares else {})
-            for c, shares in zip(plan.conditions, used_up, strict=True)
+            {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity, **_ending(runs)}
+            for c, runs in zip(plan.conditions, endings, strict=True)
         ],
         "failures": failures,
     }
+
+
+def _ending(runs: list[Table]) -> Table:
+    ending: Table = {}
+    if shares := [run["used_up"] for run in runs if run["used_up"] is not None]:
+        ending["used_up"] = sum(shares) / len(shares)
+    if any(run["empty_since"] for run in runs):
+        ending["empty_since"] = [run["empty_since"] or {} for run in runs]
+    return ending
 
 
 @cache

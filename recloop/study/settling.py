@@ -22,6 +22,7 @@ class State(StrEnum):
     SETTLED = "settled"
     NOISY = "too noisy to tell"
     FEW_ROWS = "too few rows to tell"
+    CUT_SHORT = "cut short"
 
 
 def closing_state(steps: NDArray, values: NDArray, last_change: int = 0) -> State:
@@ -30,6 +31,8 @@ def closing_state(steps: NDArray, values: NDArray, last_change: int = 0) -> Stat
     Rows from before `last_change`, the step of a scheduled change, say nothing of the settings that followed.
     """
     measured = np.isfinite(values)
+    if (measured.any(axis=1) & ~measured[:, -1]).any():
+        return State.CUT_SHORT
     closing = (3 * steps >= 2 * steps.max(initial=0)) & (steps >= last_change)
     complete = measured[measured[:, closing].any(axis=1)].all(axis=0) & measured.any(axis=0)
     steps, window = steps[closing & complete], values[:, closing & complete]

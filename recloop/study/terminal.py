@@ -14,7 +14,7 @@ from rich.table import Table
 from recloop.study.report import over_time
 from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.headline import Headline, headlines
-from recloop.study.report.subject import Subject
+from recloop.study.report.subject import NO_VALUE, Subject
 from recloop.study.report.words import capitalised
 from recloop.study.stored import StoredStudy
 
@@ -50,6 +50,9 @@ def print_results(results: StoredStudy) -> None:
     for condition, rows in conditions[:_MOST_ROWS]:
         cells = {row["metric"]: subject.mean_of(row) for row in rows.to_dict("records")}
         labels = ("" if pd.isna(label) else _printable(str(label)) for label in condition)
+        table.add_row(*labels, *(cells.get(headline.metric, NO_VALUE) for headline in found))
+    for warning in subject.first_warnings:
+        out.print(_printable(warning), end="\n\n")
         table.add_row(*labels, *(cells.get(headline.metric, "") for headline in found))
     for line in caveat_lines(results.manifest.get("caveats", [])):
         out.print(line)

@@ -50,8 +50,8 @@ class Items(Population):
         """The ratings of the file, which are the truth for their pairs."""
         self.matters_of_taste = catalogue.matters_of_taste
         """The columns of `traits` on which users differ. Any others are the item's quality."""
-        self.expects_stances = self.has_authors
-        """Set by a process that will add items with stances, where the starting items may have none."""
+        self.expects_stances = self.has_authors or bool(catalogue.stance.any())
+        """Whether items have stances, even if none on offer now has. A process that will add such items sets it."""
         self.stance, self.stores["genres"].values = catalogue.stance, protected(catalogue.genres)
         if truth:
             self.stores["traits"].values = protected(truth.factors.items)

@@ -68,6 +68,22 @@ def test_a_world_goes_on_without_users_items_or_creators(finished, small_world):
     assert row["active_users"] == row["live_items"] == row["active_creators"] == 0
 
 
+@pytest.mark.parametrize("kind", Recommender.kinds)
+def test_any_recommender_can_take_over_a_world_that_is_empty_for_a_while(finished, kind):
+    world = {"users.count": 8, "slate_size": 2, "recommender": "random", "network": {"kind": "random", "degree": 3}}
+    if Recommender.kinds[kind].needs_posts:
+        world["catalogue"], key, plenty = {"kind": "posts", "lifetime": 1}, "catalogue.rate", 1
+    else:
+        world["catalogue"], key, plenty = {"kind": "synthetic", "items": 6, "lifetime": 1}, "catalogue.arrivals", 6
+    changes = [
+        {"step": 2, "recommender": {"kind": kind, **quick_settings(kind)}},
+        {"step": 3, "leaving.rate": 0, "joining.rate": 9, key: plenty},
+    ]
+    no_users, no_items, one_item = {key: plenty, "leaving.rate": 1}, {key: 0}, {key: plenty / 6}
+    for lack in (no_users, no_items, one_item):
+        assert finished(world, steps=6, changes=changes, **lack).feedback.filled.any(), lack
+
+
 def test_what_is_off_adds_no_stage_and_no_column(small_world):
     model = LoopModel(small_world, creators="imitates", leaving={"kind": "dissatisfied", "rate": 0}, boredom="genre")
     assert not model.rules.processes and not model.users.declared and not model.catalogue.declared

@@ -48,7 +48,8 @@ def notebook_html(results: StoredStudy) -> str:
 
 def _opening(subject: Subject, level: int = 2) -> list[Block]:
     found = headlines(subject)
-    blocks = caveat_blocks(subject.manifest.get("caveats", []))
+    blocks: list[Block] = [Paragraph(text, "warning") for text in subject.first_warnings]
+    blocks += caveat_blocks(subject.manifest.get("caveats", []))
     blocks += [Paragraph(findings.lead(subject, headline), "lead") for headline in found[:_MOST_LEADS]]
     blocks.append(Paragraph(findings.luck_only(subject) if found else "No metric has a value."))
     blocks += [Paragraph(text, "warning") for section in all_sections() for text in section.warnings(subject)]

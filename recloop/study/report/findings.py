@@ -6,7 +6,7 @@ from recloop.data.files import counted
 from recloop.study.report import over_time
 from recloop.study.report.headline import LEVEL, Headline
 from recloop.study.report.page import Code, Link, Strong, Text
-from recloop.study.report.subject import Subject
+from recloop.study.report.subject import Case, Subject
 from recloop.study.report.trends import trends
 from recloop.study.report.wording import cell_text, listed, size_with_margin, with_margin
 from recloop.study.report.words import capitalised
@@ -130,7 +130,15 @@ def _gaps(subject: Subject, headline: Headline) -> str:
     counts = [
         f"{row['replications']} of {planned} runs{subject.under(subject.name_of(row['arm'], row))}" for row in short
     ]
-    return f"It had a value in only {listed(counts, most=4)}, and the means are of those." if counts else ""
+    sentences = [f"It had a value in only {listed(counts, most=4)}, and the means are of those."] if counts else []
+    if lacking := [case.name for case in subject.cases if case.empty_since and not _has_row(headline, case)]:
+        sentences.append(f"It had no value{subject.under(listed(lacking, most=4))}.")
+    return _joined(sentences)
+
+
+def _has_row(headline: Headline, case: Case) -> bool:
+    wanted = pd.Series({"arm": case.arm, **case.point})
+    return bool((headline.rows[wanted.index] == wanted).all(axis="columns").any())
 
 
 def _tallies(subject: Subject, rows: pd.DataFrame) -> str:

@@ -22,6 +22,7 @@ class Course:
     first_step: int
     start: float
     end: float
+    """At the last step; NaN if any run has no value there."""
     rose: bool
     """Whether it ended above its start by more than luck."""
     state: State
@@ -71,9 +72,11 @@ def _courses(subject: Subject, metrics: list[str]) -> dict[str, list[Course]]:
         for metric in metrics:
             runs = by_step[metric].replace([np.inf, -np.inf], np.nan)
             if not (measured := runs.dropna(axis="columns", how="all")).empty:
-                first, last = measured.iloc[:, 0], measured.iloc[:, -1]
+                first, last = measured.iloc[:, 0], runs.iloc[:, -1]
+                end = last.mean(skipna=False)
                 change = interval(last - first)
                 rose = bool(change["mean"] > 0 and not change["low"] <= 0)  # one run has no interval
                 state = closing_state(runs.columns.to_numpy(), runs.to_numpy(), max(case.change_steps, default=0))
-                courses[metric].append(Course(case, measured.columns[0], first.mean(), last.mean(), rose, state))
+                state = State.CUT_SHORT if case.stopped else state
+                courses[metric].append(Course(case, measured.columns[0], first.mean(), end, rose, state))
     return courses

@@ -1,5 +1,7 @@
 """Sentences on what a single outcome hides: how it was taken, where it started, and whether it had settled."""
 
+import math
+
 from recloop.data.files import counted
 from recloop.study.report.headline import Course, Headline
 from recloop.study.report.subject import Subject
@@ -12,7 +14,11 @@ _STATES = {
     State.SWINGS: "was swinging up and down",
     State.SETTLED: "had settled",
 }
-_DOUBTS = {State.NOISY: "The runs are too noisy", State.FEW_ROWS: "Too few steps were recorded"}
+_DOUBTS = {
+    State.NOISY: "The runs are too noisy",
+    State.FEW_ROWS: "Too few steps were recorded",
+    State.CUT_SHORT: "Too little was left at the end",
+}
 _MOST_NAMED = 6
 
 
@@ -21,7 +27,8 @@ def how_taken(subject: Subject, headline: Headline) -> str:
     lengths = {case.settings["steps"] for case in subject.cases}
     steps = counted(max(lengths), "step") if len(lengths) == 1 else "all steps"
     if headline.is_mean_of_steps:
-        return f"as a mean over {steps}"
+        cut_short = any(course.state == State.CUT_SHORT for course in headline.courses)
+        return f"as a mean over {'the steps with a value' if cut_short else steps}"
     if (over := headline.rows["over"].iloc[0]) != "last step":
         return f"as a {over}"
     if headline.words.running_total:
@@ -40,7 +47,7 @@ def start(subject: Subject, headline: Headline) -> str:
         value = least if least == most else f"between {least} and {most}"
         return f"When first recorded, at step {first_step:,}, it was {value}."
     text = f"It started at {least}" if least == most else f"It started between {least} and {most}"
-    if len(subject.cases) == 1:
+    if len(subject.cases) == 1 or not _all_ended(courses):
         return f"{text}."
     noun = "condition" if subject.sweep else "arm"
     noun += " checked" * (len(courses) < len(subject.cases))
@@ -54,8 +61,9 @@ def start(subject: Subject, headline: Headline) -> str:
 def last_step_alone(subject: Subject, headline: Headline) -> str:
     """An arm can lead in a running total, or a mean over steps, and be behind by the end."""
     courses = headline.courses if headline.is_mean_of_steps else headline.per_step
-    if not (courses := sorted(courses, key=lambda course: -course.end)):
+    if not (courses and _all_ended(courses)):
         return ""
+    courses = sorted(courses, key=lambda course: -course.end)
     if len(courses) > (2 if subject.sweep else _MOST_NAMED):
         return f"In the last step alone it was between {cell_text(courses[-1].end)} and {cell_text(courses[0].end)}."
     ends = [cell_text(course.end) + subject.under(course.case.name) for course in courses]
@@ -65,7 +73,7 @@ def last_step_alone(subject: Subject, headline: Headline) -> str:
 def leader_at_the_end(subject: Subject, headline: Headline) -> str:
     """Only where the last step would rank another condition first."""
     courses = headline.courses if headline.is_mean_of_steps else headline.per_step
-    if len(courses) < len(subject.cases) or subject.sweep:
+    if len(courses) < len(subject.cases) or subject.sweep or not _all_ended(courses):
         return ""
     last, overall = (
         max(courses, key=lambda course: course.end),
@@ -80,7 +88,8 @@ def leader_at_the_end(subject: Subject, headline: Headline) -> str:
 
 def settling(subject: Subject, headline: Headline) -> str:
     # A running total barely moves late in a run, even while what it adds up does.
-    moving = {id(own.case): own.state for own in headline.per_step if own.state in (State.RISING, State.FALLING)}
+    unsettled = State.RISING, State.FALLING, State.CUT_SHORT
+    moving = {id(own.case): own.state for own in headline.per_step if own.state in unsettled}
     by_state: dict[State, list[Course]] = {}
     for course in headline.courses:
         by_state.setdefault(moving.get(id(course.case), course.state), []).append(course)
@@ -94,6 +103,10 @@ def settling(subject: Subject, headline: Headline) -> str:
         f"{why} to tell whether it had settled{where[state]}." for state, why in _DOUBTS.items() if state in where
     ]
     return " ".join(sentences)
+
+
+def _all_ended(courses: list[Course]) -> bool:
+    return not any(math.isnan(course.end) for course in courses)
 
 
 def _where(subject: Subject, some: list[Course], among: list[Course]) -> str:

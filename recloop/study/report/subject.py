@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 
 from recloop.settings.base import Table
 from recloop.study.report.colours import pen
+from recloop.study.report.emptied import EmptySince, emptied
 from recloop.study.report.wording import value_names, with_margin
 from recloop.study.report.words import MetricWords, key_words, metric_words, symbol_or
 from recloop.study.stored import StoredStudy
@@ -20,6 +21,7 @@ from recloop.study.stored import StoredStudy
 MOST_LINES, _MOST_SWEPT_LINES = 12, 8
 MOST_HEADLINES, MOST_ROWS = 6, 40
 MOST_USERS = 200_000
+NO_VALUE = "no value"
 
 
 def thinned(length: int, most: int = 1000) -> np.ndarray:
@@ -49,6 +51,13 @@ class Case:
     replications: list[int]
     used_up: float | None = None
     """At the end, the share of what users would click that they could no longer be shown."""
+    empty_since: Sequence[EmptySince] = ()
+    """Of each finished run, if any of them emptied."""
+
+    @property
+    def stopped(self) -> bool:
+        """Whether some run ended with nobody to show anything to, or nothing to show."""
+        return any("users" in run or "items" in run for run in self.empty_since)
 
     @property
     def change_steps(self) -> set[int]:
@@ -120,8 +129,14 @@ class Subject:
             arm, point, users, settings = (condition[key] for key in ("arm", "point", "users", "settings"))
             if finished := [n for n in range(self.manifest["replications"]) if (arm, repr(point), n) not in failed]:
                 name = self.name_of(arm, point, short=True)
-                cases.append(Case(arm, point, name, users, settings, finished, condition.get("used_up")))
+                ending = {key: condition[key] for key in ("used_up", "empty_since") if key in condition}
+                cases.append(Case(arm, point, name, users, settings, finished, **ending))
         return cases
+
+    @property
+    def first_warnings(self) -> list[str]:
+        """What must be read before any number."""
+        return emptied({case.name: case.empty_since for case in self.cases})
 
     @cached_property
     def drawn(self) -> list[Case]:
@@ -151,8 +166,8 @@ class Subject:
         for number, case in enumerate(self.drawn):
             random, replications = np.random.default_rng(0), case.replications[: max(1, MOST_USERS // case.users)]
             batches = self._batches("users", case, ["prejudice", "opinion"], True, replication=replications)
-            users = pd.concat(rows[random.random(len(rows)) < MOST_USERS / case.users] for rows in batches).dropna()
-            if len(users):
+            parts = [rows[random.random(len(rows)) < MOST_USERS / case.users] for rows in batches]
+            if parts and len(users := pd.concat(parts).dropna()):
                 samples.append((number, case, users))
         return samples
 

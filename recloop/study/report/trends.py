@@ -18,7 +18,8 @@ def trends(subject: Subject, metric: str) -> list[str]:
         clauses = []
         for arm in arms:
             outcomes = subject.along(arm, key, [metric]).dropna(subset=key)
-            runs = outcomes.pivot(index="replication", columns=key, values=metric).dropna(axis="columns", how="all")
+            # Where some runs gave no value, the rest are not typical, so such points are left out.
+            runs = outcomes.pivot(index="replication", columns=key, values=metric).dropna(axis="columns")
             if runs.shape[1] > 1:
                 clauses.append(_trend(runs, level, len(subject.sweep[key])) + subject.under(arm * (len(arms) > 1)))
         if clauses:

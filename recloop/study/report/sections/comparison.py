@@ -5,7 +5,7 @@ import pandas as pd
 from recloop.study.report.headline import verdicts
 from recloop.study.report.page import Block, Details, Grid
 from recloop.study.report.section import Section
-from recloop.study.report.subject import MOST_ROWS, Subject
+from recloop.study.report.subject import MOST_ROWS, NO_VALUE, Subject
 from recloop.study.report.wording import with_margin
 from recloop.study.report.words import capitalised
 
@@ -48,7 +48,7 @@ def side_by_side(subject: Subject, most_rows: int | None = MOST_ROWS) -> Grid:
         name = subject.name_of(row["arm"], row) or row["arm"]
         cells.setdefault(name, {})[row["metric"]] = subject.mean_of(row)
     headings = [f"{capitalised(subject.words[metric].name)} ({subject.outcome_of(metric)})" for metric in metrics]
-    rows = [[name, *(own.get(metric, "") for metric in metrics)] for name, own in cells.items()]
+    rows = [[name, *(own.get(metric, NO_VALUE) for metric in metrics)] for name, own in cells.items()]
     table = pd.DataFrame(rows[:most_rows], columns=[_row_heading(subject), *headings])
     return Grid(table, "The headline metrics." + _notes(subject, len(rows) > len(table)), "summary")
 

@@ -30,8 +30,10 @@ def curves(subject: Subject, metrics: list[str], name: str = "curves", fold: str
     changes = set().union(*(case.change_steps for case in cases))
     for axes in all_axes:
         mark_changes(axes, changes)
-        axes.update_datalim([(0, 0)], updatey=False)
+        axes.update_datalim([(0, 0), (max(case.settings["steps"] for case in cases), 0)], updatey=False)
     caption = "Means over the replications, with 95% bands." if subject.replicated else "Single runs, so no bands."
+    emptied = subject.replicated and any(case.empty_since for case in cases)
+    caption += " Each mean is of the runs that had a value at that step." * emptied
     caption += " Dotted lines mark scheduled changes." * bool(changes)
     unexplained = [subject.words[metric] for metric in metrics if metric not in subject.results.headlines]
     caption += "".join(f" {capitalised(words.name)} is {words.scale}." for words in unexplained if words.scale)
