@@ -14,7 +14,6 @@ from recloop.agents.weights import REST, Share, complete_weights
 from recloop.kernels.compiled import in_blocks, in_python
 from recloop.kernels.sparse import row_numbers
 from recloop.settings.base import SettingError, refusal
-from recloop.settings.bearing import with_opinions, with_ties
 from recloop.settings.errors import InputError
 from recloop.settings.outline import NO_OPINIONS, Outline
 from recloop.settings.part import Part
@@ -33,7 +32,6 @@ _VOICES = {
 _ALPHA = Plausible(
     0.01,
     0.4,
-    when=with_opinions,
     why="From people who forget where they began to stubborn ones. Becker, Brackbill and Centola's groups give 0.01 "
     "to 0.35 a round, for estimates of facts.",
 )
@@ -41,14 +39,12 @@ _GAMMA = Plausible(
     0.005,
     0.3,
     log=True,
-    when=with_opinions,
     why="From about the 0.007 a video that Liu and others' experiment implies, to twice the default, since a step may "
     "stand for many items.",
 )
 _SOCIAL_WEIGHT = Plausible(
     0,
     0.7,
-    when=with_ties,
     why="From ignoring friends to the most in Becker, Brackbill and Centola's groups, who saw their neighbours' mean.",
 )
 

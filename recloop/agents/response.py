@@ -11,7 +11,6 @@ from pydantic import Field, model_validator
 from recloop.kernels.compiled import each, helper, in_blocks, kernel, span
 from recloop.kernels.draws import serial_at, uniform
 from recloop.settings.base import refusal
-from recloop.settings.bearing import with_opinions, with_ratings, with_slates
 from recloop.settings.errors import InputError
 from recloop.settings.outline import Outline
 from recloop.settings.part import Part
@@ -56,7 +55,7 @@ class Response(Part):
     """How users react to what they are shown."""
 
     position_bias: Annotated[
-        float, Plausible(0, 1, when=with_slates, why="From reading the whole slate to halving the clicks by slot 2.")
+        float, Plausible(0, 1, why="From reading the whole slate to halving the clicks by slot 2.")
     ] = Field(0.0, ge=0, description="A click on slot k is k to this power times less likely.")
     base_rate: Annotated[float | Values | None, Within(0, 1)] = Field(
         None,
@@ -161,7 +160,6 @@ def _shifted(
 _SHIFT = Plausible(
     0,
     3,
-    when=lambda scenario: with_ratings(scenario) and with_opinions(scenario),
     why="From ratings that ignore agreement to ratings that it nearly decides. We know of no measurement.",
 )
 
@@ -190,6 +188,8 @@ class Confirmation(Response, kind="confirmation"):
             idle["shift"] = "where items are not rated"
         elif not outline.stock.stances:
             idle["shift"] = "where no item has a stance"
+        elif not outline.rating_values:
+            idle["shift"] = "where nothing reads the value of a rating"
         return idle
 
 

@@ -10,7 +10,6 @@ from recloop.kernels.sparse import from_pairs
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.links import LinkRecommender, RandomLinks
 from recloop.settings.base import Settings
-from recloop.settings.bearing import with_rewiring
 from recloop.settings.errors import InputError
 from recloop.settings.outline import Outline
 from recloop.settings.plausible import Plausible
@@ -24,23 +23,21 @@ from recloop.world.world import World
 class Rewiring(Settings):
     """Ties that change."""
 
-    rate: Annotated[
-        float, Plausible(0.25, 4, log=True, relative=True, when=with_rewiring, why="A step has no fixed length.")
-    ] = Field(
+    rate: Annotated[float, Plausible(0.25, 4, log=True, relative=True, why="A step has no fixed length.")] = Field(
         0.0,
         ge=0,
         le=1,
         title="rate of reviewing ties",
         description="The chance in each step that a user reviews one of their ties.",
     )
-    tolerance: Annotated[
-        float, Plausible(0.2, 1.2, when=with_rewiring, why="From dropping near allies to bearing the other side.")
-    ] = Field(
-        0.5,
-        ge=0,
-        le=2,
-        title="tolerance of friends' opinions",
-        description="A reviewed tie is dropped if opinions differ by more.",
+    tolerance: Annotated[float, Plausible(0.2, 1.2, why="From dropping near allies to bearing the other side.")] = (
+        Field(
+            0.5,
+            ge=0,
+            le=2,
+            title="tolerance of friends' opinions",
+            description="A reviewed tie is dropped if opinions differ by more.",
+        )
     )
     judged_by: Literal["opinion", "posts"] | None = Field(
         None,

@@ -26,7 +26,6 @@ from recloop.processes.leaving import ConstantLeaving, Leaving
 from recloop.recommenders.base import ExposureModel, Recommender
 from recloop.recommenders.exposure import PoissonExposure
 from recloop.settings.base import SettingError, Settings, Table, nearest, refusal, validate
-from recloop.settings.bearing import with_opinions
 from recloop.settings.outline import NO_OPINIONS, Outline
 from recloop.settings.plausible import Plausible
 from recloop.settings.values import Lookup, Position, Uniform, Values, Within
@@ -47,7 +46,6 @@ _INDEX_COLUMNS = ("arm", "replication", "step", "steps", "seed", "slate_size")
 
 _SPREAD_OF_PREJUDICES = Plausible(
     choices=[{"kind": "uniform"}, {"kind": "normal", "sd": 0.3}, {"kind": "beta", "a": 0.5, "b": 0.5}],
-    when=with_opinions,
     why="People may start out spread evenly, mostly moderate, or already in two camps.",
 )
 _LENGTH_OF_RUN = Plausible(
@@ -55,7 +53,6 @@ _LENGTH_OF_RUN = Plausible(
 )
 _OPINION_RULES = Plausible(
     choices=["linear", "clicked_only", "bounded_confidence", "backfire"],
-    when=with_opinions,
     why="It is not settled whether people are drawn to what they disagree with, ignore it, or are repelled by it, as "
     "Republicans were in Bail and others' experiment.",
 )

@@ -76,6 +76,7 @@ class Diversity(RelevanceMetric, kind="epd"):
     scale_note: ClassVar[str] = "on a scale from 0 to 1, where 1 is relevant items unlike all that the user has rated"
     of_slates: ClassVar[bool] = True
     costly: ClassVar[bool] = True
+    reads_rating_values: ClassVar[bool] = True
 
     _distance: ItemDistance | None = None
 

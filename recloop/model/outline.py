@@ -3,29 +3,59 @@
 from dataclasses import replace
 
 from recloop.config.scenario import Scenario
+from recloop.metrics.base import Metric
 from recloop.model.inputs import Inputs
-from recloop.settings.outline import Outline
+from recloop.settings.outline import Outline, Stock
 from recloop.settings.part import Part
 from recloop.sources.networks import NoNetwork
 from recloop.sources.posts import Posts
 
 
 def outline_of(scenario: Scenario, inputs: Inputs) -> Outline:
-    users, ties = _most_users(scenario, len(inputs.ids)), not isinstance(scenario.network, NoNetwork)
-    stock = scenario.catalogue.stock(users, inputs.items)
-    catalogue, creators = scenario.catalogue, scenario.creators
+    """The outline of one stage of a run: a scheduled change may give another."""
+    users = _most_users(scenario, len(inputs.ids))
+    stock = _stock(scenario, inputs, users)
+    ties = not isinstance(scenario.network, NoNetwork)
+    return Outline(
+        users=users,
+        steps=scenario.steps,
+        slate_size=scenario.slate_size,
+        stock=stock,
+        ties=ties,
+        opinions=stock.stances or ties or _own_code_may_read_opinions(scenario),
+        rating_values=_reads_rating_values(scenario, stock),
+        arcs=inputs.ties.matrix.nnz if inputs.ties else int(users * getattr(scenario.network, "degree", 0)),
+    )
+
+
+def _stock(scenario: Scenario, inputs: Inputs, users: int) -> Stock:
+    """The catalogue's own, with what is published during the run."""
+    catalogue = scenario.catalogue
+    stock = catalogue.stock(users, inputs.items)
     lifetime = getattr(catalogue, "lifetime", None)
-    published = creators.items_to_come(scenario.steps, lifetime)
+    published = scenario.creators.items_to_come(scenario.steps, lifetime)
     if isinstance(catalogue, Posts):
         published += int(users * catalogue.rough_mean_rate() * min(catalogue.lifetime, scenario.steps))
     items = stock.items + catalogue.items_to_come(scenario.steps) + published
-    stock = replace(stock, items=items, lifetime=lifetime, stances=stock.stances or creators.take_sides)
-    # A user's own code may read opinions, unless it works for the platform.
-    own_parts = [part for part in scenario.find(Part) if not (part.built_in_kind or part.of_platform)]
-    own_code = scenario.users.agents or own_parts
-    opinions = stock.stances or ties or bool(own_code)
-    arcs = inputs.ties.matrix.nnz if inputs.ties else int(users * getattr(scenario.network, "degree", 0))
-    return Outline(users, scenario.steps, scenario.slate_size, stock, ties, opinions, arcs)
+    return replace(stock, items=items, lifetime=lifetime, stances=stock.stances or scenario.creators.take_sides)
+
+
+def _own_code_may_read_opinions(scenario: Scenario) -> bool:
+    """Any of it may, unless it works for the platform."""
+    own_parts = [part for part in scenario.find(Part) if not part.built_in_kind]
+    return bool(scenario.users.agents) or any(not part.of_platform for part in own_parts)
+
+
+def _reads_rating_values(scenario: Scenario, stock: Stock) -> bool:
+    """A user's own code is taken to."""
+    if scenario.record.log or scenario.users.agents:
+        return True
+    if any(part.reads_rating_values or not part.built_in_kind for part in scenario.find(Part)):
+        return True
+    if stock.has_authors:  # the metrics that read ratings need hidden tastes, and posts have none
+        return False
+    recorded = Metric.kinds if scenario.record.metrics is None else scenario.record.metrics
+    return any(kind.reads_rating_values for name, kind in Metric.kinds.items() if name in recorded)
 
 
 def _most_users(scenario: Scenario, at_start: int) -> int:

@@ -54,10 +54,9 @@ class Creators(Process, family=True):
         title="least audience of a creator",
         description="The audience, in clicks a step, under which a creator loses heart.",
     )
-    patience: Annotated[
-        int,
-        Plausible(10, 100, log=True, why="Some give up at once.", when=lambda scenario: scenario.creators.floor > 0),
-    ] = Field(30, ge=1, title="patience of creators", description="Steps running under the floor before one quits.")
+    patience: Annotated[int, Plausible(10, 100, log=True, why="Some give up at once.")] = Field(
+        30, ge=1, title="patience of creators", description="Steps running under the floor before one quits."
+    )
     entry: Annotated[
         float, Plausible(0.5, 2, relative=True, log=True, why="How many will try their luck is seldom known.")
     ] = Field(0.0, ge=0, le=10**6, title="rate of new creators", description="New creators in a step, on average.")

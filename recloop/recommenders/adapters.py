@@ -29,6 +29,7 @@ class Adapter(Recommender):
     """Fits a new model on the known ratings. Slots that it has nothing for get random eligible items."""
 
     needs_ratings: ClassVar[bool] = True
+    reads_rating_values: ClassVar[bool] = True
     library: ClassVar[str]
 
     model: Annotated[str, OwnToKind()] = Field(description="The library's model.")

@@ -25,6 +25,7 @@ class ALS(FactorScorer, kind="als"):
     """Matrix factorisation for clicks, which also learns from what was not clicked. It is blind to stance."""
 
     needs_ratings: ClassVar[bool] = True
+    reads_rating_values: ClassVar[bool] = True
 
     def prepare(self, view: PlatformView) -> None:
         self._fit = fit_clicks(view.history.ratings, view.generator("als"))

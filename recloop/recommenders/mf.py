@@ -30,6 +30,7 @@ class MF(FactorScorer, kind="mf"):
     """Matrix factorisation of the known ratings. It is blind to stance."""
 
     needs_ratings: ClassVar[bool] = True
+    reads_rating_values: ClassVar[bool] = True
     assumption_note: ClassVar[str] = (
         "The factorisations follow Khenissi and Nasraoui, “Modeling and Counteracting Exposure Bias in Recommender "
         "Systems”. Training by stochastic gradient descent, with the penalty applied per rating, and its schedule "

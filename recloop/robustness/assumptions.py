@@ -1,13 +1,15 @@
 """Which settings of a study are assumptions, and over what each is varied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recloop.config.design import Design
 from recloop.config.reach import with_settings
 from recloop.config.scenario import Scenario
+from recloop.model.inputs import InputReader
+from recloop.model.outline import covering, idle_keys, outline_of
 from recloop.robustness.marks import Place, places_in
 from recloop.robustness.settings import Stated
 from recloop.robustness.weights import WEIGHTS
@@ -39,6 +41,13 @@ class Assumption:
         """As a table shows it: a number or a text."""
         return labels_of(for_toml(list(self.choices)))[int(position)] if self.choices else position
 
+    @property
+    def values_that_switch(self) -> Sequence[Any]:
+        """Those that may bring other assumptions into use: each choice, or the top of a range."""
+        if isinstance(self.axis, Choices):
+            return self.choices
+        return [] if self.key in WEIGHTS else [self.axis.at(1)]
+
     def distance(self, position: float) -> float:
         """From the scenario's own world: the share of the range, or 1 for another choice."""
         if self.own is None:
@@ -54,14 +63,28 @@ class Assumption:
         return min(max(self.own, self.axis.low), self.axis.high)
 
 
+class Holder(NamedTuple):
+    """One arm at one stage of its run, as it holds one key."""
+
+    scenario: Scenario
+    place: Place
+    idle_reason: str | None
+    """The end of "it has no effect …", if it has none here."""
+
+
 class Survey:
     """The assumptions of a design: those to vary, and with a reason those that stay as they are."""
 
     def __init__(self, design: Design, stated: Stated) -> None:
-        self._design, self._stated = design, stated
+        self._design = design
+        self._stated = stated
+        self._read = InputReader()
         self.varied: list[Assumption] = []
         self.held: dict[str, str] = {}
+        """For each assumption that is not varied, the reason."""
         self._keys: set[str] = set()
+        self._decided: set[str] = set()
+        """A key that is not in use stays undecided, since another world may use it."""
         self._add_from(design.arms, in_own_world=True)
         for key in (*stated.ranges, *stated.fixed):
             if not any(_within(known, key) or key == f"{known}.kind" for known in self._keys):
@@ -69,32 +92,44 @@ class Survey:
                 raise SettingError(key, f"no arm has this key; {advice}")
 
     def _add_from(self, arms: dict[str, Table], in_own_world: bool) -> None:
-        """Add the assumptions of these arms, then those that the other choices for each bring with them."""
-        scenarios = [validate(Scenario, table) for table in arms.values()]
-        stages = [(stage, places_in(stage)) for scenario in scenarios for stage in scenario.over_time()]
-        new_keys = [
-            key for key in dict.fromkeys(key for _, places in stages for key in places) if key not in self._keys
-        ]
-        self._keys.update(new_keys)
+        """Add the assumptions of these arms, then those that other values of each bring into use."""
         added = []
-        for key in new_keys:
-            holders = [(stage, places[key]) for stage, places in stages if key in places]
-            if assumption := self._assumption(key, holders, arms):
+        for key, holders in self._undecided_keys(arms).items():
+            self._keys.add(key)
+            place = next((holder.place for holder in holders if holder.place.mark), holders[0].place)
+            stated = _entry_for(key, self._stated.ranges)
+            if not (mark := stated or place.mark):
+                continue
+            if reason := _reason_not_in_use(holders, mark, bool(stated)):
+                self.held.setdefault(key, reason)
+                continue
+            self._decided.add(key)
+            self.held.pop(key, None)
+            if assumption := self._assumption(key, place, mark, holders, arms):
                 added.append(assumption if in_own_world else replace(assumption, own=None))
         self.varied += added
         for assumption in added:
-            for choice in assumption.choices:
-                self._add_from(dict(self._with(arms, assumption.key, choice)), in_own_world=False)
+            for value in assumption.values_that_switch:
+                self._add_from(dict(self._with(arms, assumption.key, value)), in_own_world=False)
 
-    def _assumption(self, key: str, holders: list[tuple[Scenario, Place]], arms: dict[str, Table]) -> Assumption | None:
-        place = next((place for _, place in holders if place.mark), holders[0][1])
+    def _undecided_keys(self, arms: dict[str, Table]) -> dict[str, list[Holder]]:
+        holders: dict[str, list[Holder]] = {}
+        for table in arms.values():
+            scenario = validate(Scenario, table)
+            inputs = self._read(scenario)
+            for stage in scenario.over_time():
+                idle = idle_keys(stage, outline_of(stage, inputs))
+                for key, place in places_in(stage).items():
+                    if key not in self._decided:
+                        idle_table = covering(place.path, idle)
+                        holders.setdefault(key, []).append(Holder(stage, place, idle_table and idle[idle_table]))
+        return holders
+
+    def _assumption(
+        self, key: str, place: Place, mark: Plausible, holders: list[Holder], arms: dict[str, Table]
+    ) -> Assumption | None:
         stated = _entry_for(key, self._stated.ranges)
-        mark = stated or place.mark
-        if not mark or (mark.when and not any(mark.when(scenario) for scenario, _ in holders)):
-            return None
-        if not stated and not mark.choices and (place.value is None or (mark.relative and not place.value)):
-            return None  # a feature that is switched off
-        if reason := self._reason_to_hold(key, [place for _, place in holders], mark, bool(stated)):
+        if reason := self._reason_to_hold(key, [holder.place for holder in holders], mark, bool(stated)):
             self.held[key] = reason
             return None
         if mark.choices:
@@ -175,9 +210,25 @@ def with_value(table: Table, key: str, value: Any, folder: Path) -> Table | None
     return None if missed else changed
 
 
-def _declared_ends(
-    key: str, place: Place, mark: Plausible, holders: list[tuple[Scenario, Place]]
-) -> tuple[float, float]:
+def _reason_not_in_use(holders: list[Holder], mark: Plausible, stated: bool) -> str | None:
+    """None if any arm uses the key, at any step. A stated range may switch on what the scenario leaves off."""
+    places = [holder.place for holder in holders if not holder.idle_reason]
+    if not places:
+        return f"it has no effect {holders[0].idle_reason}"
+    if mark.when and not any(mark.when(holder.scenario) for holder in holders):
+        return "the condition of its range is not met"
+    if not stated and all(_is_off(place, mark) for place in places):
+        return "the scenario leaves it off, or unset"
+    return None
+
+
+def _is_off(place: Place, mark: Plausible) -> bool:
+    if place.value is None:
+        return None not in mark.choices
+    return place.switched_off or (mark.relative and not place.value)
+
+
+def _declared_ends(key: str, place: Place, mark: Plausible, holders: list[Holder]) -> tuple[float, float]:
     """The field's range, widened to hold the scenario's own value, which its author must think plausible."""
     assert mark.low is not None and mark.high is not None
     scale = place.value if mark.relative else 1
@@ -186,7 +237,7 @@ def _declared_ends(
         ends.append(place.value)
     low, high = min(ends), max(ends)
     if key == "steps":  # a run that ended before a scheduled change would not test it
-        changes = [step for scenario, _ in holders for step in scenario.schedule() if step < place.value]
+        changes = [step for holder in holders for step in holder.scenario.schedule() if step < place.value]
         low = max([low, *((step + place.value) / 2 for step in changes)])
     return (round(low), round(high)) if place.whole else (low, high)
 

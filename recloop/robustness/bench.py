@@ -1,7 +1,7 @@
 """Runs arms in worlds with the study runner, and keeps every outcome, so that a stopped study resumes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,8 +81,3 @@ class Bench:
 
     def differences(self, world: World, arm: str, metric: str, luck: Sequence[int]) -> NDArray[np.float64]:
         return self.levels(world, arm, metric, luck) - self.levels(world, self.question.baseline, metric, luck)
-
-
-def plan_of(question: Question) -> Plan:
-    """The scenario's own world, with its files read and checked."""
-    return Plan(replace(question.design, replications=1))

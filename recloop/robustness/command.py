@@ -8,7 +8,7 @@ import pandas as pd
 
 from recloop.config.design import Design, Source, read_design
 from recloop.robustness.analysis import Analysis, ranges_table
-from recloop.robustness.bench import Bench, plan_of
+from recloop.robustness.bench import Bench
 from recloop.robustness.question import Question
 from recloop.robustness.report import print_findings, write_report
 from recloop.robustness.reversals import FOLDER, write_reversal
@@ -94,7 +94,8 @@ def put_to_the_test(
 ) -> Sensitivity:
     check_jobs(jobs)
     question, out = Question(design), out.expanduser()
-    plan, folder = plan_of(question), ResultFolder(out)
+    plan = question.plan
+    folder = ResultFolder(out)
     worlds, points = sample(question, question.options.worlds)
     with claimed(out, _COMMAND, overwrite):
         claim_for(_identity(question, plan), folder, _COMMAND)

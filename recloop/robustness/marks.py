@@ -21,15 +21,15 @@ from recloop.world.schedule import Process
 class Place:
     """One field of one scenario."""
 
+    path: str
+    """Its full dotted key, through any wrappers."""
     value: Any
     info: FieldInfo
-    switched_off: bool
+    switched_off: bool = False
     """Whether it is, or belongs to, a process that does not run."""
 
     @property
     def mark(self) -> Plausible | None:
-        if self.switched_off:
-            return None
         return next((note for note in self.info.metadata if isinstance(note, Plausible)), None)
 
     @property
@@ -66,36 +66,38 @@ class Place:
 
 def places_in(scenario: Scenario) -> dict[str, Place]:
     """Every field, by its dotted key. A field that holds a part is under the key of the part's kind."""
-    return dict(_walk(scenario, ""))
+    return dict(_walk(scenario, "", ""))
 
 
-def _walk(settings: Settings, prefix: str) -> Iterator[tuple[str, Place]]:
+def _walk(settings: Settings, prefix: str, path: str) -> Iterator[tuple[str, Place]]:
     for name, info in type(settings).model_fields.items():
         if name == "kind" and isinstance(settings, Part):
             continue
-        key, value = prefix + name, getattr(settings, name)
-        place = Place(value, info, any(isinstance(part, Process) and not part.is_on for part in (settings, value)))
+        key = prefix + name
+        value = getattr(settings, name)
+        switched_off = any(isinstance(part, Process) and not part.is_on for part in (settings, value))
+        place = Place(path + name, value, info, switched_off)
         yield f"{key}.kind" if place.holds_a_part else key, place
         if name == "inner" and isinstance(place.value, Settings):
             # A key reaches through a wrapper that lacks it, so a part has one name in every arm, wrapped or not.
-            for inner_key, inner_place in _walk(place.value, ""):
+            for inner_key, inner_place in _walk(place.value, "", f"{place.path}."):
                 hidden = inner_key.partition(".")[0] in type(settings).model_fields
                 yield f"{key}.{inner_key}" if hidden else prefix + inner_key, inner_place
         elif isinstance(place.value, Settings):
-            yield from _walk(place.value, f"{key}.")
+            yield from _walk(place.value, f"{key}.", f"{place.path}.")
         elif isinstance(place.value, dict):
             for member_name, member in place.value.items():
                 if isinstance(member, Settings):
-                    yield from _walk(member, f"{key}.{member_name}.")
+                    yield from _walk(member, f"{key}.{member_name}.", f"{place.path}.{member_name}.")
         elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], CustomAgents):
             yield from _of_agents(value[0], f"{key}.")  # of several classes, a key could not name one
 
 
 def _of_agents(agents: CustomAgents, prefix: str) -> Iterator[tuple[str, Place]]:
     """An agent class is no part: its settings are its attributes and the arguments of its `__init__`."""
-    yield prefix + "share", Place(agents.share, CustomAgents.model_fields["share"], False)
+    yield prefix + "share", Place(prefix + "share", agents.share, CustomAgents.model_fields["share"])
     cls = load_class(agents.kind)
     types = {name: hint for base in reversed(cls.__mro__) for name, hint in inspect.get_annotations(base).items()}
     types |= {name: each.annotation for name, each in arguments_of(cls).items() if each.annotation is not each.empty}
     for name, value in (settings_of(cls) | (agents.settings or {})).items():
-        yield prefix + name, Place(value, FieldInfo.from_annotation(types.get(name, Any)), False)
+        yield prefix + name, Place(prefix + name, value, FieldInfo.from_annotation(types.get(name, Any)))

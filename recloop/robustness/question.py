@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recloop.config.design import Design
+from recloop.config.overrides import merged
 from recloop.config.reach import set_in_arms
 from recloop.config.scenario import Scenario
 from recloop.metrics.base import Metric
@@ -29,15 +30,26 @@ class Question:
             design = self._with_a_baseline(self._without_sweep(_pinned(design, stated), stated))
             self.design = _with_free_weights(design, stated)
             """The scenario's own world: two or more arms, and no sweep."""
-            survey = Survey(self.design, stated)
             self.scenarios = {arm: self.design.settings_of(arm) for arm in self.design.arms}
+            self._check_metrics()
+            self.plan = Plan(replace(self.design, replications=1))
+            """The same, with its files read and checked."""
+            as_run = {arm: merged(table, self.recording(arm)) for arm, table in self.design.arms.items()}
+            survey = Survey(replace(self.design, arms=as_run), stated)
             for scenario in self.scenarios.values():
                 check_one_is_free(scenario, [assumption.key for assumption in survey.varied])
-            self._check_metrics()
         except SettingError as error:
             raise InputError(f"{design.origin}: sensitivity.{error}") from error
+        named = {key.removesuffix(".kind") for key in stated.ranges}
+        ignored = [
+            f"{key} is not varied: {reason}"
+            for key, reason in survey.held.items()
+            if key.removesuffix(".kind") in named
+        ]
         if not survey.varied:
-            raise InputError(f"{design.origin}: sensitivity: every assumption is fixed; give at least one a range")
+            cause = ignored[0] if ignored else "every assumption is fixed"
+            raise InputError(f"{design.origin}: sensitivity: {cause}; give a range to an assumption that can vary")
+        self.notes += [f"{line}." for line in ignored]
         self.assumptions = {assumption.key: assumption for assumption in survey.varied}
         self.held = survey.held
         self.baseline, *self.rivals = self.design.arms
@@ -45,7 +57,8 @@ class Question:
     def _without_sweep(self, design: Design, stated: Stated) -> Design:
         """A swept assumption is varied over its range instead. Each point of any other sweep is an arm."""
         places = [places_in(design.settings_of(arm)) for arm in design.arms]
-        marked = {key for own in places for key, place in own.items() if place.mark} | stated.ranges.keys()
+        marked = {key for own in places for key, place in own.items() if place.mark and not place.switched_off}
+        marked |= stated.ranges.keys()
         sweep = dict(design.sweep)
         for key in design.sweep:
             if key in marked or f"{key}.kind" in marked:

@@ -43,13 +43,9 @@ def write_report(analysis: Analysis, out: Path) -> None:
         Details("Shares and verdicts", [_verdicts(analysis)]),
         Heading("What was varied"),
         _ranges(analysis),
-        Bullets(
-            [
-                "The platform's own settings are choices, not assumptions, and stay as the scenario has them.",
-                *(f"{key} is not varied: {reason}." for key, reason in question.held.items()),
-                *question.notes,
-            ]
-        ),
+        Heading("What was not varied"),
+        _not_varied(analysis),
+        *(Paragraph(note, "note") for note in question.notes),
         Details("The arms", [Bullets([[Strong(arm), f": {words}"] for arm, words in arms.items()])]),
         Heading("Method"),
         Bullets(_method(analysis)),
@@ -186,6 +182,14 @@ def _ranges(analysis: Analysis) -> Grid:
         name = [Strong(capitalised(assumption.name)), f" ({key})"]
         rows.append((name, without_folders(own), without_folders(span), without_folders(assumption.why)))
     return Grid(pd.DataFrame(rows, columns=["Assumption", "Own world", "Range", "Why"]), name="ranges")
+
+
+def _not_varied(analysis: Analysis) -> Grid:
+    keys_by_reason = {"they are choices, not assumptions": ["The platform's settings"]}
+    for key, reason in analysis.question.held.items():
+        keys_by_reason.setdefault(reason, []).append(key)
+    rows = [(", ".join(keys), capitalised(reason)) for reason, keys in keys_by_reason.items()]
+    return Grid(pd.DataFrame(rows, columns=["Setting", "Why"]))
 
 
 def _method(analysis: Analysis) -> list[str]:

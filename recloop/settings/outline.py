@@ -25,13 +25,18 @@ class Stock:
 
 @dataclass(frozen=True)
 class Outline:
+    """What kind of world a scenario gives, and how large. `recloop.model.outline.outline_of` resolves it."""
+
     users: int
+    """About the most who are there at once."""
     steps: int
     slate_size: int
     stock: Stock
     ties: bool
     opinions: bool
     """Whether anything reads or records opinions."""
+    rating_values: bool
+    """Whether anything reads or records how high a rating is."""
     arcs: int = 0
     """How many pairs there are of a user and someone whom they listen to."""
 

@@ -40,6 +40,8 @@ class Part(Settings):
     """Of a built-in part: what a reader must know, for the report's assumptions. "{field}" gives a field's values."""
     of_platform: ClassVar[bool] = False
     """Whether it works for the platform, and so sees only the platform's columns."""
+    reads_rating_values: ClassVar[bool] = False
+    """Of a built-in part: whether it reads how high a rating is, and not only that there is one."""
 
     _stores: dict[str, Store] = PrivateAttr(default_factory=dict)
 

@@ -11,7 +11,8 @@ class Plausible:
 
         patience: Annotated[float, Plausible(0.1, 0.9, why="From restless to loyal.")] = 0.5
 
-    `recloop sensitivity` varies every field that is marked so. A field of type `int` gets whole numbers.
+    `recloop sensitivity` varies every field that is marked so, except where its part lists it in `idle_keys`.
+    A field of type `int` gets whole numbers.
     """
 
     low: float | None = None
@@ -26,7 +27,7 @@ class Plausible:
     choices: Sequence[Any] = ()
     """In place of `low` and `high`: values as a scenario would give them, such as kinds of a part."""
     when: Callable[[Any], bool] | None = None
-    """Given the whole scenario, whether the field has any bearing on it. By default it has."""
+    """A further condition: given the whole scenario, whether to vary the field."""
 
     def __post_init__(self) -> None:
         if isinstance(self.choices, str):

@@ -24,7 +24,6 @@ _NOISE = 0.2  # in the factors of a copied user or item, relative to their sprea
 
 SPREAD_OF_STANCES = Plausible(
     choices=[{"kind": "choice", "values": [-1, 1]}, {"kind": "uniform"}, {"kind": "normal", "sd": 0.4}],
-    when=lambda scenario: scenario.catalogue.stance is not None,
     why="Items may all take a side, cover the whole scale, or be mostly moderate.",
 )
 

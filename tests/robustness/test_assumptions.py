@@ -23,7 +23,7 @@ def scenarios_of(asked, worlds, arm="greedy"):
     return [asked.design.scenario(settings_in(asked, world, arm)) for world in sample(asked, worlds)[0]]
 
 
-@pytest.mark.parametrize("preset", presets())
+@pytest.mark.parametrize("preset", sorted(presets().keys() - {"exposure_loop"}))  # which needs MovieLens
 def test_every_world_of_a_preset_is_a_valid_scenario(preset):
     asked = Question(read_design(preset))
     assert len({repr(scenario) for scenario in scenarios_of(asked, 8, asked.rivals[-1])}) == 8
@@ -35,9 +35,34 @@ def test_people_and_the_world_are_varied_and_the_platform_is_not():
     assert not [key for key in keys if key.startswith(("recommender", "exposure", "slate_size", "seed", "record"))]
 
 
-def test_what_has_no_bearing_is_not_varied():
-    idle = {"opinion.social_weight", "response.shift", "rewiring.tolerance", "creators.rate", "boredom.fading"}
-    assert not idle & question().assumptions.keys()
+@pytest.mark.parametrize(
+    ("scenario", "table", "key"),
+    [
+        ({}, {"boredom.strength": [0, 0.3]}, "boredom.fading"),
+        ({}, {"network.kind": ["none", "random"]}, "opinion.social_weight"),
+        ({"catalogue": {"kind": "synthetic", "stance": 0}}, {}, "opinion.gamma"),
+    ],
+)
+def test_an_assumption_that_only_other_worlds_use_is_varied_there(scenario, table, key):
+    asked = question(scenario, **table)
+    assert asked.assumptions[key].own is None
+    assert key not in asked.held
+
+
+class Conditional(recloop.Response):
+    late: Annotated[float, recloop.Plausible(0, 1, when=lambda scenario: scenario.steps > 10, why="")] = 0.5
+    trust: Annotated[float, recloop.Plausible(0, 1, why="")] = 0.5
+
+    def idle_keys(self, outline):
+        return {} if outline.ties else {"trust": "without a network"}
+
+
+def test_a_user_s_part_says_where_its_fields_apply():
+    short = question({"response": Conditional, "steps": 10, "network": "random"}, steps="fixed")
+    assert "response.late" in short.held and "response.trust" in short.assumptions
+    long = question({"response": Conditional, "steps": 11})
+    assert "response.late" in long.assumptions
+    assert long.held["response.trust"] == "it has no effect without a network"
 
 
 def test_a_process_that_any_arm_runs_brings_its_assumptions():
@@ -65,7 +90,7 @@ def test_what_the_arms_differ_in_stays_as_they_have_it():
 def test_what_came_from_a_file_stays(tmp_path):
     (tmp_path / "people.csv").write_text("user,leaning\n1,0.5\n2,-0.5\n")
     column = {"path": str(tmp_path / "people.csv"), "column": "leaning"}
-    assert question({"users": {"prejudice": column}}).held == {"users.prejudice": "it comes from a data file"}
+    assert question({"users": {"prejudice": column}}).held["users.prejudice"] == "it comes from a data file"
 
 
 def test_another_distribution_inherits_nothing_from_the_scenario_s():
@@ -178,6 +203,7 @@ def test_a_relative_range_scales_with_the_scenario_and_leaves_what_is_off():
         ({"worlds": 10**9}, "sensitivity.worlds: should be less"),
         ({"wrlds": 8}, 'did you mean "worlds"'),
         ({"others": "fixed"}, "every assumption is fixed"),
+        ({"others": "fixed", "rewiring.rate": [0, 1]}, "rewiring.rate is not varied: it has no effect without a net"),
     ],
 )
 def test_a_mistake_in_the_table_is_named_and_leaves_nothing(table, message, tested, tmp_path):
