@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.robustness.bench import Bench
+from recloop.robustness.bench import Evaluator
 from recloop.robustness.drivers import Drivers, drivers_table, find_drivers
 from recloop.robustness.findings import Finding, own_findings
-from recloop.robustness.luck import search_luck
+from recloop.robustness.luck import search_replications
 from recloop.robustness.question import Question
 from recloop.robustness.reversals import Reversal, find_reversals
 from recloop.robustness.shares import Sample, Spread, ranks_table, robustness_table
 from recloop.robustness.tipping import Tip, find_tips, rung_worlds, tipping_table
-from recloop.robustness.worlds import OWN_WORLD, World
+from recloop.robustness.worlds import OWN_WORLD, Positions
 from recloop.settings.base import Table
 from recloop.study.axes import Numbers
 
@@ -31,13 +31,14 @@ class Outcome:
 
 
 class Analysis:
-    def __init__(self, bench: Bench, worlds: list[World], points: NDArray[np.float64]) -> None:
-        self._bench, self.question = bench, bench.question
-        findings = own_findings(bench)
-        tips = find_tips(bench, findings)
-        self.sample = Sample(bench, worlds, points)
+    def __init__(self, evaluator: Evaluator, worlds: list[Positions], points: NDArray[np.float64]) -> None:
+        self._evaluator = evaluator
+        self.question = evaluator.question
+        findings = own_findings(evaluator)
+        tips = find_tips(evaluator, findings)
+        self.sample = Sample(evaluator, worlds, points)
         spreads = [self.sample.spread(finding) for finding in findings]
-        reversals = find_reversals(bench, self.sample, spreads, tips)
+        reversals = find_reversals(evaluator, self.sample, spreads, tips)
         self.outcomes = [
             Outcome(
                 finding,
@@ -48,15 +49,15 @@ class Analysis:
             )
             for finding, spread in zip(findings, spreads, strict=True)
         ]
-        self.metrics: dict[str, Table] = bench.metrics
-        self.used_up = bench.used_up
-        self.failed_changes = {world: cause for world, cause in bench.failures.items() if world not in set(worlds)}
+        self.metrics: dict[str, Table] = evaluator.metrics
+        self.used_up = evaluator.used_up
+        self.failed_changes = {world: cause for world, cause in evaluator.failures.items() if world not in set(worlds)}
         """The failures among the worlds with one assumption changed."""
         self.tables = {
-            "robustness": self._with_budget(robustness_table(self.sample, spreads)),
+            "robustness": self._with_budget(robustness_table(spreads, len(self.sample.failures))),
             "tipping": tipping_table(tips),
             "drivers": drivers_table([(outcome.spread, outcome.drivers) for outcome in self.outcomes]),
-            "ranks": ranks_table(self.sample, list(self.question.design.arms), findings),
+            "ranks": ranks_table(self.sample, self.question, findings),
             "worlds": self.sample.table(findings),
             "ranges": ranges_table(self.question),
         }
@@ -73,11 +74,12 @@ class Analysis:
 
     def alone(self, finding: Finding, key: str) -> pd.Series:
         """The difference, by position, when only this assumption is changed."""
-        own, luck = self.question.assumptions[key].own, search_luck(self.question.options)
+        own = self.question.assumptions[key].own
+        replications = search_replications(self.question.options)
         worlds = {world[0][1]: world for world in rung_worlds(self.question) if world[0][0] == key}
         worlds |= {} if own is None else {own: OWN_WORLD}
         differences = {
-            position: self._bench.differences(world, finding.arm, finding.metric, luck).mean()
+            position: self._evaluator.compare(world, finding.arm, finding.metric, replications).difference
             for position, world in worlds.items()
         }
         return pd.Series(differences, dtype=float).sort_index()
@@ -87,14 +89,19 @@ class Analysis:
         if (limit := self.question.options.budget.get(finding.metric)) is None:
             return None
         own, baseline = (self.sample.levels(arm, finding.metric) for arm in (finding.arm, self.question.baseline))
-        beyond = own - baseline - limit * np.abs(baseline)
-        return int(np.sum(beyond <= 0 if limit > 0 else beyond >= 0))
+        return int(keeps_to_budget(own, baseline, limit).sum())
 
     def _with_budget(self, robustness: pd.DataFrame) -> pd.DataFrame:
         if not self.question.options.budget:
             return robustness
         counts = pd.Series([self.within_budget(outcome.finding) for outcome in self.outcomes], dtype=float)
         return robustness.assign(share_within_budget=counts / len(self.sample.worlds))
+
+
+def keeps_to_budget(own: NDArray, baseline: NDArray, limit: float) -> NDArray[np.bool_]:
+    """A positive `limit` is the greatest relative rise, and any other the greatest fall."""
+    beyond = own - baseline - limit * np.abs(baseline)
+    return beyond <= 0 if limit > 0 else beyond >= 0
 
 
 def ranges_table(question: Question) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recloop.config.design import Design, Source, read_design
 from recloop.robustness.analysis import Analysis, ranges_table
-from recloop.robustness.bench import Bench
+from recloop.robustness.bench import Evaluator
 from recloop.robustness.question import Question
 from recloop.robustness.report import print_findings, write_report
 from recloop.robustness.reversals import FOLDER, write_reversal
@@ -101,8 +101,8 @@ def put_to_the_test(
         claim_for(_identity(question, plan), folder, _COMMAND)
         for note in () if quiet else [*plan.notes, *question.notes]:
             console.print(note)
-        with workers_for(jobs or suitable_jobs(plan.runs * (len(worlds) + 50)), scheduler) as workers:
-            analysis = Analysis(Bench(question, plan, folder, workers, quiet), worlds, points)
+        with workers_for(jobs or suitable_jobs(plan.runs * (3 * len(worlds) + 50)), scheduler) as workers:
+            analysis = Analysis(Evaluator(question, folder, workers, quiet), worlds, points)
         _write_results(analysis, out)
         if report:
             write_report(analysis, out)

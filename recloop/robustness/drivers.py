@@ -88,7 +88,7 @@ def find_drivers(question: Question, sample: Sample, spread: Spread) -> Drivers:
 
 
 def find_region(question: Question, sample: Sample, spread: Spread, hits: NDArray[np.bool_]) -> Region | None:
-    """One or two bounds that mark out most of the worlds with a hit, unless luck could do as well."""
+    """One or two bounds that mark out most of the worlds with a hit, unless chance could do as well."""
     known = ~np.isnan(spread.difference)
     usable = [key for key, assumption in question.assumptions.items() if assumption.own is not None]
     columns, hits = _columns(question, sample).loc[known, usable], hits[known]

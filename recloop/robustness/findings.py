@@ -4,74 +4,80 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recloop.robustness.bench import Bench, Trial
-from recloop.robustness.luck import own_luck
+from recloop.robustness.bench import Evaluator, Trial
+from recloop.robustness.comparison import Comparison
+from recloop.robustness.luck import own_replications
 from recloop.robustness.worlds import OWN_WORLD
 from recloop.settings.errors import InputError
-from recloop.study.statistics import holm, interval
+from recloop.study.statistics import holm
 from recloop.study.stored import headlines_among
 
 LEVEL = 0.05
-SHARE_THAT_MATTERS = 0.02
 DIRECTIONS = {1: "higher", -1: "lower", 0: "neither"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
     arm: str
     metric: str
-    matters: float
-    """The least difference that counts."""
-    difference: float
-    """From the baseline, in the scenario's own world."""
-    margin: float
-    """Half the 95% interval of that difference."""
+    own: Comparison
+    """With the baseline, in the scenario's own world."""
     sign: int
     """+1 if the arm is clearly higher there, −1 if lower, and else 0."""
     traced: bool
     """Whether its tipping points are sought and the report tells of it."""
 
-    def holds_at(self, difference: float) -> bool:
-        return self.sign * difference > self.matters
+    @property
+    def direction(self) -> str:
+        return DIRECTIONS[self.sign] if self.own.is_defined else "undefined"
 
-    def fails_at(self, difference: float) -> bool:
+    def holds_in(self, other: Comparison) -> bool:
+        return other.apparent_sign == self.sign
+
+    def fails_in(self, other: Comparison) -> bool:
         """A difference that could not be measured neither holds nor fails."""
-        return self.sign * difference <= self.matters
-
-    def reverses_at(self, difference: float) -> bool:
-        return -self.sign * difference > self.matters
+        return other.is_defined and not self.holds_in(other)
 
 
-def own_findings(bench: Bench) -> list[Finding]:
+def own_findings(evaluator: Evaluator) -> list[Finding]:
     """Those of the traced metrics come first."""
-    question = bench.question
-    luck = own_luck(question.options)
-    bench.run([Trial(OWN_WORLD, question.rivals, luck)], "The scenario's own world")
-    if cause := bench.failures.get(OWN_WORLD):
+    question = evaluator.question
+    replications = own_replications(question.options)
+    evaluator.run([Trial(OWN_WORLD, question.rivals, replications)], "The scenario's own world")
+    if cause := evaluator.failures.get(OWN_WORLD):
         raise InputError(f"{question.design.origin}: arm {cause}")
-    gaps = {
-        (arm, metric): interval(bench.differences(OWN_WORLD, arm, metric, luck))
-        for metric in bench.metrics
+
+    def has_a_value(arm: str, metric: str) -> bool:
+        return not np.isnan(evaluator.levels(OWN_WORLD, arm, metric, replications)).all()
+
+    comparisons = {
+        (arm, metric): evaluator.compare(OWN_WORLD, arm, metric, replications)
+        for metric in evaluator.metrics
         for arm in question.rivals
+        if has_a_value(arm, metric) and has_a_value(question.baseline, metric)
     }
-    gaps = {pair: gap for pair, gap in gaps.items() if gap["n"]}
-    if not gaps:
+    if not comparisons:
         raise InputError(f"{question.design.origin}: no metric has a value under both the baseline and another arm")
-    traced = _traced_metrics(bench, list(dict.fromkeys(metric for _, metric in gaps)))
-    findings = []
-    for ((arm, metric), gap), p in zip(gaps.items(), holm([gap["p"] for gap in gaps.values()]), strict=True):
-        difference, matters = float(gap["mean"]), _least_that_matters(bench, metric)
-        without_noise = gap["high"] - gap["low"] <= 1e-9 * abs(difference)
-        clear = (p < LEVEL or without_noise) and abs(difference) > matters
-        sign = int(np.sign(difference)) if clear else 0
-        findings.append(
-            Finding(arm, metric, matters, difference, float(gap["high"]) - difference, sign, metric in traced)
-        )
+    traced = _traced_metrics(evaluator, list(dict.fromkeys(metric for _, metric in comparisons)))
+    signs = corrected_signs(list(comparisons.values()))
+    findings = [
+        Finding(arm, metric, own, sign, metric in traced)
+        for ((arm, metric), own), sign in zip(comparisons.items(), signs, strict=True)
+    ]
     return sorted(findings, key=lambda finding: traced.index(finding.metric) if finding.traced else len(traced))
 
 
-def _traced_metrics(bench: Bench, measured: list[str]) -> list[str]:
-    question = bench.question
+def corrected_signs(comparisons: list[Comparison]) -> list[int]:
+    """The sign of each, or 0 where Holm's correction for their number leaves it in doubt."""
+    signs = []
+    for comparison, p in zip(comparisons, holm([comparison.p for comparison in comparisons]), strict=True):
+        without_noise = comparison.margin <= 1e-9 * abs(comparison.difference)
+        signs.append(comparison.sign if p < LEVEL or without_noise else 0)
+    return signs
+
+
+def _traced_metrics(evaluator: Evaluator, measured: list[str]) -> list[str]:
+    question = evaluator.question
     for key, names in question.named_metrics.items():
         for name in set(names) - set(measured):
             cause = f"{name} has no value in this world; choose from {', '.join(measured)}"
@@ -80,13 +86,3 @@ def _traced_metrics(bench: Bench, measured: list[str]) -> list[str]:
     chosen_to_record = measured if question.scenarios[question.baseline].record.metrics else []
     traced = question.options.metrics or headlines + chosen_to_record
     return list(dict.fromkeys([*traced, *question.options.budget]))
-
-
-def _least_that_matters(bench: Bench, metric: str) -> float:
-    """By default a share of the metric's size, which is its greatest mean under any arm."""
-    question = bench.question
-    if metric in question.options.matters:
-        return question.options.matters[metric]
-    luck = own_luck(question.options)
-    means = [interval(bench.levels(OWN_WORLD, arm, metric, luck))["mean"] for arm in question.design.arms]
-    return SHARE_THAT_MATTERS * float(np.nanmax(np.abs(means)))

@@ -2,28 +2,29 @@
 
 from recloop.robustness.settings import Options
 
-# A study has at most 100,000 replications, so `recloop run` has never seen the luck of these.
-_FIRST_FRESH, _FIRST_OF_WORLDS, _PER_WORLD = 100_000, 200_000, 100
+# A study has at most 100,000 replications, so `recloop run` has never seen the random draws of these.
+_FIRST_FRESH = 100_000
+_FIRST_OF_WORLDS = 200_000
+_PER_WORLD = 100
 
-WORLDS_RUN_TWICE = 32
-"""So many worlds are enough to measure the noise."""
+_FEWEST_PER_WORLD = 3  # with two runs a 95% interval spans 12.7 standard errors each way, and with three 4.3
 
 
-def search_luck(options: Options) -> range:
+def search_replications(options: Options) -> range:
     """The scenario's own first replications. All steps of the search for a tipping point share them."""
     return range(options.replications)
 
 
-def fresh_luck(options: Options) -> range:
+def fresh_replications(options: Options) -> range:
     return range(_FIRST_FRESH, _FIRST_FRESH + options.fresh_replications)
 
 
-def own_luck(options: Options) -> list[int]:
+def own_replications(options: Options) -> list[int]:
     """For the findings of the scenario's own world."""
-    return [*range(max(options.replications, options.fresh_replications)), *fresh_luck(options)]
+    return [*range(max(options.replications, options.fresh_replications)), *fresh_replications(options)]
 
 
-def world_luck(options: Options, number: int) -> range:
-    """Each sampled world has luck of its own."""
+def world_replications(options: Options, number: int) -> range:
+    """Each sampled world has random draws of its own."""
     first = _FIRST_OF_WORLDS + number * _PER_WORLD
-    return range(first, first + max(options.replications, 2 if number < WORLDS_RUN_TWICE else 1))
+    return range(first, first + max(options.replications, _FEWEST_PER_WORLD))

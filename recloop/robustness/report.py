@@ -8,7 +8,7 @@ from recloop.data.files import counted
 from recloop.robustness import sentences
 from recloop.robustness.analysis import Analysis, Outcome
 from recloop.robustness.figures import MOST_ARMS_DRAWN, draw_drivers, draw_shares
-from recloop.robustness.luck import WORLDS_RUN_TWICE
+from recloop.robustness.luck import world_replications
 from recloop.robustness.sentences import value_text
 from recloop.robustness.tipping import RUNGS, STOPS
 from recloop.robustness.worlds import OWN_WORLD, labelled
@@ -26,7 +26,7 @@ _MOST_UNFOLDED = 25
 
 def write_report(analysis: Analysis, out: Path) -> None:
     question, (first, *others) = analysis.question, analysis.traced.values()
-    caption = "In what share of the worlds each arm is clearly lower or higher. Grey is neither, or a failed world."
+    caption = "In what share of the worlds each arm is clearly lower or higher. Grey is neither, undefined or failed."
     blocks: list[Block] = [
         *caveat_blocks(question.design.caveats),
         *(Paragraph(_headline(analysis, outcome), "lead") for outcome in first),
@@ -88,7 +88,7 @@ def _failures(analysis: Analysis) -> list[Block]:
     warnings = []
     if sampled:
         counts = f"{len(sampled):,} of the {len(analysis.sample.worlds):,} worlds"
-        warnings.append(f"{counts} failed. They count in every share, as neither higher nor lower. {sampled[0]}")
+        warnings.append(f"{counts} failed. {sampled[0]}")
     if alone:
         warnings.append(
             f"{counted(len(alone), 'change')} of one assumption failed, and may hide a tipping point. {alone[0]}"
@@ -111,12 +111,14 @@ def _section(analysis: Analysis, outcomes: list[Outcome], out: Path, number: int
     metric = outcomes[0].finding.metric
     about = analysis.metrics[metric]
     words = metric_words(metric, about)
+    stated = analysis.question.options.matters.get(metric)
+    matters = "2% of its size in that world" if stated is None else cell_text(stated)
     taken = "over the whole run" if words.running_total or about["over"] != "last step" else "at the end of the run"
     blocks: list[Block] = [
         Heading(words.title),
         Paragraph(
             f"{capitalised(words.name)} is taken {taken}.{f' It is {words.scale}.' * bool(words.scale)} "
-            f"A difference matters above {cell_text(outcomes[0].finding.matters)}.",
+            f"A difference matters above {matters}.",
             "note",
         ),
     ]
@@ -150,7 +152,7 @@ def _tipping_points(outcomes: list[Outcome]) -> list[Block]:
         (
             f"{outcome.finding.arm}: {tip.assumption.name}",
             *(without_folders(value_text(tip.assumption.label(at))) for at in (tip.assumption.own or 0, tip.position)),
-            "reverses" if tip.reversed else "fades",
+            {"neither": "fades", "unclear": "is lost in noise"}.get(tip.becomes, "reverses"),
         )
         for outcome in outcomes
         for tip in outcome.tips
@@ -193,16 +195,17 @@ def _not_varied(analysis: Analysis) -> Grid:
 
 
 def _method(analysis: Analysis) -> list[str]:
-    options, worlds = analysis.question.options, len(analysis.sample.worlds)
-    repeated = worlds if options.replications > 1 else min(worlds, WORLDS_RUN_TWICE)
+    options = analysis.question.options
+    worlds = len(analysis.sample.worlds)
+    runs = len(world_replications(options, 0))
     return [
         f"Tipping points: each assumption was moved alone to {RUNGS} values across its range, or to each other choice. "
         f"Where a finding fell below what matters, bisection found the place to 1/{STOPS - 1} of the range, and "
         f"{options.fresh_replications} runs on fresh seeds confirmed it. A narrow dip between two of those values "
         "would be missed. They are in tipping.csv.",
         f"Shares: {worlds:,} worlds were spread evenly over all the ranges by a Sobol sequence. In each, every arm met "
-        f"the same people and the same luck, in {counted(options.replications, 'run')}. Noise was measured in the "
-        f"{repeated:,} that were run more than once. They are in robustness.csv, ranks.csv and worlds.csv.",
+        f"the same people and the same random draws, in {runs} runs, from which that world's noise was "
+        "measured. They are in robustness.csv, ranks.csv and worlds.csv.",
         "Importance: extremely randomised trees were fitted to each difference. The importances sum to 1, and "
         "include interactions. The dummy is an assumption that nothing uses. They are in drivers.csv.",
         "Only the listed assumptions were varied. No range covers what the model leaves out.",

@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recloop.robustness.bench import Bench, Trial
+from recloop.robustness.bench import Evaluator, Trial
+from recloop.robustness.comparison import Comparison
 from recloop.robustness.findings import Finding
-from recloop.robustness.luck import fresh_luck, search_luck
+from recloop.robustness.luck import fresh_replications, search_replications
 from recloop.robustness.question import Question
 from recloop.robustness.shares import Sample, Spread
 from recloop.robustness.tipping import Tip, rung_worlds
-from recloop.robustness.worlds import World, distance, settings_in
+from recloop.robustness.worlds import Positions, distance, settings_in
 from recloop.study.plan import Plan
 from recloop.study.resolved import write_scenario
-from recloop.study.statistics import interval
 
 FOLDER = "reversals"
 _MOST_TRIES = 3
@@ -21,41 +21,44 @@ _MOST_TRIES = 3
 
 @dataclass(frozen=True)
 class Reversal:
-    world: World
-    difference: float
-    """On fresh seeds."""
-    margin: float
+    world: Positions
+    fresh: Comparison
+    """With the baseline there, on fresh seeds."""
     file: str
     """Within the result folder."""
 
 
-def find_reversals(bench: Bench, sample: Sample, spreads: list[Spread], tips: list[Tip]) -> dict[Finding, Reversal]:
+def find_reversals(
+    evaluator: Evaluator, sample: Sample, spreads: list[Spread], tips: list[Tip]
+) -> dict[Finding, Reversal]:
     """The worlds that seem to reverse a finding are run on fresh seeds, the nearest first, until one does."""
-    question, fresh = bench.question, fresh_luck(bench.question.options)
+    question = evaluator.question
+    fresh = fresh_replications(question.options)
     clear = [spread for spread in spreads if spread.finding.traced and spread.finding.sign]
-    waiting = {spread.finding: _candidates(bench, sample, spread, tips) for spread in clear}
+    waiting = {spread.finding: _candidates(evaluator, sample, spread, tips) for spread in clear}
     found = {}
     while waiting := {finding: worlds for finding, worlds in waiting.items() if worlds and finding not in found}:
         trying = {finding: worlds.pop(0) for finding, worlds in waiting.items()}
-        bench.run((Trial(world, [finding.arm], fresh) for finding, world in trying.items()), "Confirming reversals")
+        evaluator.run((Trial(world, [finding.arm], fresh) for finding, world in trying.items()), "Confirming reversals")
         for finding, world in trying.items():
-            gap = interval(bench.differences(world, finding.arm, finding.metric, fresh))
-            if finding.reverses_at(mean := float(gap["mean"])) and gap["low"] * gap["high"] > 0:
-                found[finding] = Reversal(world, mean, float(gap["high"]) - mean, _file_name(question, finding))
+            there = evaluator.compare(world, finding.arm, finding.metric, fresh)
+            if there.sign == -finding.sign:
+                found[finding] = Reversal(world, there, _file_name(question, finding))
     return found
 
 
-def _candidates(bench: Bench, sample: Sample, spread: Spread, tips: list[Tip]) -> list[World]:
-    question, finding = bench.question, spread.finding
-    luck = search_luck(question.options)
+def _candidates(evaluator: Evaluator, sample: Sample, spread: Spread, tips: list[Tip]) -> list[Positions]:
+    question = evaluator.question
+    finding = spread.finding
+    replications = search_replications(question.options)
 
-    def nearest(worlds: list[World]) -> list[World]:
+    def nearest(worlds: list[Positions]) -> list[Positions]:
         return sorted(dict.fromkeys(worlds), key=lambda world: distance(question, world))[:_MOST_TRIES]
 
     one_change = [tip.world for tip in tips if tip.finding == finding and tip.reversed] + [
         world
         for world in rung_worlds(question)
-        if finding.reverses_at(bench.differences(world, finding.arm, finding.metric, luck).mean())
+        if evaluator.compare(world, finding.arm, finding.metric, replications).apparent_sign == -finding.sign
     ]
     sampled = [world for world, sign in zip(sample.worlds, spread.signs, strict=True) if sign == -finding.sign]
     return sorted(nearest(one_change) + nearest(sampled), key=lambda world: distance(question, world))

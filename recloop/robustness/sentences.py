@@ -3,16 +3,13 @@
 from recloop.data.files import counted
 from recloop.robustness.analysis import Analysis, Outcome
 from recloop.robustness.assumptions import Assumption
+from recloop.robustness.comparison import Comparison
 from recloop.robustness.drivers import DUMMY, FEWEST_WORLDS, Bound, Region, find_region
-from recloop.robustness.findings import DIRECTIONS, Finding
+from recloop.robustness.findings import DIRECTIONS
 from recloop.robustness.shares import SOME
-from recloop.robustness.tipping import Tip
 from recloop.study.report.wording import cell_text, listed, with_margin
 from recloop.study.report.words import metric_words
 
-_MANY = 8  # worlds: so many would show a simple pattern
-_MOST_NAMED = 4
-_NEARLY_EVERYWHERE = 0.8
 _VERBS = {
     "opinion_variance": {1: "polarises more", -1: "polarises less"},
     "ctr": {1: "earns more clicks", -1: "earns fewer clicks"},
@@ -31,50 +28,56 @@ def value_text(label: object) -> str:
 
 def claim(analysis: Analysis, outcome: Outcome) -> str:
     """As in "greedy polarises more than random in 6 of 10 worlds"."""
-    finding, spread, baseline = outcome.finding, outcome.spread, analysis.question.baseline
-    worlds = len(spread.signs)
-    if not spread.count(1) and not spread.count(-1):
-        name = _name(analysis, finding)
-        return f"{finding.arm} shows no clear difference from {baseline} in {name} in any of the {worlds:,} worlds."
-    sign = spread.usual_sign
-    verb = _VERBS.get(finding.metric, {}).get(sign) or f"has a {DIRECTIONS[sign]} {_name(analysis, finding)}"
-    return f"{finding.arm} {verb} than {baseline} in {spread.count(sign):,} of {worlds:,} worlds."
+    finding = outcome.finding
+    spread = outcome.spread
+    baseline = analysis.question.baseline
+    name = metric_words(finding.metric, analysis.metrics[finding.metric]).name
+    worlds = counted(len(spread.judged), "world")
+    if not spread.judged:
+        return f"{finding.arm} cannot be compared with {baseline} in {name} in any world."
+    if len(spread.judged) < len(spread.comparisons):
+        worlds = f"the {worlds} that can be judged"
+    if not (sign := spread.usual_sign):
+        return f"{finding.arm} shows no difference from {baseline} in {name} beyond chance, over {worlds}."
+    verb = _VERBS.get(finding.metric, {}).get(sign) or f"has a {DIRECTIONS[sign]} {name}"
+    return f"{finding.arm} {verb} than {baseline} in {spread.count(sign):,} of {worlds}."
 
 
 def exceptions(analysis: Analysis, outcome: Outcome) -> str:
-    """Where it is the other way round, where there is no difference, and how a budget fares."""
-    spread, sign, failed = outcome.spread, outcome.spread.usual_sign, len(analysis.sample.failures)
-    opposite, neither, sentences = spread.count(-sign), spread.count(0) - failed, []
-    if opposite or spread.count(sign):
+    """What became of the other worlds, and how a budget fares."""
+    spread = outcome.spread
+    worlds = len(spread.comparisons)
+    failed = len(analysis.sample.failures)
+    sentences = []
+    if spread.usual_sign:
         sentences.append(_opposite(analysis, outcome))
-    if neither and (opposite or spread.count(sign)):
-        worth_placing = neither / len(spread.signs) <= _NEARLY_EVERYWHERE
-        region = find_region(analysis.question, analysis.sample, spread, spread.signs == 0) if worth_placing else None
-        sentences.append(
-            f"In {neither:,} there is no clear difference{f', above all {_where(region)}' if region else ''}."
-        )
-    if spread.lost_in_noise / len(spread.signs) >= SOME:
-        sentences.append(
-            f"Noise of {cell_text(spread.noise)} may hide a difference in {spread.lost_in_noise:,} of them; "
-            "more sensitivity.replications would tell."
-        )
+    if spread.usual_sign and spread.count(0):
+        sentences.append(f"In {spread.count(0):,} there is no clear difference.")
+    if (unclear := len(spread.lost_in_noise)) / worlds >= SOME:
+        sentences.append(f"Noise may hide a difference in {unclear:,}; more sensitivity.replications would tell.")
+    if undefined := worlds - len(spread.judged) - failed:
+        sentences.append(f"The metric is undefined in {counted(undefined, 'world')}.")
     if failed:
         sentences.append(f"{counted(failed, 'world')} failed.")
     if (within := analysis.within_budget(outcome.finding)) is not None:
         limit = analysis.question.options.budget[outcome.finding.metric]
         change = f"{'rise' if limit > 0 else 'fall'} of at most {100 * abs(limit):g}%"
-        sentences.append(f"The budget, a {change}, is kept in {within:,} of {len(spread.signs):,}.")
+        sentences.append(f"The budget, a {change}, is kept in {within:,} of {len(spread.judged):,}.")
     return " ".join(sentences)
 
 
 def _opposite(analysis: Analysis, outcome: Outcome) -> str:
-    spread, sign = outcome.spread, -outcome.spread.usual_sign
-    if region := find_region(analysis.question, analysis.sample, spread, spread.signs == sign):
-        elsewhere = spread.count(sign) - region.hits
+    spread = outcome.spread
+    sign = -spread.usual_sign
+    count = spread.count(sign)
+    if count and not spread.beyond_chance(sign):
+        sentence = f"The opposite shows in {count:,}, no more than chance could give."
+    elif region := find_region(analysis.question, analysis.sample, spread, spread.signs == sign):
+        elsewhere = count - region.hits
         others = counted(elsewhere, "other world") if elsewhere else "no other world"
         return f"It does the opposite {_where(region)}, and in {others}."
-    unexplained = ", which no one or two assumptions mark out" * (spread.count(sign) >= _MANY)
-    sentence = f"It does the opposite in {spread.count(sign) or 'none'}{unexplained}."
+    else:
+        sentence = f"It does the opposite in {count or 'none'}."
     reversal = outcome.reversal
     if reversal and len(reversal.world) == 1 and outcome.finding.sign == -sign:
         sentence += f" In the scenario's own world it does the opposite when {_setting(analysis, *reversal.world[0])}."
@@ -83,20 +86,18 @@ def _opposite(analysis: Analysis, outcome: Outcome) -> str:
 
 def in_own_world(outcome: Outcome) -> str:
     finding = outcome.finding
-    gap = with_margin(finding.difference, finding.difference + finding.margin, signed=True)
+    if not finding.own.is_defined:
+        return "In the scenario's own world the metric is undefined in some runs, so nothing can tip."
+    gap = _with_margin(finding.own)
     if not finding.sign:
         return f"In the scenario's own world there is no clear difference that matters ({gap}), so nothing can tip."
-    opening = f"In the scenario's own world it is {DIRECTIONS[finding.sign]} ({gap})."
-    if not outcome.tips:
-        return f"{opening} No assumption, changed alone within its range, was found to end that."
-    return f"{opening} That ends with a change in {_any_of(outcome.tips)} alone; the table below has the values."
+    tips = "Its tipping points are below" if outcome.tips else "No assumption, changed alone, was found to end that"
+    return f"In the scenario's own world it is {finding.direction} ({gap}). {tips}."
 
 
 def what_decides(analysis: Analysis, outcome: Outcome) -> str:
     drivers = outcome.drivers
-    if not drivers.importance.any():
-        return "The difference is the same in every world, so no assumption decides it."
-    if len(outcome.spread.signs) < FEWEST_WORLDS:
+    if len(outcome.spread.judged) < FEWEST_WORLDS:
         return f"It takes at least {FEWEST_WORLDS} worlds to tell which assumptions decide its size."
     if not drivers.standing_out:
         return "No assumption stands out from the noise as deciding its size."
@@ -110,24 +111,17 @@ def nearest_reversal(analysis: Analysis, outcome: Outcome) -> str:
         return "No world that reverses it was confirmed on fresh seeds." if outcome.finding.sign else ""
     first, *others = reversal.world
     world = "several assumptions differ" if others else _setting(analysis, *first)
-    gap = with_margin(reversal.difference, reversal.difference + reversal.margin, signed=True)
+    gap = _with_margin(reversal.fresh)
     return f"In the nearest world found to reverse it ({gap}), {world}. Its scenario is {reversal.file}."
 
 
-def _name(analysis: Analysis, finding: Finding) -> str:
-    return metric_words(finding.metric, analysis.metrics[finding.metric]).name
+def _with_margin(comparison: Comparison) -> str:
+    return with_margin(comparison.difference, comparison.difference + comparison.margin, signed=True)
 
 
 def _setting(analysis: Analysis, key: str, position: float) -> str:
     assumption = analysis.question.assumptions[key]
     return f"{_it_is(assumption)} {value_text(assumption.label(position))}"
-
-
-def _any_of(tips: list[Tip]) -> str:
-    names = list(dict.fromkeys(f"the {tip.assumption.name}" for tip in tips))
-    if len(names) > _MOST_NAMED:
-        return f"any of {len(names)} assumptions"
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _where(region: Region) -> str:

@@ -20,7 +20,12 @@ class Options(Settings):
     """How `recloop sensitivity` works. Every other key of the table is an assumption, with its range."""
 
     worlds: int = Field(64, ge=2, le=MOST_WORLDS, description="How many worlds to sample, as `--worlds`.")
-    replications: int = Field(1, ge=1, le=100, description="Runs of each arm in each world. More see smaller effects.")
+    replications: int = Field(
+        1,
+        ge=1,
+        le=100,
+        description="Runs of each arm in each world; at least 3 in a sampled one.",
+    )
     fresh_replications: int = Field(5, ge=3, le=1000, description="Runs on fresh seeds that confirm a tipping point.")
     metrics: list[str] | None = Field(
         None, min_length=1, description="The metrics whose findings are traced in full; by default the headline ones."

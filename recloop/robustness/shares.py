@@ -1,19 +1,23 @@
 """All assumptions at once: in what share of the sampled worlds each arm is higher or lower than the baseline."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from recloop.robustness.bench import Bench, Trial
-from recloop.robustness.findings import DIRECTIONS, Finding
-from recloop.robustness.luck import world_luck
-from recloop.robustness.worlds import World, labelled
+from recloop.robustness.bench import Evaluator, Trial
+from recloop.robustness.comparison import Comparison, least_that_matters
+from recloop.robustness.findings import DIRECTIONS, LEVEL, Finding
+from recloop.robustness.luck import world_replications
+from recloop.robustness.question import Question
+from recloop.robustness.worlds import Positions, labelled
 from recloop.settings.base import Table
 
-NEARLY_ALL, MOST, SOME = 0.9, 0.5, 0.1
+SOME = 0.1
+_HOW_OFTEN = {0.9: "nearly always", 0.5: "mostly", SOME: "sometimes"}
 _TOO_MANY_UNKNOWN = 0.25
 
 
@@ -22,73 +26,100 @@ class Spread:
     """One finding across the sampled worlds."""
 
     finding: Finding
-    difference: NDArray[np.float64]
-    """In each world; NaN where it failed, or the metric has no value."""
-    noise: float
-    """The difference that luck alone passes in one run out of twenty."""
-    signs: NDArray[np.int64]
-    """In each world: +1 for higher, −1 for lower, and else 0."""
+    comparisons: list[Comparison]
+    """One for each world. That of a failed world is undefined."""
 
-    def count(self, sign: int) -> int:
-        return int(np.sum(self.signs == sign))
+    @cached_property
+    def difference(self) -> NDArray[np.float64]:
+        return np.array([comparison.difference for comparison in self.comparisons])
+
+    @cached_property
+    def signs(self) -> NDArray[np.int64]:
+        """In each world: +1 for higher, −1 for lower, and else 0."""
+        return np.array([comparison.sign for comparison in self.comparisons])
+
+    @cached_property
+    def judged(self) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.is_defined]
 
     @property
-    def lost_in_noise(self) -> int:
-        """The worlds whose difference would matter, if it were not within the noise."""
-        return int(np.sum((self.signs == 0) & (np.abs(self.difference) > self.finding.matters)))
+    def noise(self) -> float:
+        """The median margin of a world's difference."""
+        return float(np.median([comparison.margin for comparison in self.judged])) if self.judged else np.nan
+
+    def count(self, sign: int) -> int:
+        """How many of the worlds that can be judged are higher (+1), lower (−1) or neither (0)."""
+        return sum(comparison.sign == sign for comparison in self.judged)
+
+    def beyond_chance(self, sign: int) -> bool:
+        """Whether more worlds go this way than would with no true difference in any: a binomial test."""
+        one_way = LEVEL / 2
+        return bool(stats.binom.sf(self.count(sign) - 1, len(self.judged), one_way) < one_way)
+
+    @property
+    def lost_in_noise(self) -> list[int]:
+        """The sign of each difference that would matter, if it were not within its margin."""
+        return [each.apparent_sign for each in self.judged if each.apparent_sign and not each.sign]
 
     @property
     def usual_sign(self) -> int:
-        """The direction of the scenario's own finding, if any world shares it, and else that of most worlds."""
-        if self.finding.sign and self.count(self.finding.sign):
-            return self.finding.sign
-        return 1 if self.count(1) >= self.count(-1) else -1
+        """Of the directions beyond chance: that of the scenario's own finding, or else the commoner. 0 if none is."""
+        signs = [sign for sign in (1, -1) if self.beyond_chance(sign)]
+        return self.finding.sign if self.finding.sign in signs else max(signs, key=self.count, default=0)
 
     @property
     def verdict(self) -> str:
-        share = {sign: self.count(sign) / len(self.signs) for sign in (1, -1)}
+        worlds = len(self.comparisons)
+        share = {sign: self.count(sign) / worlds if self.beyond_chance(sign) else 0 for sign in (1, -1)}
         if min(share.values()) >= SOME:
             return "depends"
-        if np.isnan(self.difference).mean() >= _TOO_MANY_UNKNOWN:
+        if (worlds - len(self.judged)) / worlds >= _TOO_MANY_UNKNOWN:
             return "unknown"
         sign = max(share, key=lambda sign: share[sign])
-        for least, how_often in ((NEARLY_ALL, "nearly always"), (MOST, "mostly"), (SOME, "sometimes")):
+        for least, how_often in _HOW_OFTEN.items():
             if share[sign] >= least:
                 return f"{how_often} {DIRECTIONS[sign]}"
-        return "too noisy to tell" if self.lost_in_noise / len(self.signs) >= SOME else "no difference"
+        unclear = self.lost_in_noise
+        if len(unclear) / worlds >= SOME and stats.binomtest(unclear.count(1), len(unclear)).pvalue < LEVEL:
+            return "too noisy to tell"
+        return "no difference"
 
 
 class Sample:
     """The sampled worlds, with every arm run in each."""
 
-    def __init__(self, bench: Bench, worlds: list[World], points: NDArray[np.float64]) -> None:
-        self._bench, self.worlds, self.points = bench, worlds, points
-        self._luck = [world_luck(bench.question.options, number) for number in range(len(worlds))]
-        trials = [Trial(world, bench.question.rivals, luck) for world, luck in zip(worlds, self._luck, strict=True)]
-        bench.run(trials, f"{len(worlds):,} worlds")
-        self.failures = {n: bench.failures[world] for n, world in enumerate(worlds) if world in bench.failures}
+    def __init__(self, evaluator: Evaluator, worlds: list[Positions], points: NDArray[np.float64]) -> None:
+        self._evaluator = evaluator
+        self.worlds = worlds
+        self.points = points
+        question = evaluator.question
+        self._trials = [
+            Trial(world, question.rivals, world_replications(question.options, number))
+            for number, world in enumerate(worlds)
+        ]
+        evaluator.run(self._trials, f"{len(worlds):,} worlds")
+        self.failures = {n: evaluator.failures[world] for n, world in enumerate(worlds) if world in evaluator.failures}
         """The cause, by the number of each world in which any run failed."""
 
-    def _runs(self, arm: str, metric: str) -> list[NDArray[np.float64]]:
-        """In each world, the outcome of each replication."""
-        return [
-            np.full(len(luck), np.nan) if number in self.failures else self._bench.levels(world, arm, metric, luck)
-            for number, (world, luck) in enumerate(zip(self.worlds, self._luck, strict=True))
-        ]
-
     def levels(self, arm: str, metric: str) -> NDArray[np.float64]:
-        return np.array([runs.mean() for runs in self._runs(arm, metric)])
+        """The mean in each world; NaN where any run failed, or has no value."""
+        runs = [self._evaluator.levels(trial.world, arm, metric, trial.replications) for trial in self._trials]
+        means = np.mean(runs, axis=1)
+        means[list(self.failures)] = np.nan
+        return means
 
     def spread(self, finding: Finding) -> Spread:
-        own, baseline = (self._runs(arm, finding.metric) for arm in (finding.arm, self._bench.question.baseline))
-        gaps = [first - second for first, second in zip(own, baseline, strict=True)]
-        difference, noise = np.array([gap.mean() for gap in gaps]), pooled_noise(gaps)
-        least = np.maximum(finding.matters, noise / np.sqrt([len(gap) for gap in gaps]))
-        return Spread(finding, difference, noise, (difference > least).astype(np.int64) - (difference < -least))
+        comparisons = [
+            Comparison()
+            if number in self.failures
+            else self._evaluator.compare(trial.world, finding.arm, finding.metric, trial.replications)
+            for number, trial in enumerate(self._trials)
+        ]
+        return Spread(finding, comparisons)
 
     def table(self, findings: list[Finding]) -> pd.DataFrame:
         """One row for each world and arm: the assumptions, and the mean of each metric."""
-        question = self._bench.question
+        question = self._evaluator.question
         settings = pd.DataFrame([labelled(question, world) for world in self.worlds])
         settings["failure"] = [self.failures.get(number, "") for number in range(len(self.worlds))]
         metrics = dict.fromkeys(finding.metric for finding in findings)
@@ -99,41 +130,52 @@ class Sample:
         return pd.concat(parts).sort_index(kind="stable").rename_axis("world").reset_index()
 
 
-def pooled_noise(gaps: list[NDArray[np.float64]]) -> float:
-    """Half the 95% interval of one run's difference, from the worlds that were run more than once."""
-    repeated = [gap for gap in gaps if len(gap) > 1 and not np.isnan(gap).any()]
-    freedom = sum(len(gap) - 1 for gap in repeated)
-    if not freedom:
-        return float("nan")
-    variance = sum(np.sum((gap - gap.mean()) ** 2) for gap in repeated) / freedom
-    return float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
-
-
-def robustness_table(sample: Sample, spreads: list[Spread]) -> pd.DataFrame:
-    """Every share is of all the worlds, the failed ones included."""
-    rows, worlds = [], len(sample.worlds)
+def robustness_table(spreads: list[Spread], failed: int) -> pd.DataFrame:
+    """Every share is of all the worlds, including the `failed` ones."""
+    rows = []
     for spread in spreads:
         finding = spread.finding
+        worlds = len(spread.comparisons)
         row: Table = {"arm": finding.arm, "metric": finding.metric, "verdict": spread.verdict}
         for sign in (1, -1):
             name = f"share_{DIRECTIONS[sign]}"
             ends = stats.binomtest(spread.count(sign), worlds).proportion_ci(method="wilson")
             row |= {name: spread.count(sign) / worlds, f"{name}_low": ends.low, f"{name}_high": ends.high}
-        row |= {"share_neither": (spread.count(0) - len(sample.failures)) / worlds}
-        row |= {"share_failed": len(sample.failures) / worlds, "worlds": worlds, "failed": len(sample.failures)}
-        row |= {"finding": DIRECTIONS[finding.sign], "own_difference": finding.difference}
-        rows.append(row | {"matters": finding.matters, "noise": spread.noise})
+        row |= {
+            "share_neither": spread.count(0) / worlds,
+            "share_undefined": (worlds - len(spread.judged) - failed) / worlds,
+            "share_failed": failed / worlds,
+            "worlds": worlds,
+            "failed": failed,
+            "finding": finding.direction,
+            "own_difference": finding.own.difference,
+            "matters": finding.own.matters,
+            "noise": spread.noise,
+        }
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
-def ranks_table(sample: Sample, arms: list[str], findings: list[Finding]) -> pd.DataFrame:
-    """How often each arm is highest, and lowest. Arms too close to the best to matter share that world equally."""
+def rank_shares(levels: pd.DataFrame, matters: float | None) -> pd.DataFrame:
+    """From a row for each world and a column for each arm: how often each arm is highest, and lowest.
+
+    Arms too close to the first to matter share that world equally. Where any arm has no value, none is first.
+    """
+    judged = levels.dropna()
+    close = np.array([least_that_matters(means, matters) for means in judged.to_numpy()])
+    shares = {}
+    for name, signed in (("share_highest", judged), ("share_lowest", -judged)):
+        first = signed.ge(signed.max(axis=1) - close, axis=0)
+        shares[name] = first.div(first.sum(axis=1), axis=0).sum() / len(levels)
+    return pd.DataFrame(shares, dtype=float)
+
+
+def ranks_table(sample: Sample, question: Question, findings: list[Finding]) -> pd.DataFrame:
     parts = []
-    for metric, matters in {finding.metric: finding.matters for finding in findings}.items():
-        levels = pd.DataFrame({arm: sample.levels(arm, metric) for arm in arms})
-        part = pd.DataFrame({"arm": arms, "metric": metric})
-        for name, signed in (("share_highest", levels), ("share_lowest", -levels)):
-            first = signed.ge(signed.max(axis=1) - matters, axis=0)
-            part[name] = first.div(first.sum(axis=1), axis=0).sum().to_numpy() / len(levels)
+    for metric in dict.fromkeys(finding.metric for finding in findings):
+        compared = [question.baseline, *(finding.arm for finding in findings if finding.metric == metric)]
+        levels = pd.DataFrame({arm: sample.levels(arm, metric) for arm in compared})
+        part = rank_shares(levels, question.options.matters.get(metric)).reset_index(names="arm")
+        part.insert(1, "metric", metric)
         parts.append(part)
     return pd.concat(parts, ignore_index=True)

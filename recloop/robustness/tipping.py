@@ -4,26 +4,25 @@ Every arm is run at a few rungs of each range. Where a finding fails, bisection 
 seeds must confirm it. All the searches advance together, so that the workers are kept busy.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from recloop.robustness.assumptions import Assumption
-from recloop.robustness.bench import Bench, Trial
+from recloop.robustness.bench import Evaluator, Trial
+from recloop.robustness.comparison import Comparison
 from recloop.robustness.findings import DIRECTIONS, Finding
-from recloop.robustness.luck import fresh_luck, search_luck
+from recloop.robustness.luck import fresh_replications, search_replications
 from recloop.robustness.question import Question
-from recloop.robustness.worlds import OWN_WORLD, World, distance, is_possible
+from recloop.robustness.worlds import OWN_WORLD, Positions, distance, is_possible
 from recloop.study.axes import Choices
-from recloop.study.statistics import interval
 
 STOPS, RUNGS = 33, 5
 """A range is cut into so many evenly spaced values, of which so many are always run."""
 
-_TRIES_BEYOND_THE_EDGE = (0, 1, 3)  # in stops: at the very edge, luck alone decides whether a finding holds
+_TRIES_BEYOND_THE_EDGE = (0, 1, 3)  # in stops: at the very edge, chance decides whether a finding holds
 _FIRST_LOOK = 2  # fresh runs: if the finding holds in both, the rest are saved
 
 COLUMNS = [
@@ -37,7 +36,7 @@ class Path:
     """Worlds that lead away from the scenario's own, by one assumption in one direction."""
 
     assumption: Assumption
-    worlds: list[World]
+    worlds: list[Positions]
     rungs: list[int]
     """The places among those worlds that are always run."""
 
@@ -46,9 +45,9 @@ class Path:
 class Tip:
     finding: Finding
     assumption: Assumption
-    world: World
-    fresh: dict[str, float]
-    """The difference there on fresh seeds: its `mean`, `low` and `high`."""
+    world: Positions
+    fresh: Comparison
+    """With the baseline there, on fresh seeds."""
 
     @property
     def position(self) -> float:
@@ -56,7 +55,17 @@ class Tip:
 
     @property
     def reversed(self) -> bool:
-        return self.finding.reverses_at(self.fresh["mean"]) and self.fresh["low"] * self.fresh["high"] > 0
+        return self.fresh.sign == -self.finding.sign
+
+    @property
+    def becomes(self) -> str:
+        """The opposite direction, "neither", or "unclear" if noise could hide an effect as strong as the finding."""
+        if self.reversed:
+            return DIRECTIONS[self.fresh.sign]
+        own = self.finding.own
+        scale = self.fresh.matters / own.matters if own.matters else 1
+        greatest = self.finding.sign * self.fresh.difference + self.fresh.margin
+        return "unclear" if greatest > scale * abs(own.difference) else "neither"
 
 
 Search = Generator[Trial, None, Tip | None]
@@ -79,18 +88,18 @@ def paths_from_own_world(question: Question) -> Iterator[Path]:
                 yield Path(assumption, [((key, stop),) for stop in side], places)
 
 
-def rung_worlds(question: Question) -> list[World]:
+def rung_worlds(question: Question) -> list[Positions]:
     return [path.worlds[rung] for path in paths_from_own_world(question) for rung in path.rungs]
 
 
-def find_tips(bench: Bench, findings: list[Finding]) -> list[Tip]:
+def find_tips(evaluator: Evaluator, findings: list[Finding]) -> list[Tip]:
     """For each finding, the nearest first."""
-    question = bench.question
-    rungs = [Trial(world, question.rivals, search_luck(question.options)) for world in rung_worlds(question)]
-    bench.run(rungs, "One assumption at a time")
+    question = evaluator.question
+    rungs = [Trial(world, question.rivals, search_replications(question.options)) for world in rung_worlds(question)]
+    evaluator.run(rungs, "One assumption at a time")
     clear = [finding for finding in findings if finding.traced and finding.sign]
     paths = list(paths_from_own_world(question))
-    searches, tips = [_search(bench, finding, path) for finding in clear for path in paths], []
+    searches, tips = [_search(evaluator, finding, path) for finding in clear for path in paths], []
     while searches:
         needs = {}
         for search in searches:
@@ -98,21 +107,22 @@ def find_tips(bench: Bench, findings: list[Finding]) -> list[Tip]:
                 needs[search] = next(search)
             except StopIteration as end:
                 tips += [end.value] if end.value else []
-        bench.run(needs.values(), "Closing in on tipping points")
+        evaluator.run(needs.values(), "Closing in on tipping points")
         searches = list(needs)
     return sorted(tips, key=lambda tip: (clear.index(tip.finding), distance(question, tip.world), tip.assumption.key))
 
 
-def _search(bench: Bench, finding: Finding, path: Path) -> Search:
-    searching, fresh = search_luck(bench.question.options), fresh_luck(bench.question.options)
+def _search(evaluator: Evaluator, finding: Finding, path: Path) -> Search:
+    searching = search_replications(evaluator.question.options)
+    fresh = fresh_replications(evaluator.question.options)
 
-    def differences(world: World, luck: range) -> NDArray[np.float64]:
-        return bench.differences(world, finding.arm, finding.metric, luck)
+    def compare(world: Positions, replications: Sequence[int]) -> Comparison:
+        return evaluator.compare(world, finding.arm, finding.metric, replications)
 
     def seems_to_fail(place: int) -> bool:
-        return finding.fails_at(differences(path.worlds[place], searching).mean())
+        return finding.fails_in(compare(path.worlds[place], searching))
 
-    if not finding.holds_at(differences(OWN_WORLD, fresh).mean()):
+    if not finding.holds_in(compare(OWN_WORLD, fresh)):
         return None  # these seeds would confirm any value at all
     holding = -1
     for rung in path.rungs:
@@ -121,16 +131,18 @@ def _search(bench: Bench, finding: Finding, path: Path) -> Search:
             while failing - holding > 1:
                 middle = (holding + failing) // 2
                 yield Trial(path.worlds[middle], [finding.arm], searching)
-                holding, failing = (holding, middle) if seems_to_fail(middle) else (middle, failing)
+                if seems_to_fail(middle):
+                    failing = middle
+                else:
+                    holding = middle
             for place in sorted({min(failing + beyond, rung) for beyond in _TRIES_BEYOND_THE_EDGE} | {rung}):
                 world = path.worlds[place]
                 yield Trial(world, [finding.arm], fresh[:_FIRST_LOOK])
-                if all(map(finding.holds_at, differences(world, fresh[:_FIRST_LOOK]))):
+                if all(finding.holds_in(compare(world, [one])) for one in fresh[:_FIRST_LOOK]):
                     continue
                 yield Trial(world, [finding.arm], fresh)
-                gap = {name: float(value) for name, value in interval(differences(world, fresh)).items()}
-                if finding.fails_at(gap["mean"]):
-                    return Tip(finding, path.assumption, world, gap)
+                if finding.fails_in(there := compare(world, fresh)):
+                    return Tip(finding, path.assumption, world, there)
         holding = rung
     return None
 
@@ -140,10 +152,12 @@ def tipping_table(tips: list[Tip]) -> pd.DataFrame:
         (
             *(tip.finding.arm, tip.finding.metric, tip.assumption.key),
             *(tip.assumption.label(position) for position in (tip.position, tip.assumption.own or 0)),
-            DIRECTIONS[tip.finding.sign],
-            DIRECTIONS[-tip.finding.sign if tip.reversed else 0],
-            *(tip.fresh[name] for name in ("mean", "low", "high")),
-            tip.finding.difference,
+            tip.finding.direction,
+            tip.becomes,
+            tip.fresh.difference,
+            tip.fresh.difference - tip.fresh.margin,
+            tip.fresh.difference + tip.fresh.margin,
+            tip.finding.own.difference,
         )
         for tip in tips
     ]

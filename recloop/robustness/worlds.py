@@ -14,29 +14,29 @@ from recloop.robustness.weights import weights_fit
 from recloop.settings.base import Table
 from recloop.settings.errors import InputError
 
-World = tuple[tuple[str, float], ...]
-"""The key and position of each assumption that is set."""
+Positions = tuple[tuple[str, float], ...]
+"""What names a world: the key and position of each assumption that is set."""
 
-OWN_WORLD: World = ()
+OWN_WORLD: Positions = ()
 
 _MOST_POINTS_PER_WORLD = 100
 
 
-def labelled(question: Question, world: World) -> Table:
+def labelled(question: Question, world: Positions) -> Table:
     return {key: question.assumptions[key].label(position) for key, position in world}
 
 
-def distance(question: Question, world: World) -> float:
+def distance(question: Question, world: Positions) -> float:
     """From the scenario's own world, summed over the assumptions."""
     return sum(question.assumptions[key].distance(position) for key, position in world)
 
 
-def is_possible(question: Question, world: World) -> bool:
+def is_possible(question: Question, world: Positions) -> bool:
     values = {key: question.assumptions[key].value(position) for key, position in world}
     return all(weights_fit(scenario, values) for scenario in question.scenarios.values())
 
 
-def settings_in(question: Question, world: World, arm: str) -> Table:
+def settings_in(question: Question, world: Positions, arm: str) -> Table:
     """An assumption that this arm or this world has no key for, such as another rule's, is passed over."""
     table = question.design.arms[arm]
     for key, position in world:  # a part comes before its fields, in the order of the survey
@@ -45,7 +45,7 @@ def settings_in(question: Question, world: World, arm: str) -> Table:
     return table
 
 
-def sample(question: Question, count: int) -> tuple[list[World], NDArray[np.float64]]:
+def sample(question: Question, count: int) -> tuple[list[Positions], NDArray[np.float64]]:
     """The first possible worlds of a scrambled Sobol sequence, and their points in the unit cube.
 
     A larger sample begins with the smaller one. The points have one more coordinate, for the dummy assumption.
@@ -63,7 +63,7 @@ def sample(question: Question, count: int) -> tuple[list[World], NDArray[np.floa
 
 
 def _sobol_points(question: Question) -> Iterator[NDArray[np.float64]]:
-    luck = Draws(question.scenarios[question.baseline].seed).generator("worlds")
-    sequence = qmc.Sobol(len(question.assumptions) + 1, rng=luck)
+    rng = Draws(question.scenarios[question.baseline].seed).generator("worlds")
+    sequence = qmc.Sobol(len(question.assumptions) + 1, rng=rng)
     while True:
         yield from sequence.random(256)

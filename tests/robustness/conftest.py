@@ -28,6 +28,22 @@ class Planted(recloop.Response):
         return 0.5 + 0.5 * (0.6 - self.lever) * shown.stance
 
 
+class Scaled(recloop.Response):
+    """Always showing + earns half as many clicks again as random, at any rate."""
+
+    rate: float = 0.5
+
+    def click_chance(self, shown):
+        return self.rate * (1 + 0.5 * shown.stance)
+
+
+class Late(recloop.Metric):
+    """The mean stance shown, which is undefined in runs of over two steps."""
+
+    def measure(self, now):
+        return now.shown.stance.mean() if 0 < now.step <= 2 else float("nan")
+
+
 class Crossed(recloop.Response):
     """Neither `first` nor `second` has any effect on average; their product decides all."""
 

@@ -1,10 +1,11 @@
+import tomllib
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq
 
 import recloop
 from recloop import theory
-from recloop.robustness.shares import pooled_noise
 
 ERROR = 0.01  # of a difference of two click rates, each over 10,000 items: at most √(2 · 0.25 / 10,000)
 STOP = 1 / 32
@@ -45,9 +46,11 @@ def test_the_planted_assumption_is_the_driver_and_the_idle_one_is_like_the_dummy
 
 def test_the_written_world_does_reverse_the_finding(planted_study):
     (scenario,) = planted_study.folder.glob("reversals/*.toml")
-    assert "lever = 0.75" in scenario.read_text()
+    lever = tomllib.loads(scenario.read_text())["response"]["lever"]
+    assert 0.6 < lever <= 0.75  # the nearest value beyond 0.6 that is always run
     summary = recloop.run(scenario, jobs=1, report=False).summary.set_index("arm")
-    assert summary.difference["plus"] == pytest.approx((0.6 - 0.75) / 2, abs=2 * ERROR)
+    assert summary.difference["plus"] == pytest.approx((0.6 - lever) / 2, abs=2 * ERROR)
+    assert summary.difference["plus"] < 0
 
 
 def test_drivers_that_act_only_together_are_seen(planted, parts, tested):
@@ -65,20 +68,25 @@ def test_identical_arms_differ_in_no_world(tested):
     assert study.ranks.share_highest.tolist() == [0.5] * 4
 
 
-def test_luck_alone_is_seldom_called_a_difference_and_has_no_driver(planted, tested):
+def test_chance_alone_is_seldom_called_a_difference_and_has_no_driver(planted, tested):
     arms = {"one": {"recommender": "random"}, "reseeded": {"recommender": "random", "seed": 1}}
     study = tested(planted | {"arms": arms, "users": {"count": 100}}, worlds=64, **{"sensitivity.matters.ctr": 0})
     row = only_row(study.robustness)
-    assert row.noise == pytest.approx(2 * np.sqrt(2 * 0.25 / 200), rel=3 / np.sqrt(2 * 32))
+    # The median standard deviation of three runs is √ln 2 of the true one, with a relative error of 0.72 / √worlds.
+    assert row.noise == pytest.approx(4.303 * np.sqrt(np.log(2) * 2 * 0.25 / 200 / 3), rel=3 * 0.72 / np.sqrt(64))
     assert row.share_higher + row.share_lower <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / 64)
-    assert (row.finding, row.verdict) == ("neither", "too noisy to tell")
+    assert (row.finding, row.verdict) == ("neither", "no difference")
     assert not study.drivers.stands_out.any()
 
 
-def test_the_noise_is_passed_by_one_run_in_twenty():
-    rng, tries = np.random.default_rng(0), 1000
-    noises = [pooled_noise([*rng.normal(size=(8, 2)), np.array([5.0]), np.full(2, np.nan)]) for _ in range(tries)]
-    assert np.mean(np.abs(rng.normal(size=tries)) > noises) == pytest.approx(0.05, abs=3 * np.sqrt(0.05 / tries))
+def test_a_gain_counts_however_small_the_world_s_rates(planted, parts, tested):
+    """The gain is half the click rate in every world: 0.004 at the least, under 2% of the scenario's own rate."""
+    ranges = {"others": "fixed", "response.rate": {"low": 0.008, "high": 0.5, "log": True}}
+    scenario = planted | {"users": {"count": 100_000}, "response": f"{parts}:Scaled", "sensitivity": ranges}
+    study = tested(scenario, worlds=8)
+    assert only_row(study.robustness).share_higher == 1
+    assert study.tipping.empty
+    assert study.ranks.share_highest.tolist() == [0, 1]
 
 
 def test_tipping_points_and_shares_follow_the_opinion_paper_s_closed_form(tested):

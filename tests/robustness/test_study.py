@@ -24,7 +24,7 @@ def test_more_worlds_extend_a_study_and_workers_change_nothing(planted, planted_
     larger = tested(planted, tmp_path, worlds=6)
     after = stored_runs(tmp_path)
     assert before.items() <= after.items()
-    assert len(after) - len(before) == 2 * 2 * 2  # worlds, arms and replications
+    assert len(after) - len(before) == 2 * 2 * 3  # worlds, arms and replications
     pd.testing.assert_frame_equal(larger.worlds, planted_study.worlds.head(len(larger.worlds)))
 
     for other in ({"sensitivity.response.lever": [0, 0.5]}, {"users.count": 7}):
@@ -41,6 +41,21 @@ def test_a_failed_world_is_counted_and_shown(planted, tested, tmp_path):
     failed = study.worlds[study.worlds.failure != ""]
     assert failed.index.equals(study.worlds.index[study.worlds["response.idle"] > 0.75])
     assert re.search("4 of the 16 worlds failed.*too idle.*1 change of one assumption failed", text_of(tmp_path))
+
+
+def test_a_world_without_a_value_is_undefined_and_not_a_tie(planted, parts, tested, tmp_path):
+    table = {"others": "fixed", "metrics": ["late"], "steps": {"choices": [2, 3]}}
+    study = tested(planted | {"metrics": {"late": f"{parts}:Late"}, "sensitivity": table}, tmp_path, True, worlds=4)
+    row = study.robustness.set_index("metric").loc["late"]
+    assert (row.share_higher, row.share_neither, row.share_undefined, row.verdict) == (0.5, 0, 0.5, "unknown")
+    assert study.tipping.empty
+    assert re.search("in 2 of the 2 worlds that can be judged.*undefined in 2 worlds", text_of(tmp_path))
+
+
+def test_the_report_says_why_an_assumption_was_not_varied(planted_study):
+    assert re.search(
+        "What was not varied.*rewiring.tolerance ?It has no effect without a network", text_of(planted_study.folder)
+    )
 
 
 def test_the_report_opens_in_plain_words_and_says_where_the_finding_reverses(planted_study):
