@@ -1,6 +1,7 @@
 """The docs' examples are run, page by page and in order, in a copy of the examples' folder.
 
 A block after `<!-- not run -->` needs the reader's own files or machines; its TOML is still validated.
+A block that needs an extra is skipped while that is not installed. The page's other blocks still run.
 """
 
 import json
@@ -8,6 +9,8 @@ import re
 import runpy
 import shlex
 import shutil
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -17,11 +20,13 @@ import recloop
 from recloop.cli import app
 from recloop.config.design import read_design
 from recloop.scenarios import presets
+from recloop.settings.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"([^\n]*)\n+```(python|toml|sh)\n(.*?)```", re.DOTALL)
 SHORT = {"steps": 2, "replications": 2}
+EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
 
 
 def name_of(page):
@@ -48,25 +53,54 @@ def check_command(line, skipped, command):
     found.make_context("recloop", arguments)
 
 
+def absent_extra(message):
+    """The extra that recloop's message says to install, if one of its packages is indeed not installed."""
+    for extra, requirements in EXTRAS.items():
+        if f'pip install ".[{extra}]"' in message:
+            packages = [re.match(r"[\w.-]+", requirement)[0] for requirement in requirements]
+            return None if all(any(metadata.distributions(name=package)) for package in packages) else extra
+    return None
+
+
+def check_block(before, language, code, names, command):
+    skipped, saved_as = "not run" in before, re.search(r"Save this as `(.+)`:", before)
+    file = Path(saved_as[1] if saved_as else f"block.{language}")
+    file.write_text(code, "utf-8")
+    if language == "toml":
+        design = read_design(file)
+        assert all(design.settings_of(arm) for arm in design.arms)
+        assert skipped or len(recloop.run(file, jobs=1, **SHORT).outcomes) >= 2
+    elif language == "sh":
+        for line in re.findall(r"^recloop .*", code.replace("\\\n", " "), re.MULTILINE):
+            check_command(line, skipped, command)
+    elif not skipped:
+        exec(compile(code, file.name, "exec"), names)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=name_of)
 def test_the_examples_work(page, command, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
     Path("ratings.csv").write_text("user,item,rating\n" + "".join(f"{n % 7},{n % 31},{n % 5 + 1}\n" for n in range(90)))
-    names = {}
-    for before, language, code in BLOCK.findall(page.read_text("utf-8")):
-        skipped, saved_as = "not run" in before, re.search(r"Save this as `(.+)`:", before)
-        file = Path(saved_as[1] if saved_as else f"block.{language}")
-        file.write_text(code, "utf-8")
-        if language == "toml":
-            design = read_design(file)
-            assert all(design.settings_of(arm) for arm in design.arms)
-            assert skipped or len(recloop.run(file, jobs=1, **SHORT).outcomes) >= 2
-        elif language == "sh":
-            for line in re.findall(r"^recloop .*", code.replace("\\\n", " "), re.MULTILINE):
-                check_command(line, skipped, command)
-        elif not skipped:
-            exec(compile(code, page.name, "exec"), names)
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    names, not_tried = {}, []
+    for number, block in enumerate(blocks, 1):
+        try:
+            check_block(*block, names, command)
+        except (InputError, AssertionError) as error:
+            if not (extra := absent_extra(str(error))):
+                raise
+            not_tried.append(f'block {number} needs pip install ".[{extra}]"')
+    if not_tried:
+        pytest.skip(f"{name_of(page)}: {'; '.join(not_tried)}; the other {len(blocks) - len(not_tried)} passed")
+
+
+def test_only_an_absent_extra_excuses_a_block(monkeypatch):
+    monkeypatch.setitem(EXTRAS, "absent", ["pytest>=8", "recloop-absent-package>=1"])
+    assert absent_extra('run pip install ".[absent]"') == "absent"
+    monkeypatch.setitem(EXTRAS, "present", ["pytest>=8"])
+    assert absent_extra('run pip install ".[present]"') is None
+    assert absent_extra("steps: should be a number") is None
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
