@@ -21,6 +21,7 @@ def env(
 
     An `action` is a "side" for each slot, or a "slate" from the `candidates` that the scenario's recommender lists.
     The reward is the clicks per user, less `price` times the metric `harm`.
+    A `seed` in the scenario or the `overrides` stands for that of the first `reset`.
     """
     try:
         from recloop.learning.environments import PlatformEnv, UsersEnv

@@ -31,6 +31,7 @@ class PlatformEnv(_OnSeat, gymnasium.Env):
 
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
+        super().reset(seed=seat.seed)  # only seeds `np_random`
         self.observation_space = spaces.Box(-1, 1, (seat.places, seat.features), np.float32)
         self.action_space = spaces.MultiDiscrete(np.full(seat.places * seat.slots, seat.choices))
 
@@ -43,7 +44,8 @@ class PlatformEnv(_OnSeat, gymnasium.Env):
         clicks, cost = seat.act(action)
         info = {"clicks": int(clicks.sum()), "harm": seat.harm}
         everyone_left = not seat.present.any()
-        return seat.observe(), float(clicks.mean() - cost), everyone_left, seat.is_over, info
+        observation = seat.observe(is_last=everyone_left or seat.is_over)
+        return observation, float(clicks.mean() - cost), everyone_left, seat.is_over, info
 
 
 class UsersEnv(_OnSeat, VectorEnv):
@@ -53,6 +55,7 @@ class UsersEnv(_OnSeat, VectorEnv):
 
     def __init__(self, seat: Seat) -> None:
         self._seat, self.num_envs = seat, seat.places
+        super().reset(seed=seat.seed)  # only seeds `np_random`
         self.single_observation_space = spaces.Box(-1, 1, (seat.features,), np.float32)
         one_slot, each_slot = spaces.Discrete(seat.choices), spaces.MultiDiscrete([seat.choices] * seat.slots)
         self.single_action_space = one_slot if seat.slots == 1 else each_slot
@@ -72,6 +75,7 @@ class UsersEnv(_OnSeat, VectorEnv):
             return observation, np.zeros(self.num_envs), self._ended.copy(), self._ended.copy(), {}
         clicks, cost = seat.act(actions)
         self._ended = ~seat.present & ~restarting
-        seat.replace(restarting)
+        if not seat.is_over:
+            seat.replace(restarting)
         rewards = np.where(restarting, 0, clicks - cost)
-        return seat.observe(), rewards, self._ended.copy(), np.full(self.num_envs, seat.is_over), {}
+        return seat.observe(is_last=seat.is_over), rewards, self._ended.copy(), np.full(self.num_envs, seat.is_over), {}

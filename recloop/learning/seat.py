@@ -11,10 +11,13 @@ from recloop.config.scenario import Scenario
 from recloop.model.assembly import Prepared
 from recloop.model.inputs import InputReader
 from recloop.model.loop import LoopModel
+from recloop.processes.joining import Joining
 from recloop.recommenders.policies import Policy, SidePolicy, SlatePolicy
 from recloop.settings.base import validate
 from recloop.settings.errors import InputError
 from recloop.sources.catalogues import TwoSides
+
+_FIXED_SPACES = "users cannot join an environment, whose spaces are fixed"
 
 
 class Seat:
@@ -36,6 +39,9 @@ class Seat:
         policy = _policy(given, action, candidates)
         if any("recommender" in change or "slate_size" in change for change in given.changes) or not given.steps:
             raise InputError("the scenario must have steps, and no change of its recommender or slate_size")
+        if any(joining.is_on for settings in given.over_time() for joining in settings.find(Joining)):
+            raise InputError(f"{_FIXED_SPACES}; set joining.rate = 0")
+        self.seed = given.seed if "seed" in given.model_fields_set else None
         record = {"metrics": [harm] if harm else [], "panel": 0, "costly_every": 1, "every": 1 if harm else given.steps}
         self.config = validate(Scenario, given.as_table() | {"recommender": policy.as_table(), "record": record})
         self._prepared, self._harm, self._price = Prepared(InputReader()(self.config)), harm, price or 0.0
@@ -50,18 +56,21 @@ class Seat:
         self._serials = np.arange(self.places)
         return self.observe()
 
-    def observe(self) -> NDArray[np.float32]:
-        """Begin the next step, so that the observation has its new items in it."""
-        self.model.begin_step()
+    def observe(self, is_last: bool = False) -> NDArray[np.float32]:
+        """Unless this is the last observation, begin the next step, so that its new items can be seen."""
+        if not is_last:
+            self.model.begin_step()
         self._rows = self._find_rows()
         if self.model.world.users.ever > self._serials.max() + 1:
-            raise InputError("users cannot join an environment, whose spaces are fixed; set joining.rate = 0")
+            raise InputError(f"{_FIXED_SPACES}, but a process of this scenario has added some")
         self._view = self.model.platform.view()
         return self._by_place(self._policy.observe(self._view))
 
     def act(self, actions: Any) -> tuple[NDArray[np.float64], float]:
         """Finish the step. Returns the clicks in each place, and what the harm costs each user."""
         model, actions = self.model, np.asarray(actions)
+        if model.world.phase is None:
+            raise InputError("the episode is over; call reset() to begin another")
         if actions.size not in (self.places, self.places * self.slots):
             raise InputError(f"there must be an action for each of {self.places} users and {self.slots} slots")
         actions = actions.reshape(self.places, -1)

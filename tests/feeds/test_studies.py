@@ -27,3 +27,6 @@ def test_a_learner_chooses_among_each_users_candidates(action):
     candidates = world.candidates
     env.step(np.zeros(env.action_space.shape, int))
     assert np.array_equal(world.users.shown > 0, np.diff(candidates.starts) > 0)
+    while env.model.running:
+        observation, *_ = env.step(np.zeros(env.action_space.shape, int))
+    assert observation in env.observation_space and world.phase is None

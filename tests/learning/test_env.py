@@ -85,6 +85,48 @@ def test_a_policy_does_as_a_recommender_what_it_did_in_the_environment(small_wor
     assert np.array_equal(seated.users.opinion, env.model.users.opinion)
 
 
+@pytest.mark.parametrize("vector", [False, True])
+def test_the_scenarios_seed_fixes_every_episode(vector):
+    def seeds_of_runs(first_reset, **overrides):
+        env, seeds = recloop.env(SIDES, vector=vector, **overrides), []
+        for seed in (first_reset, None):
+            env.reset(seed=seed)
+            seeds.append(env.model.config.seed)
+        return seeds
+
+    seeded = seeds_of_runs(None, seed=7)
+    assert seeded == seeds_of_runs(7) == seeds_of_runs(7, seed=8)
+    assert len({*seeded, *seeds_of_runs(None, seed=8), *seeds_of_runs(None), *seeds_of_runs(None)}) == 8
+
+
+@pytest.mark.parametrize("joining", [{"joining.rate": 0.01}, {"changes": [{"step": 3, "joining": {"rate": 5}}]}])
+def test_joining_is_refused_before_any_step(joining):
+    with pytest.raises(InputError, match=r"joining\.rate = 0"):
+        recloop.env(SIDES | joining)
+
+
+class NewItem(recloop.Process):
+    phase = "arrive"
+    opens = ("items",)
+
+    def run(self, world):
+        world.add("items", 1)
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_an_episode_ends_with_its_last_step(small_world, vector):
+    env = recloop.env(small_world | {"processes": {"new": NewItem, "churn": Churn}}, vector=vector)
+    env.reset()
+    for _ in range(6):
+        observation, *_ = env.step(env.action_space.sample())
+    world = env.model.world
+    assert (world.step, world.phase, len(world.items)) == (6, None, 90 + 6)
+    assert observation in env.observation_space
+    if not vector:
+        with pytest.raises(InputError, match="call reset"):
+            env.step(env.action_space.sample())
+
+
 def test_policies_keep_the_contract():
     check_part(Greedy, turnover=True)
     check_part(MostRated, turnover=True, inner="random")
