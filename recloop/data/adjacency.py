@@ -42,7 +42,10 @@ def list_matrix(table: CellTable, columns: Mapping[str, str]) -> Listing:
     count = len(table.lines)
     labelled = len(table.columns) == count + 1
     if len(table.columns) != count + labelled:
-        raise InputError(f"{table.source}: has {count:,} rows and {len(table.columns):,} columns, so it is not square")
+        raise InputError(
+            f"{table.source}: has {count:,} rows and {len(table.columns):,} columns, so it is not square; "
+            "leave out totals and notes with `network.skip_columns` or `network.skip_rows`"
+        )
     matrix = read_matrix(table, labelled, _NO_TIE, "weight")
     ids, source, target = matrix.row_ids, matrix.row, matrix.column
     if labelled and table.header and _row_labels(table).intersection(table.header[1:]):

@@ -52,7 +52,7 @@ def read_tabular_graph(
     if konect:
         listing = _list_rows(table, columns, weighted=konect[2] != "unweighted")
         add_up = konect[2] in _KONECT_MULTIGRAPHS and columns.get("weight") != ""
-        return replace(listing, one_way=konect[1] == "asym", repeats_add_up=add_up)
+        return replace(listing, one_way=konect[1] == "asym", repeats="sum" if add_up else None)
     return _list_rows(table, columns, weighted=None)
 
 
@@ -120,6 +120,7 @@ def _list_networkx_rows(path: Path, columns: Mapping[str, str], reading: Reading
         table = read_lines(str(path), without_attributes(text), known_names(NAMES, {}), reading)
     if len(table.columns) != 2 or not len(table.lines):
         raise InputError(f"{path}: needs two ids before each {{…}}; put quotation marks around ids that hold spaces")
+    table = table.selected()
     ids, source, target = _ends(table, 0, 1)
     weight, distrust = weights_and_distrust([attributes.get(line, {}) for line in table.lines], columns, str(path))
     return Listing(ids, source, target, weight, None, {}, table.account({"source": 0, "target": 1}), distrust)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Self, TextIO
 
+from recloop.data.selection import Selection
 from recloop.settings.errors import InputError
 
 
@@ -20,6 +21,13 @@ class Reading:
     header: bool | None = None
     comments: bool | None = None
     sheet: str | None = None
+    selection: Selection | None = None  # None where the user has no such keys, so that no message offers them
+
+    @classmethod
+    def from_keys(cls, prefix: str, **keys: Any) -> Self:
+        """`keys` are the fields of this class and of `Selection`, side by side as in a scenario."""
+        selecting = {name: keys.pop(name, None) for name in ("skip_rows", "skip_columns", "repeats")}
+        return cls(prefix, selection=Selection(prefix, **selecting), **keys)
 
     def key(self, name: str) -> str:
         return self.prefix + name

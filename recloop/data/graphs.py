@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,10 @@ def read_graph(
 ) -> Graph:
     """Read a graph in any supported format. `directed=None` follows the file, else means undirected.
 
-    `options` are the fields of `Reading`, such as `encoding`.
+    `options` are those of `Reading.from_keys`, such as `encoding`.
     """
-    listing = _read_listing(path, columns or {}, matrix, Reading("network.", **options))
+    listing = _read_listing(path, columns or {}, matrix, Reading.from_keys("network.", **options))
+    listing = replace(listing, repeats=options.get("repeats") or listing.repeats)
     return tidy(listing, directed, str(path), path.name)
 
 
@@ -50,6 +52,8 @@ def _read_listing(path: Path, columns: Mapping[str, str], matrix: bool | None, r
     formats = {"Matrix Market": (MATRIX_MARKET, read_matrix_market), **NETWORKX_FORMATS}
     for kind, (start, parse) in formats.items():
         if re.search(start, opening, re.IGNORECASE | re.MULTILINE):
+            if reading.selection and (reading.selection.skip_rows or reading.selection.skip_columns):
+                raise InputError(f"{path}: is {kind}, not a table; remove `network.skip_rows` and `skip_columns`")
             with open_text(path, reading) as text:
                 content = text.read()
             try:

@@ -20,10 +20,14 @@ Ids = NDArray[Any]
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?")
 # Among whole numbers these are gaps, totals, notes, or long ids that a spreadsheet has rounded.
 _STRAY = r"(?i)n/?a|nan|null|none|-+|=+|\?|#.*|(grand )?total:?|sum|\d+\s+#.*|\d(\.\d+)?e\+\d+"
+_NO_VALUE = r"NA|#?N/A|NaN|nan|NULL|null|None"  # as programs write it
 
 
-def index_ids(*columns: Cells) -> tuple[Ids, list[NDArray[np.int32]]]:
-    """The distinct ids of these columns in natural order, and each cell's position among them."""
+def index_ids(*columns: Cells, otherwise: str = "") -> tuple[Ids, list[NDArray[np.int32]]]:
+    """The distinct ids of these columns in natural order, and each cell's position among them.
+
+    `otherwise` ends the message about cells that hold no id.
+    """
     distinct = pc.unique(pa.chunked_array([pc.unique(cells.text) for cells in columns]))
     names = distinct.to_pylist()
     stray = np.asarray(pc.match_substring_regex(distinct, f"^(?:{_STRAY}|)$"))
@@ -31,9 +35,21 @@ def index_ids(*columns: Cells) -> tuple[Ids, list[NDArray[np.int32]]]:
         others = [name for name, odd in zip(names, stray, strict=True) if not odd]
         numeric = bool(others) and all(map(_WHOLE.fullmatch, others))
         for cells in columns:
-            cells.refuse(cells.matches(f"{_STRAY}|" if numeric else ""), "is not an id; mend or remove it")
+            cells.refuse(cells.matches(f"{_STRAY}|" if numeric else ""), "is not an id", True, otherwise)
+            _ask_about_anonymous_rows(cells, otherwise)
     ids, rank = _in_order(names)
     return ids, [rank[np.asarray(pc.index_in(cells.text, distinct))] for cells in columns]
+
+
+def _ask_about_anonymous_rows(cells: Cells, otherwise: str) -> None:
+    """Among text ids, NA may be a name. If it is on more rows than any other id, it more likely stands for nobody."""
+    if cells.selection is None or cells.selection.skip_rows is not None:
+        return
+    anonymous = cells.matches(_NO_VALUE)
+    others = np.asarray(pc.value_counts(cells.text.filter(~anonymous)).field("counts"))
+    if anonymous.sum() > others.max(initial=1):
+        keep = f"; if it is an id, set {cells.selection.setting('skip_rows', {})}"
+        cells.refuse(anonymous, "may mean that there is none", True, otherwise + keep)
 
 
 def _in_order(names: Sequence[str]) -> tuple[Ids, NDArray[np.int32]]:

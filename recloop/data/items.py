@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from recloop.data.cells import Cells
 from recloop.data.files import Reading, counted
 from recloop.data.ids import Ids, index_ids
 from recloop.data.names import ITEM_NAMES, known_names, plain
+from recloop.data.selection import Selection, combine_repeats, describe_repeats
 from recloop.data.table import CellTable
 from recloop.data.tables import read_table
 from recloop.data.values import parse_numbers
@@ -44,11 +46,14 @@ def read_items(
     encoding: str | None = None,
     comments: bool | None = None,
     sheet: str | None = None,
+    **selecting: Any,
 ) -> Items:
-    """Read one of MovieLens's item files, or a table of the user's own."""
+    """Read one of MovieLens's item files, or a table of the user's own. `selecting` are fields of `Selection`."""
     given = dict(columns or {})
     movielens = path.name.lower() in ("u.item", "movies.dat")
-    reading = Reading("catalogue.", "latin-1" if movielens else encoding, comments=comments, sheet=sheet)
+    selection = Selection("catalogue.items_", **selecting)
+    encoding = "latin-1" if movielens else encoding
+    reading = Reading("catalogue.", encoding, comments=comments, sheet=sheet, selection=selection)
     table = read_table(path, known_names(_NAMES, given), reading, sheet_key="items_sheet")
     genres = stance = None
     if table.header is None and not {"genres", "stance"} & set(given):
@@ -73,14 +78,18 @@ def read_items(
 
     cells = table.cells(at["item"], "item")
     ids, (index,) = index_ids(cells)
-    first = cells.first_of_each(index, np.column_stack([part for part in (genres, stance) if part is not None]))
+    if selection.repeats is None:
+        cells.refuse_other_values(index, np.column_stack([part for part in (genres, stance) if part is not None]))
+    how = selection.repeats or "first"
     parts = [counted(len(ids), "item")]
     if genres is not None:
-        genres = genres[first]
+        genres = combine_repeats(index, genres, how)[1] > 0
         parts.append(counted(genres.shape[1], "genre"))
     if stance is not None:
-        stance = stance[first]
+        stance = combine_repeats(index, stance, how)[1]
         parts.append("with stances")
+    if len(ids) < len(index):
+        parts.append(f"{counted(len(index) - len(ids), 'repeat')} {describe_repeats(how)}")
     account = table.account(at) if len(at) > 1 else table.account({}, "it ends in MovieLens 100K's genre flags")
     return Items(ids, genres, stance, f"{path.name}: {', '.join(parts)}", account)
 

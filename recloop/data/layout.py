@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from recloop.data.cells import GAP, is_number
 from recloop.data.files import Reading, some
-from recloop.data.names import plain, shape
+from recloop.data.names import SUMMARY, plain, shape
 from recloop.data.separators import find_separator, numeric_columns, split
 from recloop.data.table import header_question, numbers_its_columns
 from recloop.settings.errors import InputError
@@ -134,7 +134,7 @@ def _names_columns(cells: list[str], below: list[list[str]], known: Collection[s
     """Whether a first line with fewer than two usual names is a header all the same."""
     if not cells[0] and below and all(row[0] for row in below):
         return True  # the blank corner above the names of rows
-    words = {cell for cell in cells if cell and not is_number(cell)}
+    words = {cell for cell in cells if cell and not is_number(cell) and not re.fullmatch(SUMMARY, cell)}
     recurs = any(words.intersection(row) for row in below) or (below and _numbered_alike(cells, below[0]))
     if recurs or is_number(cells[0]):
         return False

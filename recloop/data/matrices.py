@@ -7,8 +7,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recloop.data.cells import GAP, NUMBER, Cells, is_number
+from recloop.data.files import some
 from recloop.data.ids import Ids, index_ids
+from recloop.data.names import SUMMARY
 from recloop.data.table import CellTable
+from recloop.settings.errors import InputError
 
 ZERO = r"[-+]?0*[.,]?0+([eE][-+]?\d+)?"
 
@@ -57,7 +60,9 @@ def read_matrix(table: CellTable, labelled: bool, gap: str, name: str) -> Matrix
     if table.header:
         text = pa.array(table.header[labelled:])
         labels = Cells(table.source, "id", text, np.array(positions) + 1, "column")
-    row_ids, row_of = _ids(table.cells(0, "id") if labelled else None, len(table.lines))
+    row_labels = table.cells(0, "id") if labelled else None
+    ask_about_margins(table, _unlike_ids(row_labels), _unlike_ids(labels), "named unlike the others")
+    row_ids, row_of = _ids(row_labels, len(table.lines))
     column_ids, column_of = _ids(labels, len(positions))
 
     rows, texts = [], []
@@ -69,6 +74,37 @@ def read_matrix(table: CellTable, labelled: bool, gap: str, name: str) -> Matrix
     column = np.repeat(column_of, [len(filled) for filled in rows])
     cells = Cells(table.source, name, pa.chunked_array(texts, pa.string()), table.lines[row], table.unit)
     return Matrix(row_ids, column_ids, row_of[row], column, cells, row_of, column_of)
+
+
+def _unlike_ids(labels: Cells | None) -> list[str]:
+    """The labels that name a total or a mean, and those that have no digit where most labels are numbers."""
+    if labels is None:
+        return []
+    unlike = labels.matches(SUMMARY)
+    if labels.matches(NUMBER).mean() > 0.5:
+        unlike |= labels.matches(r"\D+")
+    return labels.text.filter(unlike).to_pylist()
+
+
+def ask_about_margins(table: CellTable, rows: list[str], columns: list[str], reason: str) -> None:
+    """Stop at the rows and columns with these labels, unless the user has already said which to leave out."""
+    selection = table.reading.selection
+    if selection is None:
+        return
+    found, skip, keep = [], [], []
+    if columns and selection.skip_columns is None:
+        found.append(f"the column{'s' * (len(columns) > 1)} {some(columns)}")
+        skip.append(selection.skipping_columns(columns))
+        keep.append(selection.setting("skip_columns", []))
+    if rows and selection.skip_rows is None:
+        found.append(f"the row{'s' * (len(rows) > 1)} {some(rows)}")
+        skip.append(selection.skipping_rows(table.names[0], rows))
+        keep.append(selection.setting("skip_rows", {}))
+    if found:
+        raise InputError(
+            f"{table.source}: {' and '.join(found)}, {reason}, may hold totals or notes; "
+            f"if so, set {' and '.join(skip)}; if not, set {' and '.join(keep)}"
+        )
 
 
 def _ids(labels: Cells | None, count: int) -> tuple[Ids, NDArray[np.int32]]:

@@ -21,6 +21,8 @@ TIME_NAMES = (
     "time date createdat",
     "eventtime clickedat clicktime clicktimestamp",
 )
+SUMMARY = r"(?i)((grand|row|col|column)[ _]?)?(totals?|sums?|means?|average|avg):?"
+"""The label of a row or column that sums up the others."""
 
 _RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 

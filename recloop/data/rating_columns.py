@@ -90,8 +90,8 @@ def _refuse_unused_ratings(table: CellTable, at: Roles) -> None:
     for position in candidates:
         if table.columns[position].type in (pa.string(), pa.large_string(), pa.bool_()):
             cells = table.cells(position, table.names[position])
-            advice = f'remove such rows, or set rating = "" in `{KEY}` if each row is a click'
-            cells.refuse(cells.matches(_NO_CLICK), f"may mean that this row is no click; {advice}")
+            advice = f'; if each row is a click, set rating = "" in `{KEY}`'
+            cells.refuse(cells.matches(_NO_CLICK), "may mean that this row is no click", True, advice)
 
 
 def is_rating_matrix(table: CellTable, given: Mapping[str, str], scale: tuple[float, float] | None) -> bool:

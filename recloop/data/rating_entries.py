@@ -1,23 +1,22 @@
 """The user–item pairs that a log or a matrix lists, with their values still as written."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.data.cells import GAP, Cells
+from recloop.data.cells import GAP, NUMBER, Cells
 from recloop.data.files import some
 from recloop.data.ids import Ids, index_ids
-from recloop.data.matrices import ZERO, has_row_labels, holds_only_numbers, read_matrix
+from recloop.data.matrices import ZERO, Matrix, ask_about_margins, has_row_labels, holds_only_numbers, read_matrix
 from recloop.data.names import ITEM_NAMES, plain
 from recloop.data.rating_columns import KEY, NAMES, OR_MATRIX, find_roles
-from recloop.data.rating_values import (
-    are_missing,
-    truths_as_counts,
-)
-from recloop.data.table import CellTable
-from recloop.data.values import parse_times
+from recloop.data.rating_values import USUAL_SCALE, truths_as_counts
+from recloop.data.table import CellTable, Roles
+from recloop.data.values import parse_numbers, parse_times
 from recloop.settings.errors import InputError
 
 Scale = tuple[float, float] | None
@@ -48,11 +47,11 @@ def log_entries(table: CellTable, given: Mapping[str, str], scale: Scale, missin
         cells["count"] = truths_as_counts(cells["count"])
     if role in cells:
         no_click = [0] if role == "count" else []
-        kept = ~are_missing(cells[role], [*(missing or ()), *no_click])
+        kept = ~cells[role].mean_any_of([*(missing or ()), *no_click])
         if not kept.any():
             raise InputError(f"{table.source}: every {role} is 0 or missing")
         cells = {name: column.where(kept) for name, column in cells.items()}
-    user_ids, (user,) = index_ids(cells["user"])
+    user_ids, (user,) = index_ids(cells["user"], otherwise=_other_user_column(table, at, given))
     item_ids, (item,) = index_ids(cells["item"])
     time = None
     if "time" in cells and not cells["time"].matches("").all():
@@ -70,10 +69,22 @@ def log_entries(table: CellTable, given: Mapping[str, str], scale: Scale, missin
     return replace(entries, advice=advice, may_be_counts="count" not in given and (bool(scale) or not called_rating))
 
 
+def _other_user_column(table: CellTable, at: Roles, given: Mapping[str, str]) -> str:
+    """Advice for a log with anonymous rows, in which a session may stand for a user."""
+    unused = [table.names[position] for position in table.unused(at)]
+    sessions = [name for name in unused if re.search("session|visit|cookie|device", plain(name))]
+    if not sessions or table.reading.selection is None:
+        return ""
+    setting = table.reading.selection.setting("columns", {**given, "user": sessions[0]})
+    return f"; to take each {sessions[0]} as a user, set {setting}"
+
+
 def matrix_entries(table: CellTable, scale: Scale, missing: Missing) -> Entries:
     zero_is_gap = missing is None and (scale is None or scale[0] > 0)
-    matrix = read_matrix(table, has_row_labels(table), f"{GAP}|{ZERO}" if zero_is_gap else GAP, "rating")
-    kept = ~are_missing(matrix.cells, missing or ())
+    labelled = has_row_labels(table)
+    matrix = read_matrix(table, labelled, f"{GAP}|{ZERO}" if zero_is_gap else GAP, "rating")
+    kept = ~matrix.cells.mean_any_of(missing or ())
+    _ask_about_lines_off_scale(table, matrix, labelled, kept, scale)
     users, items = (matrix.row_ids, matrix.row[kept]), (matrix.column_ids, matrix.column[kept])
     layout = "each row is a user and each column an item"
     if plain(table.names[0]) in " ".join(ITEM_NAMES).split():
@@ -85,3 +96,29 @@ def matrix_entries(table: CellTable, scale: Scale, missing: Missing) -> Entries:
         pair = f"user {some([user_ids[user[at]]])}, item {some([item_ids[item[at]]])}"
         account += f"; the first rating is read as {pair}, rating {some([values.text[at]])}"
     return Entries(user_ids, item_ids, user, item, values, None, 0, account, may_be_counts=True)
+
+
+def _ask_about_lines_off_scale(
+    table: CellTable, matrix: Matrix, labelled: bool, kept: NDArray[np.bool_], scale: Scale
+) -> None:
+    """If all that is no rating lies in a few columns or rows, and fills most of them, these are the trouble."""
+    low, high = scale or USUAL_SCALE
+    numeric = matrix.cells.matches(NUMBER)
+    numbers = parse_numbers(matrix.cells.where(numeric))
+    misfit = kept & ~numeric
+    misfit[numeric] = kept[numeric] & ((numbers < low) | (numbers > high))
+
+    def mostly_misfit(line: NDArray[np.int32], count: int) -> NDArray[np.bool_]:
+        misfits = np.bincount(line[misfit], minlength=count)
+        return (misfits > 1) & (2 * misfits > np.bincount(line[kept], minlength=count))
+
+    odd_column = mostly_misfit(matrix.column, len(matrix.column_ids))
+    if odd_column.mean() >= 0.5:
+        return
+    misfit &= ~odd_column[matrix.column]
+    odd_row = mostly_misfit(matrix.row, len(matrix.row_ids)) & labelled
+    if odd_row.mean() >= 0.5 or (misfit & ~odd_row[matrix.row]).any():
+        return
+    rows = table.cells(0, "id").text.filter(odd_row[matrix.row_order]).to_pylist()
+    columns = list(compress(table.names[labelled:], odd_column[matrix.column_order]))
+    ask_about_margins(table, rows, columns, f"where most values are not ratings from {low:g} to {high:g}")

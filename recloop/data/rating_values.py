@@ -1,30 +1,19 @@
 """Ratings and counts, brought onto 1–5."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recloop.data.cells import Cells, is_number
+from recloop.data.cells import Cells
 from recloop.data.values import parse_amounts, parse_numbers
 from recloop.settings.errors import InputError
 
 CLICK = 5
 """The rating that a click stands for."""
-
-
-def are_missing(cells: Cells, missing: Sequence[float | str]) -> NDArray[np.bool_]:
-    """Which cells hold one of the values that stand for no rating, however it is spelled."""
-
-    def meaning(text: str) -> float | str:
-        return float(text.replace(",", ".").replace("−", "-")) if is_number(text) else text.casefold()
-
-    meanings = {meaning(str(value)) for value in missing}
-    spellings = [text for text in cells.text.unique().to_pylist() if meaning(text) in meanings]
-    return np.asarray(pc.is_in(cells.text, pa.array(spellings, pa.string())))
+USUAL_SCALE = (0.5, 5)
+"""Ratings between these are used as they are."""
 
 
 def truths_as_counts(cells: Cells) -> Cells:
@@ -63,7 +52,7 @@ def on_scale(
     cells: Cells, values: NDArray[np.float64], scale: tuple[float, float] | None, otherwise: str
 ) -> NDArray[np.float32]:
     """Ratings on 1–5. `otherwise` ends the message about one that is off the scale."""
-    low, high = scale or (0.5, 5)
+    low, high = scale or USUAL_SCALE
     if not -np.inf < low < high < np.inf:
         raise InputError(f"`catalogue.scale` is [{low:g}, {high:g}], but must be [low, high] with low < high")
     outside = (values < low) | (values > high)

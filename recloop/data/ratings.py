@@ -21,6 +21,7 @@ from recloop.data.rating_values import (
     parse_values,
     spread_by_rank,
 )
+from recloop.data.selection import Repeats, combine_repeats, describe_repeats
 from recloop.data.tables import read_table
 from recloop.settings.errors import InputError
 
@@ -50,9 +51,9 @@ def read_ratings(
     matrix: bool | None = None,
     **options: Any,
 ) -> Ratings:
-    """Read ratings, counts or clicks. `options` are the fields of `Reading`, such as `encoding`."""
+    """Read ratings, counts or clicks. `options` are those of `Reading.from_keys`, such as `encoding`."""
     given = dict(columns or {})
-    table = read_table(path, known_names(NAMES, given), Reading("catalogue.", **options))
+    table = read_table(path, known_names(NAMES, given), Reading.from_keys("catalogue.", **options))
     if matrix is None and is_rating_matrix(table, given, scale):
         if any(given.values()):
             raise InputError(
@@ -63,52 +64,49 @@ def read_ratings(
     entries = matrix_entries(table, scale, missing) if matrix else log_entries(table, given, scale, missing)
     if not len(entries.user):
         raise InputError(f"{path}: has no ratings or clicks but those that are 0 or missing")
-    return _one_for_each_pair(path, entries, scale, asks_about_zeros=missing is None)
+    return _one_for_each_pair(path, entries, scale, options.get("repeats"), asks_about_zeros=missing is None)
 
 
-def _one_for_each_pair(path: Path, entries: Entries, scale: Scale, asks_about_zeros: bool) -> Ratings:
-    """A repeated pair keeps its latest rating, is one click, or has the sum of its counts."""
+def _one_for_each_pair(
+    path: Path, entries: Entries, scale: Scale, how: Repeats | None, asks_about_zeros: bool
+) -> Ratings:
+    """Unless `how` says otherwise, a repeated pair keeps its latest rating, is one click, or sums its counts."""
     cells, account = entries.values, entries.account
     pair = entries.user.astype(np.int64) * len(entries.item_ids) + entries.item
-    keep = _latest(pair, entries.time)
-    repeats = f"{counted(len(pair) - len(keep), 'repeat')} dropped"
     values = np.ones(len(pair)) if cells is None else parse_values(cells)
+    are_clicks = cells is None or (scale is None and bool((values == 1).all()))
 
-    if cells is None or (scale is None and (values == 1).all()):
-        noun, rating = "click", np.full(len(keep), CLICK, np.float32)
+    if are_clicks and how != "sum":
+        noun, repeats = "click", "dropped"
+        keep, _ = combine_repeats(pair, values, how or "last", entries.time)
+        rating = np.full(len(keep), CLICK, np.float32)
         account += f"; each pair is a click, which stands for a rating of {CLICK}"
-    elif cells.name == "count" or (entries.may_be_counts and look_like_counts(values)):
-        totals = np.bincount(np.unique(pair, return_inverse=True)[1], values)
-        noun, rating = "count", spread_by_rank(totals)
-        repeats = repeats.replace("dropped", "added up")
-        if cells.name == "rating":
+    elif cells is None or are_clicks or cells.name == "count" or (entries.may_be_counts and look_like_counts(values)):
+        noun, repeats = "count", describe_repeats(how or "sum", entries.time)
+        keep, counts = combine_repeats(pair, values, how or "sum", entries.time)
+        rating = spread_by_rank(counts)
+        if cells and cells.name == "rating" and not are_clicks:
             account += f'; assumed from their long tail that the ratings are counts (count = "" in `{KEY}` denies it)'
         account += "; counts are spread over 1–5 by rank"
     else:
+        if how == "sum":
+            raise InputError(f'{path}: ratings cannot be added up; set `catalogue.repeats = "mean"`')
         if asks_about_zeros:
             check_zeros(str(path), values, scale)
-        noun, rating = "rating", on_scale(cells, values, scale, entries.advice)[keep]
-        if len(keep) < len(pair):
-            repeats += f", keeping the latest by {'row order' if entries.time is None else 'time'}"
+        noun, repeats = "rating", describe_repeats(how or "last", entries.time)
+        keep, rating = combine_repeats(
+            pair, on_scale(cells, values, scale, entries.advice), how or "last", entries.time
+        )
+        rating = rating.astype(np.float32, copy=False)
     if scale and noun != "rating":
         account += "; `catalogue.scale` is not used"
 
     note = (
         f"{path.name}: {counted(len(keep), noun)} by {counted(len(entries.user_ids), 'user')} "
-        f"of {counted(len(entries.item_ids), 'item')}; {repeats}"
+        f"of {counted(len(entries.item_ids), 'item')}; {counted(len(pair) - len(keep), 'repeat')} "
+        f"{repeats if len(keep) < len(pair) else 'dropped'}"
     )
     if entries.left_out:
         note += f"; {counted(entries.left_out, 'row')} with no {noun} left out"
     user, item, time = entries.user[keep], entries.item[keep], None if entries.time is None else entries.time[keep]
     return Ratings(entries.user_ids, entries.item_ids, user, item, rating, time, noun != "rating", note, account)
-
-
-def _latest(pair: NDArray[np.int64], time: NDArray[np.float64] | None) -> NDArray[np.intp]:
-    """The row to keep for each pair, in order. The sorts are stable, so later rows win ties."""
-    order = np.argsort(pair, kind="stable")
-    last = np.append(np.diff(pair[order]) != 0, True)
-    if time is not None:
-        repeated = ~(last & np.roll(last, 1))
-        rows = order[repeated]
-        order[repeated] = rows[np.lexsort((time[rows], pair[rows]))]
-    return order[last]

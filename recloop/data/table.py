@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recloop.data.cells import GAP, NUMBER, Cells, is_number
-from recloop.data.files import Reading, some
+from recloop.data.files import Reading, counted, some
 from recloop.data.names import Names, plain, shape
 from recloop.settings.errors import InputError
 
@@ -29,11 +29,17 @@ class CellTable:
     unit: str  # what `lines` counts: line or row
     reading: Reading
     skipped: Sequence[int] = ()  # the lines that held titles, comments or the header again
+    file_numbers: Sequence[int] = ()  # each column's number in the file, once some have been left out
+    left_out: Sequence[str] = ()  # what the user's selection removed, in words
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self.file_numbers or range(1, len(self.columns) + 1)
 
     @property
     def names(self) -> list[str]:
         """What the user calls each column in `columns`."""
-        return self.header or [str(at + 1) for at in range(len(self.columns))]
+        return self.header or [str(number) for number in self.numbers]
 
     @property
     def is_unnamed(self) -> bool:
@@ -45,7 +51,36 @@ class CellTable:
             text = _as_text(self.columns[position])
         except pa.ArrowException:
             raise InputError(f"{self.source}: the {name} column holds neither text nor numbers") from None
-        return Cells(self.source, name, text, self.lines, self.unit)
+        column = self.header[position] if self.header else str(self.numbers[position])
+        return Cells(self.source, name, text, self.lines, self.unit, column, self.reading.selection)
+
+    def selected(self) -> "CellTable":
+        """Without the rows and columns that the user leaves out. Lines and columns keep their numbers."""
+        selection = self.reading.selection
+        if selection is None or not (selection.skip_rows or selection.skip_columns):
+            return self
+        skipped = np.zeros(len(self.lines), bool)
+        left_out = []
+        for name, marks in (selection.skip_rows or {}).items():
+            cells = self.cells(self.position(name, f"{selection.prefix}skip_rows"), name)
+            marked = cells.are_among([mark.strip() for mark in marks if isinstance(mark, str)])
+            marked |= cells.mean_any_of([mark for mark in marks if not isinstance(mark, str)])
+            skipped |= marked
+            left_out.append(f"{counted(marked.sum(), 'row')} with {some(marks)} in column {name!r}")
+        dropped = {self.position(name, f"{selection.prefix}skip_columns") for name in selection.skip_columns or ()}
+        if dropped:
+            left_out.append(f"{counted(len(dropped), 'column')} ({some(self.names[at] for at in sorted(dropped))})")
+        kept = [at for at in range(len(self.columns)) if at not in dropped]
+        if skipped.all() or len(kept) < 2:
+            raise InputError(f"{self.source}: no table remains after leaving out {' and '.join(left_out)}")
+        return replace(
+            self,
+            header=self.header and [self.header[at] for at in kept],
+            columns=[self.columns[at].filter(~skipped) for at in kept],
+            lines=self.lines[~skipped],
+            file_numbers=[self.numbers[at] for at in kept],
+            left_out=left_out,
+        )
 
     def first_row(self) -> list[str]:
         return [str(column[0]).strip() if column[0].is_valid else "" for column in self.columns]
@@ -66,8 +101,8 @@ class CellTable:
             raise InputError(f"{self.source}: {len(found)} columns are called {name!r}; rename all but one")
         if found:
             return found[0]
-        if name.isdecimal() and 1 <= int(name) <= len(self.columns):
-            return int(name) - 1
+        if name.isdecimal() and int(name) in self.numbers:
+            return self.numbers.index(int(name))
         raise InputError(f"{self.source}: has no column {name!r}, which `{key}` names; {self._choices()}")
 
     def roles(self, usual: Names, given: Mapping[str, str], key: str, needed: Sequence[str] = ()) -> Roles:
@@ -104,7 +139,7 @@ class CellTable:
         if self.header:
             return f"the columns are {some(self.header, 12)}"
         return (
-            f'no header was recognised, so the columns are "1" to "{len(self.columns)}", '
+            f"no header was recognised, so the columns are {some(self.names, 12)}, "
             f"and the first row is {some(self.first_row())}"
         )
 
@@ -136,6 +171,8 @@ class CellTable:
             parts.append(f"assumed that {', and that '.join(assumed)}")
         if roles and (unused := self.unused(roles)):
             parts.append(f"columns not used: {some(self.names[at] for at in unused)}")
+        if self.left_out:
+            parts.append(f"left out: {' and '.join(self.left_out)}")
         if self.skipped:
             listed = ", ".join(map(str, self.skipped[:5]))
             more = f" and {len(self.skipped) - 5:,} more" if len(self.skipped) > 5 else ""

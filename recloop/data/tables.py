@@ -9,7 +9,7 @@ from typing import Any
 from recloop.data.cells import Cells
 from recloop.data.delimited import read_lines
 from recloop.data.files import Reading, open_text, opening_of
-from recloop.data.names import Names, known_names
+from recloop.data.names import Names, known_names, plain
 from recloop.data.table import CellTable
 from recloop.data.table_formats import PARQUET, WORKBOOKS, read_json, read_parquet, sheet_as_lines
 from recloop.settings.errors import InputError
@@ -37,6 +37,9 @@ def read_columns(
 
 def read_table(path: Path, known: Collection[str], reading: Reading, sheet_key: str = "sheet") -> CellTable:
     """`known` holds the plain names by which to recognise a header."""
+    if selection := reading.selection:
+        named = [*(selection.skip_rows or ()), *(selection.skip_columns or ())]
+        known = {*known, *(plain(name) for name in named if name and not name.isdecimal())}
     if path.suffix.lower() in PARQUET:
         table = read_parquet(path, reading)
     elif path.suffix.lower() in WORKBOOKS:
@@ -49,4 +52,4 @@ def read_table(path: Path, known: Collection[str], reading: Reading, sheet_key: 
             table = read_lines(str(path), text, known, reading)
     if not len(table.lines):
         raise InputError(f"{path}: has a header but no rows")
-    return table
+    return table.selected()

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from recloop.data.files import counted, some
 from recloop.data.ids import Ids
+from recloop.data.selection import Repeats, Selection, combine_repeats, describe_repeats, disagreeing
 from recloop.settings.errors import InputError
 
 
@@ -36,7 +37,7 @@ class Listing:
     attributes: dict[str, NDArray[np.object_]]
     account: str = ""
     distrust: NDArray[np.bool_] | None = None
-    repeats_add_up: bool = False
+    repeats: Repeats | None = None  # None if a repeated tie must have the same weight
 
 
 def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Graph:
@@ -60,6 +61,7 @@ def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Gra
     real = ~(loop | weightless | distrust)
     source, target, weight = source[real], target[real], weight[real]
     backwards = source > target
+    row = np.arange(len(source))
     if not len(source):
         raise InputError(f"{origin}: has no ties between two different nodes")
     if not directed:
@@ -68,29 +70,30 @@ def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Gra
         mutual = ~np.broadcast_to(listing.one_way, real.shape)[real]
         source, target = np.append(source, target[mutual]), np.append(target, source[mutual])
         weight = np.append(weight, weight[mutual])
+        row = np.append(row, row[mutual])
 
     pair = source.astype(np.int64) * len(ids) + target
-    _, first, same = np.unique(pair, return_index=True, return_inverse=True)
-    if listing.repeats_add_up:
-        weight = np.bincount(same, weight)[same].astype(np.float64)
-    if (differs := weight != weight[first[same]]).any():
-        fix = 'list it once, or set weight = "" in `network.columns` to leave the weights out'
-        if not directed and _each_way_agrees(2 * pair + backwards, weight):
+    if listing.repeats is None and (differs := disagreeing(pair, weight)).any():
+        combining = Selection("network.").combining("sum", "mean", "first", "last")
+        fix = f'set {combining}, or weight = "" in `network.columns` to leave the weights out'
+        if not directed and not disagreeing(2 * pair + backwards, weight).any():
             fix = f"set `network.directed` = true if each way has its own weight, or {fix}"
-        refuse(differs, f"but is also listed with another; {fix}")
+        at = differs.argmax()
+        raise InputError(
+            f"{origin}: lists {counted(len(np.unique(pair[differs])), 'tie')} again with another weight, such as "
+            f"that between {some([ids[source[at]]])} and {some([ids[target[at]]])}; {fix}"
+        )
+    kept, weight = combine_repeats(pair, weight, listing.repeats or "first", row)
 
-    repeats, loops = counted(len(pair) - len(first), "repeat"), counted(loop.sum(), "loop")
-    dropped = f"{repeats} added up and {loops} dropped" if listing.repeats_add_up else f"{repeats} and {loops} dropped"
+    repeats, loops = counted(len(pair) - len(kept), "repeat"), counted(loop.sum(), "loop")
+    if listing.repeats:
+        repeats += f" {describe_repeats(listing.repeats)}"
+    dropped = f"{repeats} and {loops} dropped"
     for unwanted, kind in ((weightless, "weight 0"), (distrust, "distrust")):
         if unwanted.any():
             dropped += f", and {counted(unwanted.sum(), 'tie')} of {kind}"
-    graph = Graph(ids, source[first], target[first], weight[first], directed, listing.attributes, "", listing.account)
+    graph = Graph(ids, source[kept], target[kept], weight, directed, listing.attributes, "", listing.account)
     return replace(graph, note=f"{name}: {_size(graph)}; {dropped}")
-
-
-def _each_way_agrees(arc: NDArray[np.int64], weight: NDArray[np.float64]) -> bool:
-    _, first, same = np.unique(arc, return_index=True, return_inverse=True)
-    return bool((weight == weight[first[same]]).all())
 
 
 def connected_sample(graph: Graph, size: int, rng: np.random.Generator) -> Graph:

@@ -12,9 +12,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recloop.data.cells import Cells
-from recloop.data.files import Reading, some
-from recloop.data.ids import Ids, index_ids
+from recloop.data.files import Reading, counted, some
+from recloop.data.ids import Ids, index_ids, positions_in
 from recloop.data.names import USER_NAMES, known_names, plain
+from recloop.data.selection import Selection, combine_repeats, describe_repeats
 from recloop.data.tables import read_table
 from recloop.data.ties import Graph
 from recloop.data.values import parse_numbers
@@ -32,10 +33,19 @@ class Column:
     lines: NDArray[np.int64] | None  # None for a node attribute
     unit: str = "line"
     account: str = ""  # how the file was understood
+    owners: NDArray[np.integer] | None = None
+    """Where each user gets the mean of several values: for each value, the position of its user in `ids`."""
+    selection: Selection | None = None
 
     def take(self, positions: NDArray[np.intp]) -> "Column":
-        lines = None if self.lines is None else self.lines[positions]
-        return replace(self, ids=self.ids[positions], values=self.values[positions], lines=lines)
+        """The column of the users at these positions, which are distinct."""
+        rows, owners = positions, None
+        if self.owners is not None:
+            new_owners = positions_in(positions, self.owners)
+            rows = np.flatnonzero(new_owners >= 0)
+            owners = new_owners[rows]
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, ids=self.ids[positions], values=self.values[rows], lines=lines, owners=owners)
 
     def numbers(
         self, words: Mapping[str, float | str], low: float, high: float, scale: tuple[float, float] | None = None
@@ -51,12 +61,14 @@ class Column:
                 f"is outside [{least:g}, {most:g}] (the values run from {numbers.min():g} to {numbers.max():g}); "
                 "mend it, or give the ends of their scale as `scale` = [lowest, highest]",
             )
-        if scale is None:
-            return numbers
-        return np.where(is_word, numbers, low + (high - low) * (numbers - least) / (most - least))
+        if scale is not None:
+            numbers = np.where(is_word, numbers, low + (high - low) * (numbers - least) / (most - least))
+        return numbers if self.owners is None else combine_repeats(self.owners, numbers, "mean")[1]
 
     def labels(self, words: Mapping[str, float | str] | None = None) -> NDArray[np.object_]:
         """The values as text, renamed by `words`. Spellings that differ only in case become the commonest of them."""
+        if self.owners is not None:
+            raise InputError(f'{self.source}: groups have no mean; set `repeats = "first"` (or "last")')
         names = {word: name for word, name in (words or {}).items() if isinstance(name, str)}
         values, _ = self._translated(names)
         self._cells(values).refuse(values == "", "is blank")
@@ -76,22 +88,30 @@ class Column:
 
     def _cells(self, text: NDArray[np.object_] | list[str]) -> Cells:
         places = self.ids if self.lines is None else self.lines
-        return Cells(self.source, self.name, pa.array(text, pa.string()), places, self.unit)
+        column = None if self.lines is None else self.name
+        return Cells(self.source, self.name, pa.array(text, pa.string()), places, self.unit, column, self.selection)
 
 
 def read_user_column(path: Path, *, id: str | None, column: str, **options: Any) -> Column:
     """Read one column of a table of users. `id=None` takes the column with a usual name for an id."""
     given = {} if id is None else {"id": id}
-    table = read_table(path, known_names(_ID_NAMES, given | {"column": column}), Reading(**options))
+    reading = Reading.from_keys("", **options)
+    table = read_table(path, known_names(_ID_NAMES, given | {"column": column}), reading)
     position = table.position(column, "column")
     at = table.roles(_ID_NAMES, given, "id", needed=("id",))
     values, cells = np.asarray(table.cells(position, column).text), table.cells(at["id"], "id")
     ids, (index,) = index_ids(cells)
-    compared = values if len(ids) == len(values) else np.array([_word(value) for value in values], object)
-    first = cells.first_of_each(index, compared)
-    return Column(
-        str(path), column, ids, values[first], table.lines[first], table.unit, table.account(at | {"value": position})
-    )
+    how = options.get("repeats")
+    account = table.account(at | {"value": position})
+    if len(ids) < len(index):
+        if how is None:
+            cells.refuse_other_values(index, np.array([_word(value) for value in values], object))
+        account += f"; {counted(len(index) - len(ids), 'repeat')} {describe_repeats(how or 'first')}"
+    whole = Column(str(path), column, ids, values, table.lines, table.unit, account, selection=reading.selection)
+    if how == "mean":  # it has to wait until `words` has made numbers of the values
+        return replace(whole, owners=index)
+    rows, values = combine_repeats(index, values, how or "first")
+    return replace(whole, values=values, lines=table.lines[rows])
 
 
 def attribute_column(graph: Graph, name: str, source: str) -> Column:

@@ -21,14 +21,14 @@ def parse_numbers(cells: Cells, not_number: str = "is not a number") -> NDArray[
     try:
         numbers = np.asarray(cells.text.cast(pa.float64()))
     except pa.ArrowInvalid:
-        cells.refuse(~cells.matches(NUMBER), not_number)
+        cells.refuse(~cells.matches(NUMBER), not_number, skippable=True)
         comma, grouped = cells.matches(".*,.*"), cells.matches(_GROUPED)
         # 1,234 is a fraction only beside the likes of 0,5, and then 1.234 is in doubt.
         doubtful = grouped & ~comma if (comma & ~grouped).any() else grouped & comma
         cells.refuse(doubtful, "may be a fraction or thousands; write decimal points and no other marks")
         text = pc.replace_substring(pc.replace_substring(cells.text, ",", "."), "−", "-")
         numbers = np.asarray(text.cast(pa.float64()))
-    cells.refuse(~np.isfinite(numbers), "is not a finite number")
+    cells.refuse(~np.isfinite(numbers), "is not a finite number", skippable=True)
     return numbers
 
 

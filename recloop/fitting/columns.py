@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from recloop.data.cells import Cells
 from recloop.data.ids import align, index_ids
 from recloop.data.names import ITEM_NAMES
+from recloop.data.selection import combine_repeats
 from recloop.data.tables import read_columns
 from recloop.data.values import parse_numbers
 
@@ -41,7 +42,8 @@ def stances_of_items(
     listed = read_columns(path, _ITEM_FILE, needed=list(_ITEM_FILE), given=given, key=COLUMN_OPTION, encoding=encoding)
     known, (listed_item,) = index_ids(listed["item"])
     stance = stances_in(listed["stance"], may_be_blank=False)
-    stance = stance[listed["item"].first_of_each(listed_item, stance)]
+    listed["item"].refuse_other_values(listed_item, stance)
+    _, stance = combine_repeats(listed_item, stance, "first")
 
     def look_up(shown: Cells) -> NDArray:
         ids, (item,) = index_ids(shown)

@@ -138,21 +138,18 @@ class InputReader:
         return column
 
     def _add_ratings(self, inputs: Inputs, catalogue: RatingsFile) -> str:
-        named = catalogue.named_columns
         path, item_path = locate_ratings(catalogue.path)
         item_path = Path(catalogue.items) if catalogue.items else item_path
         read = self._once(read_ratings, path, **catalogue.reading_of_ratings())
         inputs.files.append(path)
         inputs.add_notes(read.note, read.account)
         genres = stance = None
-        if not item_path and (unread := named("id", "genres", "stance")):
+        if not item_path and (unread := catalogue.named_columns("id", "genres", "stance")):
             raise SettingError(
                 f"catalogue.columns.{next(iter(unread))}", "names a column of the item file; set catalogue.items"
             )
         if item_path:
-            columns = named("genres", "stance") | ({"item": name} if (name := catalogue.columns.get("id")) else {})
-            options = {"encoding": catalogue.encoding, "comments": catalogue.comments, "sheet": catalogue.items_sheet}
-            items = self._once(read_items, item_path, columns=named("item") | columns, **options)
+            items = self._once(read_items, item_path, **catalogue.reading_of_items())
             rows = align(read.item_ids, str(path), items.ids, str(item_path), allow_extra=True)
             genres = None if items.genres is None else items.genres[rows]
             stance = None if items.stance is None else items.stance[rows]

@@ -1,8 +1,8 @@
 """The keys that every table in a file has."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from recloop.settings.base import Settings
 
@@ -13,7 +13,20 @@ def _rising(scale: tuple[float, float]) -> tuple[float, float]:
     return scale
 
 
+def _number_as_text(column: Any) -> Any:
+    return str(column) if type(column) is int else column
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, int | float | str) else given
+
+
 Scale = Annotated[tuple[float, float], AfterValidator(_rising)]
+ColumnName = Annotated[str, BeforeValidator(_number_as_text)]
+"""A column's name, or its number counted from 1."""
+OneOrSeveral = BeforeValidator(_as_list)
+RowMarks = dict[ColumnName, Annotated[list[bool | int | float | str], OneOrSeveral]]
+"""For each column, the values that mark a row."""
 
 
 class TableFile(Settings):
@@ -23,6 +36,15 @@ class TableFile(Settings):
     header: bool | None = Field(None, description="Whether the first row names the columns, if that is not plain.")
     comments: bool | None = Field(None, description='Whether a line such as "#a,b" is a comment and not a row.')
     sheet: str | None = Field(None, description="The sheet to read, in a workbook with several.")
+    skip_rows: RowMarks | None = Field(
+        None, description='Rows to leave out, by their values in a column, such as { user = ["NA", ""] }.'
+    )
+    skip_columns: Annotated[list[ColumnName], OneOrSeveral] | None = Field(
+        None, description='Columns to leave out, such as ["total"].'
+    )
+    repeats: Literal["mean", "first", "last", "sum"] | None = Field(
+        None, description="How to combine the rows of one pair or tie: mean, first, last or sum."
+    )
 
     def reading(self) -> dict[str, Any]:
         """These keys, as the readers take them."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from pydantic_core import core_schema
 from recloop.settings.base import refusal
 from recloop.settings.markers import ImpliesKind, PathText
 from recloop.settings.part import Part
-from recloop.settings.table_file import Scale, TableFile
+from recloop.settings.table_file import ColumnName, Scale, TableFile
 
 
 class Values(Part):
@@ -173,8 +173,11 @@ class TableColumn(TableFile, Lookup, kind="table"):
     """A column of a table with one row per user. A `path` means this."""
 
     path: Annotated[PathText, ImpliesKind()] = Field(description="A CSV, Excel, JSON lines or Parquet file.")
-    column: str = Field(description="The column that holds the values.")
-    id: str | None = Field(None, description="The column that holds the users' ids, if its name is unusual.")
+    column: ColumnName = Field(description="The column that holds the values.")
+    id: ColumnName | None = Field(None, description="The column that holds the users' ids, if its name is unusual.")
+    repeats: Literal["mean", "first", "last"] | None = Field(
+        None, description="How to combine the rows of one user: mean, first or last."
+    )
 
 
 class NodeAttribute(Lookup, kind="attribute"):

@@ -12,7 +12,7 @@ from recloop.settings.markers import ImpliesKind, PathText
 from recloop.settings.outline import Outline
 from recloop.settings.part import Part
 from recloop.settings.plausible import Plausible
-from recloop.settings.table_file import TableFile
+from recloop.settings.table_file import ColumnName, TableFile
 from recloop.world.ties import Ties
 from recloop.world.users import Users
 
@@ -42,7 +42,7 @@ class NetworkFile(TableFile, GivenNetwork, kind="file"):
     path: Annotated[PathText, ImpliesKind()] = Field(
         description="An edge list, a matrix, or a GML, GraphML, GEXF, Pajek or Matrix Market file."
     )
-    columns: dict[Literal["source", "target", "weight", "sign"], str] = Field(
+    columns: dict[Literal["source", "target", "weight", "sign"], ColumnName] = Field(
         {}, description="Unusual column names. Ties with a negative sign are distrust, and are dropped."
     )
     matrix: bool | None = Field(None, description="Whether the table is an adjacency matrix, if that is not plain.")

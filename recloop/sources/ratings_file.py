@@ -3,7 +3,7 @@
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from recloop.data.datasets import NAMED
 from recloop.data.rated_items import RatedItems
@@ -13,7 +13,7 @@ from recloop.recommenders.als import fit_clicks
 from recloop.settings.markers import ImpliesKind, IsPath, PathText
 from recloop.settings.outline import Outline, Stock
 from recloop.settings.plausible import Plausible
-from recloop.settings.table_file import Scale, TableFile
+from recloop.settings.table_file import ColumnName, OneOrSeveral, RowMarks, Scale, TableFile
 from recloop.sources.catalogues import SPREAD_OF_STANCES, Renewable, Stance, drawn_stances
 from recloop.world.catalogue import Catalogue, Truth
 
@@ -32,12 +32,18 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     )
     items: PathText | None = Field(None, description="A file of the items' genres or stances.")
     items_sheet: str | None = Field(None, description="The item file's sheet, in a workbook with several.")
-    columns: dict[Literal["user", "item", "rating", "count", "time", "id", "genres", "stance"], str] = Field(
+    items_skip_rows: RowMarks | None = Field(None, description="As skip_rows, for the item file.")
+    items_repeats: Literal["mean", "first", "last"] | None = Field(
+        None, description="How to combine the rows of one item: mean, first or last."
+    )
+    columns: dict[Literal["user", "item", "rating", "count", "time", "id", "genres", "stance"], ColumnName] = Field(
         {}, description='Unusual column names in either file, such as { user = "member" }; id is the item file’s.'
     )
     matrix: bool | None = Field(None, description="Whether rows are users and columns items, if that is not plain.")
     scale: Scale | None = Field(None, description="The file's [lowest, highest] rating, mapped onto 1–5.")
-    missing: list[float | str] | None = Field(None, description='Values that mean no rating, such as 0 or [0, "NA"].')
+    missing: Annotated[list[float | str] | None, OneOrSeveral] = Field(
+        None, description='Values that mean no rating, such as 0 or [0, "NA"].'
+    )
     stance: Annotated[Stance, SPREAD_OF_STANCES] = Field(
         None, description="Drawn stances, in place of the item file's, or of 0."
     )
@@ -49,11 +55,6 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     truth_epochs: Annotated[int, Plausible(10, 50, why="From a smooth fit to a detailed one.")] = Field(
         trainer.EPOCHS, ge=1, description="The passes of that fit."
     )
-
-    @field_validator("missing", mode="before")
-    @classmethod
-    def _one_or_several(cls, missing: Any) -> Any:
-        return [missing] if isinstance(missing, int | float | str) else missing
 
     def named_columns(self, *roles: str) -> dict[str, str]:
         return {role: name for role, name in self.columns.items() if role in roles}
@@ -67,6 +68,20 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
             "missing": self.missing,
             "matrix": self.matrix,
         } | self.reading()
+
+    def reading_of_items(self) -> dict[str, Any]:
+        """The options of `read_items`."""
+        columns = self.named_columns("item", "genres", "stance")
+        if self.columns.get("id"):
+            columns["item"] = self.columns["id"]
+        return {
+            "columns": columns,
+            "encoding": self.encoding,
+            "comments": self.comments,
+            "sheet": self.items_sheet,
+            "skip_rows": self.items_skip_rows,
+            "repeats": self.items_repeats,
+        }
 
     def build(self, users: int, read: RatedItems | None, draws: Draws) -> Catalogue:
         assert read is not None

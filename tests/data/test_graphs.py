@@ -143,7 +143,7 @@ def test_options(tmp_path):
         ("ann bo cy\nbo cy ann\n", "holds ids too"),
         ("20 1 2\n40 2 3\n40 1 3\n60 1 4\n", 'share no id.*source = "2", target = "3"'),
         ("1 2 0\n2 3 0\n3 4 1\n1 3 1\n2 4 2\n", "a weight or a time"),
-        ("1 2 9\n1 2 3\n2 3 1\n", 'another; list it once, or set weight = ""'),
+        ("1 2 9\n1 2 3\n2 3 1\n", '1 tie again with another weight.*network.repeats.*or weight = ""'),
         ("1 2 {'mood': -1}\n", 'sign = "mood"'),
         ("digraph {\n1 -> 2\n}\n", "no supported format"),
         ("% bip unweighted\n1 1\n", "bipartite"),

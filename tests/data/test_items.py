@@ -32,7 +32,7 @@ def test_the_ratings_files_name_for_an_item_need_not_be_here(tmp_path):
     [
         ("item,title\n1,A\n", "neither genres nor stances"),
         ("item,stance\n1,0\n2,1.5\n", r"line 3: stance '1.5' is outside \[-1, 1\]"),
-        ("item,stance\n1,0\n2,0\n1,1\n", "line 4: item '1' is also on line 2"),
+        ("item,stance\n1,0\n2,0\n1,1\n", "1 of its 2 items, such as '1' on lines 2 and 4.*items_repeats"),
     ],
 )
 def test_faults(tmp_path, text, message):

@@ -54,7 +54,7 @@ def test_labels_ignore_case(tmp_path):
         ("id,side\n1,0\n2,\n", "line 3: side is blank"),
         ("id,side\n1,0\n2,green\n", "line 3: side 'green'.*`words`"),
         ("id,side\n1,0\n2,3\n", r"line 3: side '3'.*outside \[-1, 1\]"),
-        ("id,side\n1,0\n1,1\n", "line 3: id '1' is also on line 2"),
+        ("id,side\n1,0\n1,1\n", "such as '1' on lines 2 and 3; set `repeats"),
         ("who,side\n1,0\n", "which column is the id"),
         ("id,age\n1,0\n", "no column 'side'.*'age'"),
     ],
