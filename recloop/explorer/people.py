@@ -47,7 +47,7 @@ class LastStep:
             true_rating=None if shown.rating is None else shown.rating[rows].astype(np.uint8),
             given_rating=None if feedback.rating is None else feedback.rating[rows],
             before=shown.opinion[rows].astype(np.float32),
-            weights=tuple(held[rows] if np.ndim(held) else held for held in users.compact_weights),
+            weights=tuple(held[rows] if isinstance(held, np.ndarray) else held for held in users.compact_weights),
             social_weight=users.social_weight[rows] if "social_weight" in users.stores else None,
             pulls={name: pull[rows].astype(np.float32) for name, pull in turn.pulls.items()},
         )

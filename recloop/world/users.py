@@ -59,8 +59,8 @@ class Users(Population):
         return protected(self.stores[name].values)
 
     @property
-    def compact_weights(self) -> tuple[Weight, ...]:
-        return tuple(self.compact(name) for name in WEIGHTS)
+    def compact_weights(self) -> tuple[Weight, Weight, Weight]:
+        return self.compact("alpha"), self.compact("beta"), self.compact("gamma")
 
     def _read_column(self, name: str) -> Any:
         store = self._stores[name]
