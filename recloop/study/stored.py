@@ -1,5 +1,6 @@
 """The tables of a finished study, read from its folder. The report is built from these alone."""
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,10 @@ _OF_LIVING_WORLDS = {"active_users": "mean_satisfaction", "supply_variance": "ac
 _GROUP_METRICS = ("users", "opinion_mean", "opinion_variance", "ctr")
 
 
-def headlines_among(measured: list[str]) -> list[str]:
-    """Up to four of the built-in metrics, then the user's own."""
+def headlines_among(measured: list[str], recorded: Collection[str] = ()) -> list[str]:
+    """Up to four of the built-in metrics, then the user's own. Those `recorded` may have ended with no value."""
     own = [name for name in measured if name not in Metric.kinds]
-    living = [name for name, sign in _OF_LIVING_WORLDS.items() if sign in measured]
+    living = [name for name, sign in _OF_LIVING_WORLDS.items() if sign in (*measured, *recorded)]
     return [name for name in (*living, *_HEADLINES) if name in measured][:4] + own or measured[:4]
 
 
@@ -92,7 +93,7 @@ class StoredStudy:
     def headlines(self) -> list[str]:
         """The metrics to show first: up to four of the built-in ones, then the user's own."""
         measured = self.summary.loc[np.isfinite(self.summary["mean"].to_numpy(float)), "metric"]
-        return headlines_among(list(measured.unique()))
+        return headlines_among(list(measured.unique()), self.manifest["metrics"])
 
     def by_group(self, over_time: bool = False) -> pd.DataFrame:
         """Means and 95% intervals for each condition, group and metric, at the last step or at each recorded one."""

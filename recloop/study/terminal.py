@@ -53,7 +53,6 @@ def print_results(results: StoredStudy) -> None:
         table.add_row(*labels, *(cells.get(headline.metric, NO_VALUE) for headline in found))
     for warning in subject.first_warnings:
         out.print(_printable(warning), end="\n\n")
-        table.add_row(*labels, *(cells.get(headline.metric, "") for headline in found))
     for line in caveat_lines(results.manifest.get("caveats", [])):
         out.print(line)
     out.print(table)

@@ -62,7 +62,9 @@ def test_every_run_counts_where_some_lose_all_their_users(capsys):
     empty = results.metrics.query("arm == 'go' and active_users == 0").groupby("replication").step.min()
     assert 1 < len(empty) < 6
     print_results(results)
-    for text in (text_of(results), capsys.readouterr().out):
+    printed = capsys.readouterr().out
+    assert [row.split()[0] for row in printed.partition("─\n")[2].partition("\n\n")[0].splitlines()] == list(arms)
+    for text in (text_of(results), printed):
         assert text.index("The platform emptied") < text.index("Click-through rate")
         assert f"in {len(empty)} of 6 runs under go (from step {empty.min()} at the earliest)" in text
         assert "in 6 of 6 runs under flee (from step 1)" in text
@@ -83,6 +85,13 @@ def test_a_report_is_written_when_nobody_is_left():
     results = run(steps=3, users={"count": 4, "group": "side"}, leaving={"rate": 1}, record={"metrics": ["ctr"]})
     write_report(results)
     assert "The platform emptied" in (results.folder / "report.html").read_text()
+
+
+def test_the_count_of_users_leads_and_the_course_of_opinions_can_be_drawn_when_all_leave_dissatisfied():
+    results = run(steps=3, users={"count": 4}, leaving={"kind": "dissatisfied", "rate": 1, "halving": 1e9})
+    assert results.headlines[0] == "active_users"
+    (line,) = results.plot("opinion_variance").axes[0].lines
+    assert list(line.get_xdata()) == [0]
 
 
 def test_a_search_says_that_its_world_emptied(command, tmp_path):

@@ -81,7 +81,9 @@ class Subject:
     @cached_property
     def words(self) -> dict[str, MetricWords]:
         """Of each metric that has a value, with the headlines first."""
-        names = dict.fromkeys([*self.results.headlines, *self.results.summary["metric"].unique()])
+        # In a world that emptied, a metric with no outcome still has a course to draw.
+        cut_short = self.manifest["metrics"] if any(case.empty_since for case in self.cases) else ()
+        names = dict.fromkeys([*self.results.headlines, *self.results.summary["metric"].unique(), *cut_short])
         return {name: metric_words(name, self.manifest["metrics"][name]) for name in names}
 
     @cached_property

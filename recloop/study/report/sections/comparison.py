@@ -15,7 +15,8 @@ def comparison(subject: Subject) -> list[Block]:
         return []
     blocks: list[Block] = [side_by_side(subject)]
     blocks += [Details(capitalised(subject.words[metric].name), [metric_table(subject, metric)]) for metric in first]
-    if others := [metric_table(subject, metric) for metric in subject.words if metric not in first]:
+    with_outcomes = subject.results.summary["metric"].unique()
+    if others := [metric_table(subject, metric) for metric in with_outcomes if metric not in first]:
         blocks.append(Details("The other metrics", others))
     return [*blocks, Details("What each metric means", [_definitions(subject)])]
 
