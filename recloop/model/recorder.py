@@ -187,7 +187,7 @@ class Recorder:
 
     def _note_empty(self, world: World) -> None:
         watched = {name: world.populations.get(name) for name in ("users", "items", "creators")}
-        watched["twins"] = self._twin.users if self._twin else None
+        watched["twins"] = self._twin.users if self._twin and len(world.users) else None
         empty = [name for name, members in watched.items() if members is not None and not len(members)]
         self.empty_since = {name: self.empty_since.get(name, world.clock.lived) for name in empty}
 

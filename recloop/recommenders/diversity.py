@@ -84,7 +84,7 @@ class MMR(Reranker, kind="mmr"):
                 vectors = view.history.ratings.T.tocsr()
             case "genres" if view.genres is not None:
                 vectors = csr_array(view.genres, dtype=np.float32)
-            case "stance" if view.stance.any():
+            case "stance" if view.stances_may_come or view.stance.any():
                 # A quarter turn from −1 to +1, so that opposite stances have a cosine of 0.
                 angle = view.stance * np.float32(np.pi / 4)
                 vectors = csr_array(np.column_stack([np.cos(angle), np.sin(angle)]))

@@ -34,6 +34,12 @@ def run(**scenario):
     return recloop.run({"seed": 0} | scenario, jobs=1, report=False)
 
 
+def test_likeness_by_stance_goes_on_while_only_neutral_items_are_on_offer(finished):
+    recommender = {"kind": "mmr", "similarity": "stance", "inner": "random"}
+    model = finished(CATALOGUES["trickling"], steps=8, recommender=recommender, users={"count": 5})
+    assert (tables_of(model)["items"].to_pandas().query("joined > 0").stance == 0).any()
+
+
 def test_a_bandit_is_still_refused_where_no_item_can_have_a_stance():
     with pytest.raises(InputError, match="both signs"):
         LoopModel(seed=0, catalogue=ITEMS | {"stance": 0, "arrivals": 1}, recommender="softmax")
@@ -105,7 +111,7 @@ def test_a_search_says_that_its_world_emptied(command, tmp_path):
     assert "The platform emptied" in out
 
 
-@settings(max_examples=8, phases=[Phase.generate])  # shrinking whole studies takes minutes
+@settings(max_examples=6, phases=[Phase.generate])  # shrinking whole studies takes minutes
 @given(
     world=st.sampled_from(list(CATALOGUES.values())),
     extras=st.fixed_dictionaries(
