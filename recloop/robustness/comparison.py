@@ -28,6 +28,11 @@ class Comparison:
         return not np.isnan(self.difference)
 
     @property
+    def has_noise(self) -> bool:
+        """Whether the runs differ by more than rounding."""
+        return self.margin > 1e-9 * abs(self.difference)
+
+    @property
     def apparent_sign(self) -> int:
         """+1 or −1 if the difference is large enough to matter, however noisy, and else 0."""
         return int(np.sign(self.difference)) if abs(self.difference) > self.matters else 0

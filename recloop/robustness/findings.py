@@ -71,8 +71,7 @@ def corrected_signs(comparisons: list[Comparison]) -> list[int]:
     """The sign of each, or 0 where Holm's correction for their number leaves it in doubt."""
     signs = []
     for comparison, p in zip(comparisons, holm([comparison.p for comparison in comparisons]), strict=True):
-        without_noise = comparison.margin <= 1e-9 * abs(comparison.difference)
-        signs.append(comparison.sign if p < LEVEL or without_noise else 0)
+        signs.append(comparison.sign if p < LEVEL or not comparison.has_noise else 0)
     return signs
 
 

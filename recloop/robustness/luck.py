@@ -7,7 +7,7 @@ _FIRST_FRESH = 100_000
 _FIRST_OF_WORLDS = 200_000
 _PER_WORLD = 100
 
-_FEWEST_PER_WORLD = 3  # with two runs a 95% interval spans 12.7 standard errors each way, and with three 4.3
+_FEWEST_PER_WORLD = 3  # two runs say too little of a world's noise
 
 
 def search_replications(options: Options) -> range:

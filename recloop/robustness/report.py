@@ -204,8 +204,8 @@ def _method(analysis: Analysis) -> list[str]:
         f"{options.fresh_replications} runs on fresh seeds confirmed it. A narrow dip between two of those values "
         "would be missed. They are in tipping.csv.",
         f"Shares: {worlds:,} worlds were spread evenly over all the ranges by a Sobol sequence. In each, every arm met "
-        f"the same people and the same random draws, in {runs} runs, from which that world's noise was "
-        "measured. They are in robustness.csv, ranks.csv and worlds.csv.",
+        f"the same people and the same random draws, in {runs} runs, which gave it a moderated "
+        "t-interval of its own. They are in robustness.csv, ranks.csv and worlds.csv.",
         "Importance: extremely randomised trees were fitted to each difference. The importances sum to 1, and "
         "include interactions. The dummy is an assumption that nothing uses. They are in drivers.csv.",
         "Only the listed assumptions were varied. No range covers what the model leaves out.",

@@ -12,6 +12,7 @@ from recloop.robustness.bench import Evaluator, Trial
 from recloop.robustness.comparison import Comparison, least_that_matters
 from recloop.robustness.findings import DIRECTIONS, LEVEL, Finding
 from recloop.robustness.luck import world_replications
+from recloop.robustness.moderation import moderated
 from recloop.robustness.question import Question
 from recloop.robustness.worlds import Positions, labelled
 from recloop.settings.base import Table
@@ -19,6 +20,7 @@ from recloop.settings.base import Table
 SOME = 0.1
 _HOW_OFTEN = {0.9: "nearly always", 0.5: "mostly", SOME: "sometimes"}
 _TOO_MANY_UNKNOWN = 0.25
+_CHANCE_EACH_WAY = 0.04  # nominally 0.025, but moderated intervals are a little narrow where worlds differ in noise
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,7 @@ class Spread:
 
     def beyond_chance(self, sign: int) -> bool:
         """Whether more worlds go this way than would with no true difference in any: a binomial test."""
-        one_way = LEVEL / 2
-        return bool(stats.binom.sf(self.count(sign) - 1, len(self.judged), one_way) < one_way)
+        return bool(stats.binom.sf(self.count(sign) - 1, len(self.judged), _CHANCE_EACH_WAY) < LEVEL / 2)
 
     @property
     def lost_in_noise(self) -> list[int]:
@@ -115,7 +116,7 @@ class Sample:
             else self._evaluator.compare(trial.world, finding.arm, finding.metric, trial.replications)
             for number, trial in enumerate(self._trials)
         ]
-        return Spread(finding, comparisons)
+        return Spread(finding, moderated(comparisons, len(self._trials[0].replications)))
 
     def table(self, findings: list[Finding]) -> pd.DataFrame:
         """One row for each world and arm: the assumptions, and the mean of each metric."""

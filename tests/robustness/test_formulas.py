@@ -13,6 +13,7 @@ from recloop.robustness.comparison import Comparison, compare
 from recloop.robustness.drivers import Drivers, find_region
 from recloop.robustness.findings import Finding, corrected_signs
 from recloop.robustness.luck import fresh_replications, own_replications, search_replications, world_replications
+from recloop.robustness.moderation import fit_prior, moderated
 from recloop.robustness.question import Question
 from recloop.robustness.settings import Options
 from recloop.robustness.shares import Spread, rank_shares, robustness_table
@@ -75,7 +76,7 @@ def test_own_findings_pass_holm_s_correction():
     assert corrected_signs([Comparison(10, 1, p, 1) for p in (0.024, 0.016, 0.04)]) == [1, 1, 1]
 
 
-@pytest.mark.parametrize(("worlds", "fewest"), [(8, 2), (16, 3), (32, 4), (64, 5), (128, 8)])
+@pytest.mark.parametrize(("worlds", "fewest"), [(4, 2), (8, 3), (16, 3), (32, 5), (64, 7)])
 def test_a_direction_needs_more_worlds_than_chance_gives(worlds, fewest):
     assert spread(worlds, higher=fewest).usual_sign == 1
     assert spread(worlds, higher=fewest - 1).usual_sign == 0
@@ -103,14 +104,38 @@ def test_each_verdict_begins_at_its_share(counts, verdict):
     assert spread(**counts).verdict == verdict
 
 
-def test_noise_that_differs_between_worlds_is_seldom_taken_for_a_direction():
+@pytest.mark.parametrize("ratio", [1, 10])
+def test_chance_is_seldom_a_direction_however_the_noise_differs_between_worlds(ratio):
     rng = np.random.default_rng(0)
     studies = 200
-    scales = np.geomspace(0.001, 10, 16)
-    spreads = [Spread(FINDING, [compare(*rng.normal(0, sd, (2, 3))) for sd in scales]) for _ in range(studies)]
-    counted = np.mean([each.signs != 0 for each in spreads], axis=0).reshape(2, 8).mean(axis=1)
-    assert counted == pytest.approx([0.05, 0.05], abs=3 * np.sqrt(0.05 * 0.95 / (8 * studies)))
+    runs = rng.normal(size=(studies, 16, 3)) * np.geomspace(1, ratio, 16)[:, None]
+    means = runs.mean(axis=2)
+    margins = stats.t.ppf(0.975, 2) * stats.sem(runs, axis=2)
+    spreads = [
+        Spread(FINDING, moderated([Comparison(*world, matters=0) for world in zip(*study, strict=True)], runs=3))
+        for study in zip(means, margins, strict=True)
+    ]
+    assert np.mean([each.signs != 0 for each in spreads]) <= 2 * 0.04  # as the binomial test allows for
     assert np.mean([each.usual_sign != 0 for each in spreads]) <= 0.05
+
+
+def test_the_prior_of_the_variances_has_the_moments_of_their_logs():
+    variances = np.array([0.01, 0.3, 1, 2, 40])
+    scale, degrees = fit_prior(variances, 2)
+    fitted = stats.f(2, degrees, scale=scale)
+    log_quantiles = np.log(fitted.ppf(np.arange(0.5, 10**5) / 10**5))
+    assert log_quantiles.mean() == pytest.approx(np.log(variances).mean(), abs=1e-3)
+    assert log_quantiles.var() == pytest.approx(np.log(variances).var(ddof=1), rel=1e-3)
+
+
+@pytest.mark.parametrize("variances", [np.array([0.01, 0.3, 1, 2, 40]), np.array([1.0, 2, 3, 2, 2])])
+def test_a_moderated_variance_weighs_the_prior_and_the_world_s_own_by_their_degrees(variances):
+    scale, degrees = fit_prior(variances, 2)
+    worlds = [Comparison(0, stats.t.ppf(0.975, 2) * error) for error in np.sqrt(variances)]
+    *margins, exact, undefined = (each.margin for each in moderated([*worlds, Comparison(1, 0), Comparison()], runs=3))
+    errors = np.sqrt((degrees * scale + 2 * variances) / (degrees + 2))
+    assert margins == pytest.approx(stats.t.ppf(0.975, min(degrees + 2, 10)) * errors)
+    assert exact == 0 and np.isnan(undefined)
 
 
 def test_shares_are_of_all_worlds_with_wilson_s_interval():

@@ -72,8 +72,7 @@ def test_chance_alone_is_seldom_called_a_difference_and_has_no_driver(planted, t
     arms = {"one": {"recommender": "random"}, "reseeded": {"recommender": "random", "seed": 1}}
     study = tested(planted | {"arms": arms, "users": {"count": 100}}, worlds=64, **{"sensitivity.matters.ctr": 0})
     row = only_row(study.robustness)
-    # The median standard deviation of three runs is √ln 2 of the true one, with a relative error of 0.72 / √worlds.
-    assert row.noise == pytest.approx(4.303 * np.sqrt(np.log(2) * 2 * 0.25 / 200 / 3), rel=3 * 0.72 / np.sqrt(64))
+    assert row.noise == pytest.approx(2 * np.sqrt(2 * 0.25 / 200 / 3), rel=3 / np.sqrt(2 * 128))
     assert row.share_higher + row.share_lower <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / 64)
     assert (row.finding, row.verdict) == ("neither", "no difference")
     assert not study.drivers.stands_out.any()
