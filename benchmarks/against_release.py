@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 import recloop
 from benchmarks.measure import Row, agree, processor, speed_up
-from recloop.papers.exposure import experiments
+from recloop.analyses.reproduce.exposure import experiments
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 ONE_THREAD = dict.fromkeys(["NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
@@ -130,7 +130,7 @@ def opinion_loop(bench: Bench) -> Iterator[Row]:
 
 
 def pear_mf(bench: Bench) -> Iterator[Row]:
-    joined = _read("recloop/scenarios/joined.toml")
+    joined = _read("recloop/presets/joined.toml")
     scenario = joined | {"arms": {"pear_mf": joined["arms"]["pear_mf"]}}
     yield bench.compare("PEAR-MF in `joined`", study(scenario), 3, turns=3 if bench.full else 1)
 

@@ -11,12 +11,12 @@ import sys
 import numpy as np
 from scipy.stats import rankdata
 
-from recloop.data.locate import locate_ratings
-from recloop.data.rating_values import CLICK
-from recloop.data.ratings import read_ratings
-from recloop.kernels.sparse import from_pairs
+from recloop.core.kernels.sparse import from_pairs
+from recloop.core.world.catalogue import Truth
+from recloop.data.ratings.locate import locate_ratings
+from recloop.data.ratings.rating_scale import CLICK
+from recloop.data.ratings.read import read_ratings
 from recloop.recommenders.als import fit_clicks
-from recloop.world.catalogue import Truth
 
 SPLITS = 5
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from recloop.explorer.library import Library
-from recloop.explorer.protocol import Request, answer
+from recloop.explorer.server.protocol import Request, answer
+from recloop.explorer.settings.scenario_list import Library
 from recloop.explorer.tab import Tab
 
 SIZES = (2_000, 100_000)

@@ -10,14 +10,14 @@ from scipy.sparse import csr_array
 
 import recloop
 from benchmarks.measure import Row, agree, seconds, side_by_side, speed_up
-from recloop.kernels.factors import Factors
-from recloop.kernels.sparse import row_numbers
-from recloop.recommenders import trainer
-from recloop.recommenders.poisson import PoissonFit
-from recloop.recommenders.ranking import top_items
+from recloop.core.kernels.factors import Factors
+from recloop.core.kernels.sparse import row_numbers
+from recloop.recommenders import sgd
+from recloop.recommenders.poisson_factorisation import PoissonFit
+from recloop.recommenders.top_items import top_items
 
 RANK, EPOCHS, ITERATIONS = 10, 100, 50
-RATE, PENALTY = trainer.LEARNING_RATE, trainer.REGULARIZATION
+RATE, PENALTY = sgd.LEARNING_RATE, sgd.REGULARIZATION
 Fit = Callable[[], Factors]
 
 
@@ -25,7 +25,7 @@ def rows(data: Path) -> Iterator[Row]:
     scenario = {"catalogue": {"path": data / "ml-100k"}, "recommender": "pear_mf", "steps": 10}
     model = recloop.LoopModel(scenario)
     ratings = model.platform.history.ratings
-    start = trainer.random_factors(ratings.shape, RANK, np.random.default_rng(0))
+    start = sgd.random_factors(ratings.shape, RANK, np.random.default_rng(0))
 
     def rmse(fit: Factors) -> float:
         return float(np.sqrt(np.mean((fit.pairs(row_numbers(ratings), ratings.indices) - ratings.data) ** 2)))
@@ -35,7 +35,7 @@ def rows(data: Path) -> Iterator[Row]:
         return (np.log(rates[ratings.nonzero()]).sum() - rates.sum()) / ratings.nnz
 
     def ours() -> Factors:
-        return trainer.train(ratings, start, np.random.default_rng(0), epochs=EPOCHS)
+        return sgd.train(ratings, start, np.random.default_rng(0), epochs=EPOCHS)
 
     def our_poisson() -> Factors:
         return PoissonFit(ratings.shape, RANK, np.random.default_rng(0)).improve(ratings, ITERATIONS, 0.3)
@@ -55,7 +55,7 @@ def rows(data: Path) -> Iterator[Row]:
 
     rounds, fit = side_by_side(
         partial(seconds, lambda: recloop.LoopModel(scenario).run_model()),
-        partial(seconds, _surprise(ratings, trainer.EPOCHS)),
+        partial(seconds, _surprise(ratings, sgd.EPOCHS)),
         repeats=1,
     )
     yield speed_up(

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from recloop.data.ratings import read_ratings
+from recloop.data.ratings.read import read_ratings
 
 
 def cpu_seconds(read, path):

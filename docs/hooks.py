@@ -12,7 +12,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 import recloop
-from recloop.settings.part import Part
+from recloop.core.parts.part import Part
 
 DOCS = Path(__file__).resolve().parent
 ROOT = DOCS.parent

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from recloop.config.listing import TABLES, keys_of
-from recloop.settings.part import Part
+from recloop.core.parts.part import Part
+from recloop.scenario.listing import TABLES, keys_of
 
 HEAD = """# Scenario keys
 

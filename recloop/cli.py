@@ -10,8 +10,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from recloop import __version__
-from recloop.kernels.garbage import collect_garbage_seldom
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.core.kernels.garbage_collection import collect_garbage_seldom
 
 _INTERRUPTED = 130
 
@@ -55,8 +55,8 @@ def run(
     overwrite: Overwrite = False,
 ) -> None:
     """Run a study and write its report. The same command resumes it."""
-    from recloop.config.design import read_design
-    from recloop.study.api import run_design
+    from recloop.scenario.design import read_design
+    from recloop.study.command import run_design
     from recloop.study.terminal import print_results
 
     design = read_design(scenario, _overrides(settings))
@@ -67,7 +67,7 @@ def run(
 @app.command("list")
 def list_(name: Annotated[str | None, typer.Argument(help="A preset to print, or a table's keys.")] = None) -> None:
     """List the presets, the kinds of each part and the metrics."""
-    from recloop.config.listing import listing
+    from recloop.scenario.listing import listing
 
     typer.echo(listing(name))
 
@@ -80,7 +80,7 @@ def serve(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Step through a run in the browser."""
-    from recloop.explorer.server import serve
+    from recloop.explorer.server.app import serve
 
     serve(scenario, _overrides(settings), port=port, open_browser=browser)
 
@@ -95,8 +95,8 @@ def frontier(
     overwrite: Overwrite = False,
 ) -> None:
     """Search remedies for the least harm at each cost in clicks."""
-    from recloop.config.design import read_design
-    from recloop.frontier.command import find_frontier
+    from recloop.analyses.frontier.command import find_frontier
+    from recloop.scenario.design import read_design
 
     design = read_design(scenario, _overrides(settings))
     out = out or Path("results", f"{design.name}-frontier")
@@ -114,7 +114,7 @@ def sensitivity(
     overwrite: Overwrite = False,
 ) -> None:
     """Test whether the findings hold under other plausible assumptions."""
-    from recloop.robustness.command import design_of, put_to_the_test
+    from recloop.analyses.sensitivity.command import design_of, put_to_the_test
 
     design = design_of(scenario, _overrides(settings), worlds)
     out = out or Path("results", f"{design.name}-sensitivity")
@@ -148,7 +148,7 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Estimate the model from real clicks or opinions, and test it on held-out people."""
-    from recloop.fitting.command import fit_from_command_line
+    from recloop.analyses.fit.command import fit_from_command_line
 
     reading = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
     options = {"rule": rule, "compare": compare, "items": items, "ties": ties, "directed": directed, "scale": scale}
@@ -158,7 +158,7 @@ def fit(
 @reproduce.command()
 def opinion(out: Out = None, quick: Quick = False, jobs: Jobs = None, overwrite: Overwrite = False) -> None:
     """Rossi, Polderman and Frasca: Figures 2–13."""
-    from recloop.papers.opinion import reproduce
+    from recloop.analyses.reproduce.opinion import reproduce
 
     reproduce(out or Path("results", "opinion-paper" + "-quick" * quick), quick=quick, jobs=jobs, overwrite=overwrite)
 
@@ -174,7 +174,7 @@ def exposure(
     overwrite: Overwrite = False,
 ) -> None:
     """Khenissi and Nasraoui: Table 1 and Figure 2."""
-    from recloop.papers.exposure import reproduce
+    from recloop.analyses.reproduce.exposure import reproduce
 
     out = out or Path("results", "exposure-paper" + "-quick" * quick)
     reproduce(data, out, quick=quick, jobs=jobs, overwrite=overwrite)

@@ -6,18 +6,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from recloop.agents.opinion import OpinionRule
-from recloop.agents.response import Response
+from recloop.agents.opinion_rules import OpinionRule
+from recloop.agents.response_rules import Response
 from recloop.agents.user import UserAgent
-from recloop.kernels.compiled import threads
+from recloop.core.kernels.compiled import threads
+from recloop.core.parts.settings import Table, tables_in, validate
+from recloop.core.plugins.loading import importable, is_function, load_class, name_of
+from recloop.core.world.schedule import Process
+from recloop.features.rewiring.link_recommenders import LinkRecommender
 from recloop.metrics.base import Metric
-from recloop.model.loop import LoopModel
+from recloop.model.loop_model import LoopModel
 from recloop.recommenders.base import ExposureModel, Recommender
 from recloop.recommenders.learner import Learner
-from recloop.recommenders.links import LinkRecommender
-from recloop.settings.base import Table, tables_in, validate
-from recloop.settings.plugins import importable, is_function, load_class, name_of
-from recloop.world.schedule import Process
 
 _STEPS = 8
 _PEOPLE = {"steps": _STEPS, "seed": 0, "users.count": 40, "network": {"kind": "random", "degree": 2}}

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.world.luck import Luck
-from recloop.world.protect import read_only
-from recloop.world.ties import Ties
-from recloop.world.turn import Feedback
-from recloop.world.users import Weight
-from recloop.world.world import World
+from recloop.core.world.random_streams import Luck
+from recloop.core.world.read_only import read_only
+from recloop.core.world.step_state import Feedback
+from recloop.core.world.ties import Ties
+from recloop.core.world.users import Weight
+from recloop.core.world.world import World
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import mesa
 import numpy as np
 
-from recloop.settings.errors import InputError
-from recloop.world.population import Population
-from recloop.world.turnover import GONE
+from recloop.core.errors import InputError
+from recloop.core.world.population import Population
+from recloop.core.world.turnover import GONE
 
 
 class Member(mesa.Agent):

@@ -6,12 +6,12 @@ import mesa
 from numpy.typing import ArrayLike
 
 from recloop.agents.user import UserAgent
+from recloop.core.errors import InputError
+from recloop.core.world.history import History
+from recloop.core.world.world import World
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
-from recloop.recommenders.eligible import checked_slates, empty_slate, slates_of
 from recloop.recommenders.learner import teach
-from recloop.settings.errors import InputError
-from recloop.world.history import History
-from recloop.world.world import World
+from recloop.recommenders.slates import checked_slates, empty_slate, slates_of
 
 
 class PlatformAgent(mesa.Agent):

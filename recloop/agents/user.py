@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.agents.member import Member, plain
-from recloop.world.turn import EMPTY
+from recloop.core.world.step_state import EMPTY
 
 
 class UserAgent(Member):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TextIO
 
-from recloop.data.selection import Selection
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.tables.selection import Selection
 
 
 @dataclass(frozen=True)

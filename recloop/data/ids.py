@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recloop.data.cells import Cells
+from recloop.core.errors import InputError
 from recloop.data.files import counted, some
-from recloop.settings.errors import InputError
+from recloop.data.tables.cells import Cells
 
 Ids = NDArray[Any]
 """int64 where every id is a canonical integer, else objects that are str."""

@@ -11,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recloop.data.cells import Cells
+from recloop.core.errors import InputError
 from recloop.data.files import Reading, counted, some
+from recloop.data.graphs.graph import Graph
 from recloop.data.ids import Ids, index_ids, positions_in
-from recloop.data.names import USER_NAMES, known_names, plain
-from recloop.data.selection import Selection, combine_repeats, describe_repeats
-from recloop.data.tables import read_table
-from recloop.data.ties import Graph
-from recloop.data.values import parse_numbers
-from recloop.settings.errors import InputError
+from recloop.data.tables.cells import Cells
+from recloop.data.tables.column_names import USER_NAMES, known_names, plain
+from recloop.data.tables.numbers_and_dates import parse_numbers
+from recloop.data.tables.read import read_table
+from recloop.data.tables.selection import Selection, combine_repeats, describe_repeats
 
 _ID_NAMES = {"id": (f"id nodeid agentid {USER_NAMES[0]}", f"node agent {USER_NAMES[1]}", *USER_NAMES[2:])}
 

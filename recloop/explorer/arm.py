@@ -5,24 +5,24 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.config.dotted import flatten
-from recloop.config.scenario import Scenario
-from recloop.explorer.averages import Averages
-from recloop.explorer.biography import Biography
-from recloop.explorer.census import Census
-from recloop.explorer.edits import with_edit
+from recloop.core.parts.settings import Table
+from recloop.core.world.ties import Ties
+from recloop.core.world.world import World
 from recloop.explorer.features import Features
-from recloop.explorer.frame import Frame, Web
-from recloop.explorer.people import People
-from recloop.explorer.replay import Replay, Subject
-from recloop.explorer.sample import Sample
-from recloop.explorer.series import Series
-from recloop.explorer.trail import Trail
-from recloop.explorer.watched import WatchedModel
+from recloop.explorer.inspector.cascade import Trail
+from recloop.explorer.inspector.replay import Replay, Subject
+from recloop.explorer.inspector.user_history import Biography
+from recloop.explorer.recording.average_opinions import Averages
+from recloop.explorer.recording.frame import Frame, Web
+from recloop.explorer.recording.leavers import Census
+from recloop.explorer.recording.metric_series import Series
+from recloop.explorer.recording.user_sample import Sample
+from recloop.explorer.recording.user_states import People
+from recloop.explorer.recording.watched_model import WatchedModel
+from recloop.explorer.settings.edits import with_edit
 from recloop.model.assembly import Prepared
-from recloop.settings.base import Table
-from recloop.world.ties import Ties
-from recloop.world.world import World
+from recloop.scenario.dotted_keys import flatten
+from recloop.scenario.schema import Scenario
 
 _SMALL_WORLD = 20_000  # users, up to which costly metrics are cheap enough for every step
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from recloop.config.design import ONLY_ARM
 from recloop.explorer.arm import Arm
-from recloop.explorer.labels import whole_history
+from recloop.explorer.settings.arm_names import whole_history
 from recloop.explorer.tab import Work
-from recloop.study.assemble import write_csv
-from recloop.study.tables import beyond, for_toml, shared_settings
+from recloop.scenario.design import ONLY_ARM
+from recloop.study.folder.stored_settings import beyond, for_toml, shared_settings
+from recloop.study.joined_tables import write_csv
 
 
 def scenario_toml(work: Work) -> str:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from recloop.explorer.kinds import feed_matters
-from recloop.model.loop import LoopModel
+from recloop.explorer.settings.kind_choices import feed_matters
+from recloop.model.loop_model import LoopModel
 
 
 class Features(NamedTuple):

@@ -5,19 +5,19 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recloop.config.design import Design
-from recloop.config.dotted import flatten
-from recloop.config.scenario import Scenario
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import SettingError, Table
 from recloop.explorer.arm import Arm
-from recloop.explorer.controls import Control
-from recloop.explorer.edits import edit_for, edited_if_valid, with_edit
-from recloop.explorer.labels import Labels, Period
-from recloop.explorer.library import Library
-from recloop.explorer.limits import MOST_STEPS, check_growth
-from recloop.explorer.offered import is_shared, offered_controls
-from recloop.explorer.run import ChosenArm, LiveRun
-from recloop.settings.base import SettingError, Table
-from recloop.settings.errors import InputError
+from recloop.explorer.live_run import ChosenArm, LiveRun
+from recloop.explorer.settings.arm_names import Labels, Period
+from recloop.explorer.settings.controls import Control
+from recloop.explorer.settings.edits import edit_for, edited_if_valid, with_edit
+from recloop.explorer.settings.offered import is_shared, offered_controls
+from recloop.explorer.settings.scenario_list import Library
+from recloop.explorer.settings.size_limits import MOST_STEPS, check_growth
+from recloop.scenario.design import Design
+from recloop.scenario.dotted_keys import flatten
+from recloop.scenario.schema import Scenario
 
 _FROM_ARM_A: dict[str, Table] = {"random feed": {"recommender": {"kind": "random"}, "changes": []}, "copy of A": {}}
 _SECONDS_FOR_STEPS = 0.008  # of one reply, so that a high speed does not lower the frame rate

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
 from typing import Any, ClassVar, TypeVar
 
-from recloop.settings.part import Part
-from recloop.world.history import History
-from recloop.world.protect import read_only
-from recloop.world.turnover import Turnover
-from recloop.world.world import World
+from recloop.core.parts.part import Part
+from recloop.core.world.history import History
+from recloop.core.world.read_only import read_only
+from recloop.core.world.turnover import Turnover
+from recloop.core.world.world import World
 
 T = TypeVar("T")
 

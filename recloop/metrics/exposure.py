@@ -5,12 +5,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.kernels.compiled import kernel, span
-from recloop.kernels.slots import count_by_item
+from recloop.core.kernels.compiled import kernel, span
+from recloop.core.kernels.slate_counts import count_by_item
+from recloop.core.world.step_state import EMPTY
+from recloop.core.world.turnover import Turnover
 from recloop.metrics.base import Metric, Snapshot
-from recloop.metrics.distance import ItemDistance
-from recloop.world.turn import EMPTY
-from recloop.world.turnover import Turnover
+from recloop.metrics.item_distance import ItemDistance
 
 DISCOUNT = 0.85
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.core.world.users import Users
 from recloop.metrics.base import share
-from recloop.world.users import Users
 
 GROUP_COLUMNS = ("step", "group", "users", "opinion_mean", "opinion_variance", "ctr")
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.kernels.compiled import helper, in_blocks, kernel, span
+from recloop.core.kernels.compiled import helper, in_blocks, kernel, span
 
 ROUNDING = 1e-9
 """Opinions that differ by less differ only by rounding."""

@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.core.world.users import Users
 from recloop.metrics.base import Metric, Snapshot, share
 from recloop.metrics.moments import ROUNDING, Moments, moments_of
-from recloop.world.users import Users
 
 
 def _moments(now: Snapshot) -> Moments:

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from recloop.agents.platform import PlatformAgent
-from recloop.agents.roster import Roster
-from recloop.config.scenario import Scenario
-from recloop.kernels.draws import Draws
+from recloop.agents.registry import Roster
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.world.catalogue import Catalogue
+from recloop.core.world.schedule import Schedule
+from recloop.core.world.users import WEIGHTS
 from recloop.model.fused import FusedSteps
-from recloop.model.inputs import InputReader, Inputs
-from recloop.model.memory import check_memory
-from recloop.model.people import People, give_columns
+from recloop.model.initial_state import make_catalogue, make_world, warm_up
+from recloop.model.input_files import InputReader, Inputs
+from recloop.model.memory_estimate import check_memory
+from recloop.model.mesa_base import MesaFace
 from recloop.model.recorder import Recorder
-from recloop.model.rules import Rules
-from recloop.model.start import make_catalogue, make_world, warm_up
-from recloop.model.twin import Twin
-from recloop.model.views import MesaFace
+from recloop.model.running_parts import Rules
+from recloop.model.twin.twin import Twin
+from recloop.model.user_factory import People, give_columns
 from recloop.recommenders.base import Recommender
-from recloop.recommenders.simple import Random
-from recloop.world.catalogue import Catalogue
-from recloop.world.schedule import Schedule
-from recloop.world.users import WEIGHTS
+from recloop.recommenders.baselines import Random
+from recloop.scenario.schema import Scenario
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from recloop.kernels.aligned import aligned
-from recloop.kernels.compiled import in_blocks
+from recloop.core.kernels.aligned_arrays import aligned
+from recloop.core.kernels.compiled import in_blocks
+from recloop.core.plugins.loading import explain
+from recloop.core.world.random_streams import Luck
+from recloop.core.world.read_only import protected, read_only
+from recloop.core.world.step_state import Encounter, Feedback, Turn
+from recloop.core.world.users import Totals
+from recloop.core.world.world import World
+from recloop.metrics.fused_summary import Summary
 from recloop.metrics.moments import BLOCK, SUMS, blocks_of, pooled
-from recloop.metrics.summary import Summary
 from recloop.model.fused_kernel import LastTurn, People, Steps, fused_kernel
 from recloop.model.recorder import Recorder
-from recloop.model.rules import Rules
-from recloop.recommenders.sides import ChoosesSides
-from recloop.settings.plugins import explain
-from recloop.world.luck import Luck
-from recloop.world.protect import protected, read_only
-from recloop.world.turn import Encounter, Feedback, Turn
-from recloop.world.users import Totals
-from recloop.world.world import World
+from recloop.model.running_parts import Rules
+from recloop.recommenders.epsilon_greedy import ChoosesSides
 
 
 class FusedSteps:

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.agents.blend import blend
-from recloop.agents.response import is_clicked
-from recloop.agents.totals import is_opposed
-from recloop.kernels.compiled import each, kernel, span
+from recloop.agents.opinion_update import blend
+from recloop.agents.response_rules import is_clicked
+from recloop.agents.running_totals import is_opposed
+from recloop.core.kernels.compiled import each, kernel, span
 from recloop.metrics.moments import BATCH, BLOCK, add_powers
+from recloop.recommenders.epsilon_greedy import introduce_sides
 from recloop.recommenders.side_counts import count_sides, fade
-from recloop.recommenders.sides import introduce_sides
 
 
 class People(NamedTuple):

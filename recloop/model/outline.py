@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from recloop.config.scenario import Scenario
+from recloop.core.parts.outline import Outline, Stock
+from recloop.core.parts.part import Part
+from recloop.features.feeds.catalogue import Posts
 from recloop.metrics.base import Metric
-from recloop.model.inputs import Inputs
-from recloop.settings.outline import Outline, Stock
-from recloop.settings.part import Part
-from recloop.sources.networks import NoNetwork
-from recloop.sources.posts import Posts
+from recloop.model.input_files import Inputs
+from recloop.networks import NoNetwork
+from recloop.scenario.schema import Scenario
 
 
 def outline_of(scenario: Scenario, inputs: Inputs) -> Outline:

@@ -9,16 +9,16 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import SettingError
+from recloop.core.world.history import History
+from recloop.core.world.schedule import Stage
+from recloop.core.world.turnover import GONE, Turnover
+from recloop.core.world.world import World
 from recloop.metrics.base import Metric, Snapshot, share
+from recloop.metrics.fused_summary import OF_MOMENTS, SUMMARISED, Summary
 from recloop.metrics.groups import GROUP_COLUMNS, GroupMetrics
-from recloop.metrics.summary import OF_MOMENTS, SUMMARISED, Summary
-from recloop.model.log import Log
-from recloop.settings.base import SettingError
-from recloop.settings.errors import InputError
-from recloop.world.history import History
-from recloop.world.schedule import Stage
-from recloop.world.turnover import GONE, Turnover
-from recloop.world.world import World
+from recloop.model.impression_log import Log
 
 
 def _latest(column: str, model: Any) -> float:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from recloop.config.design import Source, read_scenario
-from recloop.config.scenario import Scenario
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.scenario.design import Source, read_scenario
+from recloop.scenario.schema import Scenario
 
 _BITS = 48  # ample, and exact in a spreadsheet or a browser
 

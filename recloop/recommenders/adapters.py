@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, model_validator
 from scipy.sparse import csr_array
 
-from recloop.kernels.compiled import threads
-from recloop.kernels.sparse import from_pairs, row_numbers
+from recloop.core.errors import InputError
+from recloop.core.kernels.compiled import threads
+from recloop.core.kernels.sparse import from_pairs, row_numbers
+from recloop.core.parts.field_markers import OwnToKind
+from recloop.core.parts.settings import Table, nearest, refusal
+from recloop.core.plugins.loading import explain
+from recloop.core.world.candidates import Lists
+from recloop.core.world.step_state import EMPTY
+from recloop.core.world.turnover import GONE, Turnover
 from recloop.recommenders.base import PlatformView, Recommender
-from recloop.recommenders.eligible import empty_slate, fill_at_random
-from recloop.recommenders.listed import best_of_lists
-from recloop.recommenders.ranking import top_items
-from recloop.settings.base import Table, nearest, refusal
-from recloop.settings.errors import InputError
-from recloop.settings.markers import OwnToKind
-from recloop.settings.plugins import explain
-from recloop.world.candidates import Lists
-from recloop.world.turn import EMPTY
-from recloop.world.turnover import GONE, Turnover
+from recloop.recommenders.candidate_lists import best_of_lists
+from recloop.recommenders.slates import empty_slate, fill_at_random
+from recloop.recommenders.top_items import top_items
 
 
 class Adapter(Recommender):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from recloop.kernels.factors import Factors
+from recloop.core.kernels.factors import Factors
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.scorer import FactorScorer
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from recloop.kernels.compiled import kernel, span
-from recloop.kernels.draws import serial_at, uniform
-from recloop.kernels.numbers import gamma_draw, logistic
+from recloop.core.kernels.compiled import kernel, span
+from recloop.core.kernels.keyed_draws import serial_at, uniform
+from recloop.core.kernels.scalar_functions import gamma_draw, logistic
+from recloop.recommenders.epsilon_greedy import SideBandit
 from recloop.recommenders.side_counts import MINUS, PLUS, BySide
-from recloop.recommenders.sides import SideBandit
 
 _NEVER = 1e-12  # stands for a count of 0, so that an untried side has a huge bound and not NaN
 

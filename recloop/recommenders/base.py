@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from recloop.kernels.draws import Draws
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.part import Part
+from recloop.core.world.candidates import AllBut, Candidates
+from recloop.core.world.history import History
+from recloop.core.world.read_only import PlatformColumns, protected, read_only
+from recloop.core.world.step_state import Feedback
+from recloop.core.world.ties import Ties
+from recloop.core.world.world import World
 from recloop.recommenders.learner import Learner
-from recloop.settings.part import Part
-from recloop.world.candidates import AllBut, Candidates
-from recloop.world.history import History
-from recloop.world.protect import PlatformColumns, protected, read_only
-from recloop.world.ties import Ties
-from recloop.world.turn import Feedback
-from recloop.world.world import World
 
 
 @dataclass(frozen=True)

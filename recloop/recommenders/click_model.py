@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from recloop.kernels.sparse import from_pairs
+from recloop.core.kernels.sparse import from_pairs
+from recloop.core.world.step_state import EMPTY, Feedback
+from recloop.core.world.turnover import Turnover
 from recloop.recommenders.base import PlatformView
-from recloop.recommenders.remedies import depth
-from recloop.world.turn import EMPTY, Feedback
-from recloop.world.turnover import Turnover
+from recloop.recommenders.reranking import depth
 
 _FIRST_GUESS = (2.0, -0.6, 0.5, 0.5, 0.5, -3.0)  # one weight for each of the features, in their order
 _MEMORY = 0.7  # the share of past evidence on the weights that is kept at each step

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from recloop.kernels.factors import Factors
+from recloop.core.kernels.factors import Factors
+from recloop.core.parts.column import Column
+from recloop.core.parts.outline import Outline
+from recloop.core.world.step_state import Feedback
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.scorer import FactorScorer
-from recloop.settings.column import Column
-from recloop.settings.outline import Outline
-from recloop.world.turn import Feedback
 
 # Each term starts at 0 with the weight of this many showings; for the lean, showings of stance ±1.
 _DOUBT_OF_EAGERNESS, _DOUBT_OF_LEAN, _DOUBT_OF_APPEAL = 10.0, 2.5, 20.0

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
+from recloop.core.world.step_state import EMPTY, Feedback
+from recloop.core.world.turnover import Turnover
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.click_model import ClickModel
-from recloop.recommenders.eligible import empty_slate
-from recloop.recommenders.remedies import Reranker, cheapest
-from recloop.world.turn import EMPTY, Feedback
-from recloop.world.turnover import Turnover
+from recloop.recommenders.reranking import Reranker, cheapest
+from recloop.recommenders.slates import empty_slate
 
 _GROUPS = 10
 _HIGHEST_PRICE, _HALVINGS = 8.0, 12

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from recloop.core.world.step_state import EMPTY
 from recloop.recommenders.base import PlatformView, Wrapper
-from recloop.recommenders.eligible import close_gaps, empty_slate, fill_at_random, slates_of
-from recloop.world.turn import EMPTY
+from recloop.recommenders.slates import close_gaps, empty_slate, fill_at_random, slates_of
 
 
 class FirstShowings(Wrapper, kind="first_showings"):

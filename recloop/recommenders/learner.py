@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ClassVar
 
-from recloop.settings.part import Part
+from recloop.core.parts.part import Part
 
 _taught: ContextVar[set[int]] = ContextVar("taught")
 """During `teach`, the ids of the parts whose `learn` has been called."""

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from recloop.kernels.factors import Factors
-from recloop.kernels.lanes import LANES
-from recloop.recommenders import trainer
+from recloop.core.kernels.factors import Factors
+from recloop.core.kernels.simd import LANES
+from recloop.core.parts.column import Column
+from recloop.core.parts.outline import Outline
+from recloop.core.world.random_streams import Newcomers
+from recloop.core.world.turnover import Turnover
+from recloop.recommenders import sgd
 from recloop.recommenders.base import PlatformView
-from recloop.recommenders.exposure import divergence_from_uniform, exposure_of_ratings
-from recloop.recommenders.ranking import best_still_eligible
+from recloop.recommenders.exposure_models import divergence_from_uniform, exposure_of_ratings
 from recloop.recommenders.scorer import FactorScorer
-from recloop.settings.column import Column
-from recloop.settings.outline import Outline
-from recloop.world.luck import Newcomers
-from recloop.world.turnover import Turnover
+from recloop.recommenders.top_items import best_still_eligible
 
 _LONGEST_RANKING = 32  # items a user; a longer one costs more to find than it saves
 
@@ -38,11 +38,11 @@ class MF(FactorScorer, kind="mf"):
     )
 
     factors: int = Field(
-        trainer.FACTORS, ge=1, le=1024, title="number of factors", description="The rank of the factorisation."
+        sgd.FACTORS, ge=1, le=1024, title="number of factors", description="The rank of the factorisation."
     )
-    learning_rate: float = Field(trainer.LEARNING_RATE, gt=0, description="The step size of gradient descent.")
-    regularization: float = Field(trainer.REGULARIZATION, ge=0, description="The penalty β on large factors.")
-    epochs: int = Field(trainer.EPOCHS, ge=1, description="Passes over the ratings in a fresh fit.")
+    learning_rate: float = Field(sgd.LEARNING_RATE, gt=0, description="The step size of gradient descent.")
+    regularization: float = Field(sgd.REGULARIZATION, ge=0, description="The penalty β on large factors.")
+    epochs: int = Field(sgd.EPOCHS, ge=1, description="Passes over the ratings in a fresh fit.")
     refit_every: int = Field(1, ge=1, description="Steps from one fit to the next.")
     refit_epochs: int | None = Field(
         None, ge=1, description="If set, later fits continue from the last factors for this many passes."
@@ -71,9 +71,9 @@ class MF(FactorScorer, kind="mf"):
             return
         more_epochs = self.refit_epochs if fitted else None
         resume, rng = more_epochs is not None, view.generator("mf")
-        self._fit = trainer.train(
+        self._fit = sgd.train(
             view.history.ratings,
-            self._fit if resume else trainer.random_factors(view.history.ratings.shape, self.factors, rng),
+            self._fit if resume else sgd.random_factors(view.history.ratings.shape, self.factors, rng),
             rng,
             epochs=more_epochs or self.epochs,
             learning_rate=self.learning_rate,

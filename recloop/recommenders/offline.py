@@ -2,14 +2,14 @@
 
 from scipy.sparse import csr_array
 
-from recloop.kernels.draws import Draws
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.world.catalogue import Catalogue
+from recloop.core.world.clock import Clock
+from recloop.core.world.history import History
+from recloop.core.world.items import Items
+from recloop.core.world.users import Users
+from recloop.core.world.world import World
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
-from recloop.world.catalogue import Catalogue
-from recloop.world.clock import Clock
-from recloop.world.history import History
-from recloop.world.items import Items
-from recloop.world.users import Users
-from recloop.world.world import World
 
 
 def world_of_ratings(ratings: csr_array, catalogue: Catalogue, draws: Draws) -> World:

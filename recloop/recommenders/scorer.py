@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PrivateAttr
 
-from recloop.kernels.compiled import threads
-from recloop.kernels.factors import Factors, users_in_block
+from recloop.core.errors import InputError
+from recloop.core.kernels.compiled import threads
+from recloop.core.kernels.factors import Factors, users_in_block
+from recloop.core.world.candidates import Lists
 from recloop.recommenders.base import PlatformView, Recommender
-from recloop.recommenders.listed import best_of_lists
-from recloop.recommenders.ranking import NO_KEYS, top_items
-from recloop.settings.errors import InputError
-from recloop.world.candidates import Lists
+from recloop.recommenders.candidate_lists import best_of_lists
+from recloop.recommenders.top_items import NO_KEYS, top_items
 
 _LARGE_BLOCK = 8_192  # users, where all in a block get the same scores
 

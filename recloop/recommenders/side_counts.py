@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.kernels.compiled import in_blocks, kernel, span
-from recloop.settings.column import Column
-from recloop.world.turn import Feedback
+from recloop.core.kernels.compiled import in_blocks, kernel, span
+from recloop.core.parts.column import Column
+from recloop.core.world.step_state import Feedback
 
 PLUS, MINUS = 0, 1
 """The sides, which are also the item numbers of `two_sides`."""

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import recloop
-from recloop.agents.custom import CustomAgents
-from recloop.config.dotted import flatten
-from recloop.config.scenario import Scenario
-from recloop.settings.base import Table
-from recloop.settings.carried import Code
-from recloop.settings.errors import InputError
-from recloop.settings.handed import Handed
-from recloop.settings.part import Part
-from recloop.settings.plugins import UserFingerprint, code_of, importable, load_class
-from recloop.study.ledger import PRIVATE
-from recloop.study.paths import meanings_of
-from recloop.study.tables import leaves, map_values, storable
+from recloop.agents.own_agent_classes import CustomAgents
+from recloop.core.errors import InputError
+from recloop.core.parts.part import Part
+from recloop.core.parts.settings import Table
+from recloop.core.plugins.code_for_workers import Code
+from recloop.core.plugins.loading import UserFingerprint, code_of, importable, load_class
+from recloop.core.plugins.python_objects import Handed
+from recloop.scenario.dotted_keys import flatten
+from recloop.scenario.schema import Scenario
+from recloop.study.folder.ledger import PRIVATE
+from recloop.study.folder.portable_paths import meanings_of
+from recloop.study.folder.stored_settings import leaves, map_values, storable
 
 _MOST_BYTES_READ = 2**30  # of one folder
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 import recloop
-from recloop.config.scenario import Scenario
-from recloop.kernels.compiled import threads
-from recloop.kernels.draws import Draws
+from recloop.core.errors import InputError
+from recloop.core.kernels.compiled import threads
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.settings import Table, validate
+from recloop.core.plugins.code_for_workers import Code, shipped
+from recloop.core.plugins.loading import explain
+from recloop.core.world.catalogue import Catalogue
 from recloop.model.assembly import Prepared
-from recloop.model.inputs import Inputs
-from recloop.model.loop import LoopModel
-from recloop.model.start import make_catalogue
-from recloop.model.tables import tables_of
-from recloop.model.used_up import share_used_up
-from recloop.settings.base import Table, validate
-from recloop.settings.carried import Code, shipped
-from recloop.settings.errors import InputError
-from recloop.settings.plugins import explain
-from recloop.world.catalogue import Catalogue
+from recloop.model.depletion import share_used_up
+from recloop.model.initial_state import make_catalogue
+from recloop.model.input_files import Inputs
+from recloop.model.loop_model import LoopModel
+from recloop.model.result_tables import tables_of
+from recloop.scenario.schema import Scenario
 
 
 @dataclass(frozen=True)

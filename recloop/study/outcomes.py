@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from recloop.config.dotted import flatten
-from recloop.settings.base import Table
-from recloop.settings.errors import InputError
-from recloop.study.claim import START_AFRESH
-from recloop.study.files import read_manifest, write_manifest
-from recloop.study.folder import ResultFolder
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import Table
+from recloop.scenario.dotted_keys import flatten
+from recloop.study.folder.claim import START_AFRESH
+from recloop.study.folder.files import read_manifest, write_manifest
+from recloop.study.folder.stored_runs import ResultFolder
 from recloop.study.identity import difference
 from recloop.study.plan import Run, describe
 from recloop.study.runner import Advance, execute

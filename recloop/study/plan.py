@@ -10,20 +10,20 @@ from typing import Any
 
 import networkx as nx
 
-from recloop.config.design import Design
-from recloop.config.reach import UnknownKeyError
-from recloop.config.scenario import Scenario
-from recloop.config.sweep import at_point
-from recloop.model.idle import IdleSettings
-from recloop.model.inputs import InputReader, Inputs
-from recloop.model.memory import check_memory
-from recloop.settings.base import SettingError, Table
-from recloop.settings.carried import Code
-from recloop.settings.errors import InputError
-from recloop.sources.catalogues import TwoSides
-from recloop.sources.networks import NoNetwork
+from recloop.catalogues.base import TwoSides
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import SettingError, Table
+from recloop.core.plugins.code_for_workers import Code
+from recloop.model.input_files import InputReader, Inputs
+from recloop.model.memory_estimate import check_memory
+from recloop.model.unused_settings import IdleSettings
+from recloop.networks import NoNetwork
+from recloop.scenario.design import Design
+from recloop.scenario.key_lookup import UnknownKeyError
+from recloop.scenario.schema import Scenario
+from recloop.scenario.sweep import at_point
+from recloop.study.folder.stored_settings import for_toml, labels_of, map_values, storable, to_graphml
 from recloop.study.identity import code_for, digest, file_hash, identity_of
-from recloop.study.tables import for_toml, labels_of, map_values, storable, to_graphml
 
 MOST_RUNS = 1_000_000
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recloop.study.stored import StoredStudy
+from recloop.study.stored_study import StoredStudy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,19 +16,19 @@ class Results(StoredStudy):
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures, by the names of their files."""
-        from recloop.study.report.views import figures
+        from recloop.study.report.for_python import figures
 
         return figures(self)
 
     def plot(self, metric: str, against: str = "step") -> "Figure":
         """One metric with its 95% band, over time or against a swept key."""
-        from recloop.study.report.views import plot
+        from recloop.study.report.for_python import plot
 
         return plot(self, metric, against)
 
     def latex(self, metric: str | None = None) -> str:
         """A LaTeX table of the headline metrics, or of one metric with its differences from the baseline."""
-        from recloop.study.report.views import latex
+        from recloop.study.report.for_python import latex
 
         return latex(self, metric)
 

@@ -8,15 +8,15 @@ from functools import partial
 import loky
 import psutil
 
-from recloop.kernels.compiled import thread_count
-from recloop.model.memory import memory_needs
+from recloop.core.kernels.compiled import thread_count
+from recloop.core.plugins.loading import explain, importable
+from recloop.core.world.catalogue import Catalogue
+from recloop.model.memory_estimate import memory_needs
 from recloop.model.memory_limit import shared_limit
-from recloop.settings.plugins import explain, importable
 from recloop.study.identity import plug_in_kinds
 from recloop.study.job import Job, Output, build_catalogue, simulate
 from recloop.study.plan import Run
 from recloop.study.workers import PROCESS_DIED, Workers
-from recloop.world.catalogue import Catalogue
 
 Advance = Callable[[float], None]
 """Told of each share of a run that is done."""

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit  # Student's t, without the slow import of scipy.stats
 
-from recloop.settings.base import Table
+from recloop.core.parts.settings import Table
 
 
 def interval(samples: ArrayLike) -> dict[str, NDArray]:

@@ -14,9 +14,9 @@ from rich.table import Table
 from recloop.study.report import over_time
 from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.headline import Headline, headlines
-from recloop.study.report.subject import NO_VALUE, Subject
-from recloop.study.report.words import capitalised
-from recloop.study.stored import StoredStudy
+from recloop.study.report.labels import capitalised
+from recloop.study.report.report_data import NO_VALUE, Subject
+from recloop.study.stored_study import StoredStudy
 
 _MOST_ROWS = 20
 

@@ -16,9 +16,9 @@ from typing import Any
 import loky
 import psutil
 
-from recloop.kernels.compiled import thread_count
-from recloop.kernels.garbage import collect_garbage_seldom
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.core.kernels.compiled import thread_count
+from recloop.core.kernels.garbage_collection import collect_garbage_seldom
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _IDLE_SECONDS = 60

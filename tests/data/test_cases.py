@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from recloop import LoopModel
-from recloop.config.design import read_design
-from recloop.config.dotted import flatten
-from recloop.model.inputs import InputReader
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.model.input_files import InputReader
+from recloop.scenario.design import read_design
+from recloop.scenario.dotted_keys import flatten
 
 CASES = Path(__file__).parent / "cases"
 

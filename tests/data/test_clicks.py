@@ -4,11 +4,11 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
 from recloop import LoopModel
-from recloop.config.design import read_design
-from recloop.data.rating_values import spread_by_rank
-from recloop.data.ratings import read_ratings
+from recloop.core.errors import InputError
+from recloop.data.ratings.rating_scale import spread_by_rank
+from recloop.data.ratings.read import read_ratings
 from recloop.recommenders import als
-from recloop.settings.errors import InputError
+from recloop.scenario.design import read_design
 from recloop.study.plan import Plan
 from recloop.testing import check_part
 

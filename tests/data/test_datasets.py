@@ -11,8 +11,8 @@ from threading import Thread
 import pooch
 import pytest
 
-from recloop.data import datasets
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.ratings import movielens_download
 
 
 @pytest.fixture
@@ -25,8 +25,10 @@ def archive(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/tiny.zip"
-        tiny = datasets.Dataset(url, hashlib.sha256(path.read_bytes()).hexdigest(), "tiny/u.data", "tiny/u.item")
-        monkeypatch.setattr(datasets, "NAMED", {"tiny": tiny})
+        tiny = movielens_download.Dataset(
+            url, hashlib.sha256(path.read_bytes()).hexdigest(), "tiny/u.data", "tiny/u.item"
+        )
+        monkeypatch.setattr(movielens_download, "NAMED", {"tiny": tiny})
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield path
@@ -34,9 +36,9 @@ def archive(tmp_path, monkeypatch):
 
 
 def test_downloads_once(archive):
-    files = datasets.fetch_dataset("tiny")
+    files = movielens_download.fetch_dataset("tiny")
     archive.unlink()
-    assert datasets.fetch_dataset("tiny") == files
+    assert movielens_download.fetch_dataset("tiny") == files
     assert [file.read_text() for file in files] == ["ratings", "items"]
 
 
@@ -44,9 +46,9 @@ def test_a_failed_download_names_its_cause_and_a_way_round_that_works(archive):
     content = archive.read_bytes()
     archive.unlink()
     with pytest.raises(InputError, match=r"404.*tiny\.zip.*catalogue\.path") as caught:
-        datasets.fetch_dataset("tiny")
+        movielens_download.fetch_dataset("tiny")
     Path(re.search(r"save it as (\S+),", str(caught.value))[1]).write_bytes(content)
-    assert datasets.fetch_dataset("tiny")[0].read_text() == "ratings"
+    assert movielens_download.fetch_dataset("tiny")[0].read_text() == "ratings"
 
 
 def test_a_lapsed_certificate_is_named(archive, monkeypatch):
@@ -56,13 +58,13 @@ def test_a_lapsed_certificate_is_named(archive, monkeypatch):
         raise error
 
     monkeypatch.setattr(ssl.SSLSocket, "do_handshake", refuse)
-    tiny = datasets.NAMED["tiny"]
-    datasets.NAMED["tiny"] = replace(tiny, url=tiny.url.replace("http:", "https:"))
+    tiny = movielens_download.NAMED["tiny"]
+    movielens_download.NAMED["tiny"] = replace(tiny, url=tiny.url.replace("http:", "https:"))
     with pytest.raises(InputError, match=r"certificate was refused \(certificate has expired\)"):
-        datasets.fetch_dataset("tiny")
+        movielens_download.fetch_dataset("tiny")
 
 
 def test_a_changed_archive_is_refused(archive):
     archive.write_bytes(b"something else")
     with pytest.raises(InputError, match="checksum"):
-        datasets.fetch_dataset("tiny")
+        movielens_download.fetch_dataset("tiny")

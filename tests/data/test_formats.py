@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recloop.data.graphs import read_graph
-from recloop.data.names import ITEM_NAMES, USER_NAMES
-from recloop.data.ratings import read_ratings
-from recloop.data.tables import read_columns
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.graphs.read import read_graph
+from recloop.data.ratings.read import read_ratings
+from recloop.data.tables.column_names import ITEM_NAMES, USER_NAMES
+from recloop.data.tables.read import read_columns
 
 LOG = pd.DataFrame({"user": [1, 2, 1], "item": ["007", "b", "007"], "rating": [4.5, 3, 1]})
 LOG["time"] = pd.to_datetime(["2024-03-01", "2024-01-01", "2024-02-01"])

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recloop.data.graphs import from_networkx, read_graph
-from recloop.data.ties import connected_sample
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.graphs.graph import connected_sample
+from recloop.data.graphs.read import from_networkx, read_graph
 
 PATH = [(1, 2, 1), (2, 3, 1)]
 WEIGHTED = [(1, 2, 0.5), (2, 3, 2)]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recloop.data.cells import Cells
+from recloop.core.errors import InputError
 from recloop.data.ids import align, index_ids
-from recloop.settings.errors import InputError
+from recloop.data.tables.cells import Cells
 
 
 def index(names):

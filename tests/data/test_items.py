@@ -1,7 +1,7 @@
 import pytest
 
-from recloop.data.items import read_items
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.item_file import read_items
 
 
 def read(folder, text, name="items.csv", saved_as="utf-8", **options):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recloop.data import delimited
-from recloop.data.ratings import read_ratings
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.ratings.read import read_ratings
+from recloop.data.tables import delimited_text
 
 CLEAN = [(1, 10, 4.5), (2, 7, 3.0)]
 
@@ -123,7 +123,7 @@ def test_parquet(tmp_path):
 
 @pytest.mark.parametrize("block", [1, 2, 3])
 def test_lines_are_counted_across_blocks(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(delimited, "_BLOCK_LINES", block)
+    monkeypatch.setattr(delimited_text, "_BLOCK_LINES", block)
     with pytest.raises(InputError, match="line 8: rating '9'"):
         read(tmp_path, 'user,item,rating,text\n1,1,1,a\n1,2,1,"b\nc\nd"\n\n# e\n1,3,9,f\n')
 

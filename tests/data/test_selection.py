@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recloop import LoopModel
-from recloop.config.design import read_scenario
-from recloop.data.graphs import read_graph
-from recloop.data.ratings import read_ratings
-from recloop.data.selection import combine_repeats
-from recloop.model.inputs import InputReader
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.data.graphs.read import read_graph
+from recloop.data.ratings.read import read_ratings
+from recloop.data.tables.selection import combine_repeats
+from recloop.model.input_files import InputReader
+from recloop.scenario.design import read_scenario
 
 RATINGS = 'catalogue.path = "a.csv"'
 MATRIX = RATINGS + "\ncatalogue.matrix = true"

@@ -6,10 +6,10 @@ import pytest
 
 import recloop
 from recloop import LoopModel
-from recloop.data.graphs import from_networkx, read_graph
+from recloop.core.errors import InputError
+from recloop.data.graphs.read import from_networkx, read_graph
 from recloop.data.ids import align
 from recloop.data.user_values import attribute_column, read_user_column
-from recloop.settings.errors import InputError
 
 
 def read(folder, text, id=None):

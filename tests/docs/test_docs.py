@@ -18,9 +18,9 @@ import typer
 
 import recloop
 from recloop.cli import app
-from recloop.config.design import read_design
-from recloop.scenarios import presets
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.presets import presets
+from recloop.scenario.design import read_design
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -80,7 +80,7 @@ def check_block(before, language, code, names, command):
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=name_of)
 def test_the_examples_work(page, command, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
-    monkeypatch.setattr("recloop.study.api.write_report", lambda results: None)
+    monkeypatch.setattr("recloop.study.command.write_report", lambda results: None)
     Path("ratings.csv").write_text("user,item,rating\n" + "".join(f"{n % 7},{n % 31},{n % 5 + 1}\n" for n in range(90)))
     blocks = BLOCK.findall(page.read_text("utf-8"))
     names, not_tried = {}, []

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 import recloop
-from recloop.explorer.library import Library
-from recloop.explorer.protocol import Request, answer
-from recloop.explorer.server import listen, make_server
+from recloop.explorer.server.app import listen, make_server
+from recloop.explorer.server.protocol import Request, answer
+from recloop.explorer.settings.scenario_list import Library
 from recloop.explorer.tab import Tab
 
 TOKEN = "let-me-in"
@@ -25,7 +25,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.opinion import OpinionRule
+from recloop.agents.opinion_rules import OpinionRule
 from recloop.metrics.base import Metric
 from recloop.recommenders.base import Recommender
 

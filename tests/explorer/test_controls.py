@@ -40,7 +40,7 @@ def test_the_page_offers_no_kind_that_imports_another_library(client):
 
 
 def test_the_page_cannot_start_a_download(client, monkeypatch):
-    monkeypatch.setattr("recloop.data.locate.fetch_dataset", lambda name: pytest.fail("a download began"))
+    monkeypatch.setattr("recloop.data.ratings.locate.fetch_dataset", lambda name: pytest.fail("a download began"))
     assert "recloop serve exposure_loop" in client("bubble").ask("open", name="exposure_loop")["error"]["cause"]
 
 

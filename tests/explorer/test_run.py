@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import recloop
-from recloop.explorer.series import MOST_SPANS
-from recloop.explorer.timeline import BETWEEN, OPENING, RECENT
+from recloop.explorer.recording.metric_series import MOST_SPANS
+from recloop.explorer.recording.timeline import BETWEEN, OPENING, RECENT
 
 JOINED = {"users.count": 60, "catalogue.items": 120, "catalogue.warm_up": 20}
 

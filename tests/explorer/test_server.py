@@ -19,10 +19,10 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from recloop.explorer.limits import MOST_TABS
-from recloop.explorer.server import listen, serve
-from recloop.explorer.watched import WatchedModel
-from recloop.settings.errors import InputError
+from recloop.core.errors import InputError
+from recloop.explorer.recording.watched_model import WatchedModel
+from recloop.explorer.server.app import listen, serve
+from recloop.explorer.settings.size_limits import MOST_TABS
 
 
 def get(server, path=None, **headers):
@@ -99,7 +99,7 @@ def test_a_tab_that_connects_again_finds_its_run_even_if_its_last_socket_never_c
 
 
 def test_tabs_do_not_share_a_run_and_a_closed_tab_frees_its_own_in_time(serving, monkeypatch):
-    monkeypatch.setattr("recloop.explorer.channel.SECONDS_KEPT", 0)
+    monkeypatch.setattr("recloop.explorer.server.connections.SECONDS_KEPT", 0)
     server = serving("bubble", **{"users.count": 123})
     with tab_of(server) as staying:
         with tab_of(server) as leaving:
@@ -142,7 +142,7 @@ def test_an_unreadable_request_ends_only_its_own_tab(serving, message):
 
 
 def test_a_reply_that_cannot_be_made_does_not_leave_the_page_waiting(serving, monkeypatch):
-    monkeypatch.setattr("recloop.explorer.protocol.view_of", lambda *_: 1 / 0)
+    monkeypatch.setattr("recloop.explorer.server.protocol.view_of", lambda *_: 1 / 0)
     with tab_of(serving()) as tab, pytest.raises(ConnectionClosed, match="The server failed"):
         ask(tab, "open")
 

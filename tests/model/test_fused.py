@@ -9,11 +9,11 @@ from scipy import special, stats
 
 import recloop
 from recloop import LoopModel
-from recloop.kernels.compiled import kernel
-from recloop.kernels.numbers import gamma_draw, logistic
+from recloop.core.kernels.compiled import kernel
+from recloop.core.kernels.scalar_functions import gamma_draw, logistic
 from recloop.metrics.moments import moments_of
 from recloop.model.fused import FusedSteps
-from recloop.model.tables import tables_of
+from recloop.model.result_tables import tables_of
 
 
 class Extremes(recloop.Metric):

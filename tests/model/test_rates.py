@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from recloop import InputError, LoopModel
-from recloop.agents.response import confirmation
-from recloop.kernels.compiled import in_python
+from recloop.agents.response_rules import confirmation
+from recloop.core.kernels.compiled import in_python
 
 STILL = {"opinion": {"alpha": 0, "gamma": 0}, "recommender": "random"}
 

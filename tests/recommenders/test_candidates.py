@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 import recloop
-from recloop.world.candidates import Lists
-from recloop.world.turnover import Turnover
+from recloop.core.world.candidates import Lists
+from recloop.core.world.turnover import Turnover
 
 WORLD = {"seed": 3, "users.count": 60, "slate_size": 4, "catalogue": {"kind": "synthetic", "items": 50, "warm_up": 15}}
 QUICK_MF = {"kind": "mf", "epochs": 5}

@@ -5,9 +5,9 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import jensenshannon
 
 from recloop import LoopModel
-from recloop.recommenders.exposure import divergence_from_uniform
-from recloop.recommenders.poisson import PoissonFit
-from recloop.recommenders.trainer import random_factors, train
+from recloop.recommenders.exposure_models import divergence_from_uniform
+from recloop.recommenders.poisson_factorisation import PoissonFit
+from recloop.recommenders.sgd import random_factors, train
 
 
 @pytest.mark.parametrize("rank", [3, 16, 21])

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.sparse import csr_array
 
-from recloop.kernels.draws import Draws
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.world.catalogue import Catalogue
+from recloop.core.world.step_state import Feedback
 from recloop.recommenders.base import Recommender
-from recloop.recommenders.exposure import FairExposure
+from recloop.recommenders.exposure_models import FairExposure
 from recloop.recommenders.offline import seat, world_of_ratings
-from recloop.recommenders.ranking import top_items
-from recloop.world.catalogue import Catalogue
-from recloop.world.turn import Feedback
+from recloop.recommenders.top_items import top_items
 
 
 def world_of(rated, stance=None):

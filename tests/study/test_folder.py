@@ -51,7 +51,7 @@ def test_twenty_replications_differ():
 
 
 def test_arms_share_one_truth_a_replication(study, count_calls):
-    built = count_calls(recloop.sources.catalogues, "Truth")
+    built = count_calls(recloop.catalogues.base, "Truth")
     assert len(run(study).outcomes) == 9
     assert len(built) == 3
 

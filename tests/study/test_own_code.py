@@ -13,10 +13,10 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.settings import plugins
-from recloop.settings.carried import shipped
-from recloop.settings.plugins import code_of, load_class, name_of
-from recloop.study import api
+from recloop.core.plugins import loading
+from recloop.core.plugins.code_for_workers import shipped
+from recloop.core.plugins.loading import code_of, load_class, name_of
+from recloop.study import command as study_command
 
 TINY = {"steps": 2, "users": {"count": 5}}
 PLUG_IN = """
@@ -109,14 +109,14 @@ def test_every_kind_of_own_code_runs_anywhere_without_its_files(tmp_path, librar
         field={"kind": Tally, "given": np.array([20])},
         instance=Tally(given=np.array([30])),
     )
-    workers_for = api.workers_for
+    workers_for = study_command.workers_for
 
     def without_the_files(*arguments):
         for folder in ("one", "two", "lib"):
             shutil.rmtree(tmp_path / folder)
         return workers_for(*arguments)
 
-    monkeypatch.setattr(api, "workers_for", without_the_files)
+    monkeypatch.setattr(study_command, "workers_for", without_the_files)
     scheduler = request.getfixturevalue("cluster") if where == "dask" else None
     results = run(arms=arms, replications=2, jobs=1 if where == "here" else 2, scheduler=scheduler)
     assert results.outcomes.own.tolist() == np.repeat([2.5, 4.5, 107, 13, 23, 33], 2).tolist()
@@ -232,5 +232,5 @@ def test_what_cannot_be_copied_or_sent_is_refused_in_one_line(monkeypatch):
         run(metrics={"own": Tally(given=lock)})
     assert run(metrics={"own": Locking}).outcomes.own[0] == 1
     with shipped(code_of(name := name_of(Locking))), pytest.raises(InputError, match="Locking runs only with jobs=1"):
-        monkeypatch.setattr(plugins, "_defined", {})  # as on a worker
+        monkeypatch.setattr(loading, "_defined", {})  # as on a worker
         load_class(name)

@@ -9,9 +9,9 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.papers.folder import workspace
-from recloop.study.claim import claimed
-from recloop.study.files import read_manifest, write_text
+from recloop.analyses.reproduce.folder import workspace
+from recloop.study.folder.claim import claimed
+from recloop.study.folder.files import read_manifest, write_text
 
 TINY = {"steps": 1, "users": {"count": 5}}
 MINE = (

@@ -12,7 +12,7 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.config.design import read_design
+from recloop.scenario.design import read_design
 from recloop.study.plan import Plan
 from recloop.study.runner import execute
 from recloop.study.workers import Workers, workers_for
@@ -47,7 +47,7 @@ def test_dask_workers_need_none_of_the_user_s_files(study, cluster, assert_same,
         ties.unlink(), study.with_name("parts.py").unlink()
         return workers_for(*arguments)
 
-    monkeypatch.setattr(recloop.study.api, "workers_for", without_the_files)
+    monkeypatch.setattr(recloop.study.command, "workers_for", without_the_files)
     assert_same(recloop.run(study, scheduler=cluster, report=False, **{"network.path": ties}), local)
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import nullcontext
 
-from recloop.study.claim import claimed
-from recloop.study.ledger import Ledger
-from recloop.study.stored import StoredStudy
+from recloop.study.folder.claim import claimed
+from recloop.study.folder.ledger import Ledger
+from recloop.study.stored_study import StoredStudy
 
 
 def write_report(results: StoredStudy) -> None:

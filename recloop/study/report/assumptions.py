@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
-from recloop.config.dotted import flatten
+from recloop.core.parts.settings import Table
 from recloop.metrics.base import Metric
-from recloop.settings.base import Table
-from recloop.study.report.wording import cell_text, listed
-from recloop.study.report.words import classes_at
+from recloop.scenario.dotted_keys import flatten
+from recloop.study.report.formatting import cell_text, listed
+from recloop.study.report.labels import classes_at
 
 Used = defaultdict[str, set[Any]]
 """Each dotted key, with every value that it takes in the study."""

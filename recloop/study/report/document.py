@@ -1,19 +1,19 @@
 """The order of the report, and its short form for a notebook."""
 
-from recloop.study.ledger import Ledger
+from recloop.study.folder.ledger import Ledger
 from recloop.study.report import findings
-from recloop.study.report.canvas import View
 from recloop.study.report.caveats import caveat_blocks
 from recloop.study.report.failures import failures
 from recloop.study.report.headline import headlines
+from recloop.study.report.labels import arm_words, capitalised
 from recloop.study.report.page import Block, Bullets, Details, Heading, Paragraph, Strong, render_blocks, write_page
+from recloop.study.report.panels import View
 from recloop.study.report.pictures import picture
+from recloop.study.report.report_data import Subject
 from recloop.study.report.sections import all_sections
 from recloop.study.report.sections.comparison import comparison
 from recloop.study.report.style import styled
-from recloop.study.report.subject import Subject
-from recloop.study.report.words import arm_words, capitalised
-from recloop.study.stored import StoredStudy
+from recloop.study.stored_study import StoredStudy
 
 _MOST_LEADS = 2
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from recloop.data.files import counted
-from recloop.study.report.wording import listed
+from recloop.study.report.formatting import listed
 
 EmptySince = Mapping[str, int]
 """Of one run: each population that had no members at the end, and the step from which it had none."""

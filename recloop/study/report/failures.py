@@ -3,9 +3,9 @@
 import pandas as pd
 
 from recloop.data.files import counted
+from recloop.study.report.formatting import without_folders
 from recloop.study.report.page import Block, Details, Grid, Paragraph
-from recloop.study.report.subject import MOST_ROWS, Subject
-from recloop.study.report.wording import without_folders
+from recloop.study.report.report_data import MOST_ROWS, Subject
 
 
 def failures(subject: Subject) -> list[Block]:

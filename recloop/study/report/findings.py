@@ -4,12 +4,12 @@ import pandas as pd
 
 from recloop.data.files import counted
 from recloop.study.report import over_time
+from recloop.study.report.formatting import cell_text, listed, size_with_margin, with_margin
 from recloop.study.report.headline import LEVEL, Headline
+from recloop.study.report.labels import capitalised
 from recloop.study.report.page import Code, Link, Strong, Text
-from recloop.study.report.subject import Case, Subject
+from recloop.study.report.report_data import Case, Subject
 from recloop.study.report.trends import trends
-from recloop.study.report.wording import cell_text, listed, size_with_margin, with_margin
-from recloop.study.report.words import capitalised
 
 
 def lead(subject: Subject, headline: Headline) -> Text:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recloop.study.report.subject import Case, Subject, thinned
-from recloop.study.report.words import MetricWords
-from recloop.study.settling import State, closing_state
+from recloop.study.convergence import State, closing_state
+from recloop.study.report.labels import MetricWords
+from recloop.study.report.report_data import Case, Subject, thinned
 from recloop.study.statistics import interval
 
 LEVEL = 0.05

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-from recloop.study.files import FIGURE_MARK, write_text
-from recloop.study.ledger import Ledger
+from recloop.study.folder.files import FIGURE_MARK, write_text
+from recloop.study.folder.ledger import Ledger
 
 _FIRST_LINE = f"% {FIGURE_MARK}. Needs \\usepackage{{booktabs,tabularx}}."
 _LONGEST_UNWRAPPED = 28  # letters in a cell

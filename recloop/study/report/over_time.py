@@ -3,10 +3,10 @@
 import math
 
 from recloop.data.files import counted
+from recloop.study.convergence import State
+from recloop.study.report.formatting import cell_text, listed
 from recloop.study.report.headline import Course, Headline
-from recloop.study.report.subject import Subject
-from recloop.study.report.wording import cell_text, listed
-from recloop.study.settling import State
+from recloop.study.report.report_data import Subject
 
 _STATES = {
     State.RISING: "was still rising",

@@ -9,9 +9,9 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from recloop.study.files import write_text
+from recloop.study.folder.files import write_text
+from recloop.study.report.formatting import cell_text
 from recloop.study.report.latex import latex_table, write_tables
-from recloop.study.report.wording import cell_text
 
 
 @dataclass(frozen=True)

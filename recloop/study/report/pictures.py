@@ -12,9 +12,9 @@ from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
-from recloop.study.files import FIGURE_MARK, replacing
-from recloop.study.report.canvas import Chart
+from recloop.study.folder.files import FIGURE_MARK, replacing
 from recloop.study.report.page import Picture
+from recloop.study.report.panels import Chart
 from recloop.study.report.style import DPI, styled
 
 _PHONE_WIDTH, _LEGEND_LINE = 3.9, 0.2  # inches

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from recloop.study.report.canvas import View
 from recloop.study.report.page import Block
-from recloop.study.report.subject import Subject
+from recloop.study.report.panels import View
+from recloop.study.report.report_data import Subject
 
 Content = Sequence[View | Block | None]
 """Figures and blocks, in order. None stands for one that has no meaning in this study."""

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from recloop.study.report.formatting import cell_text, size_with_margin, with_margin
 from recloop.study.report.headline import LEVEL
-from recloop.study.report.subject import MOST_LINES, Subject, is_numeric
-from recloop.study.report.wording import cell_text, size_with_margin, with_margin
+from recloop.study.report.report_data import MOST_LINES, Subject, is_numeric
 from recloop.study.statistics import interval
 
 

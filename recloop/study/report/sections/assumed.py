@@ -2,8 +2,8 @@
 
 from recloop.study.report.assumptions import assumptions
 from recloop.study.report.page import Bullets
+from recloop.study.report.report_data import Subject
 from recloop.study.report.section import Content, Section
-from recloop.study.report.subject import Subject
 
 
 def _content(subject: Subject) -> Content:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from recloop.study.report.formatting import with_margin
 from recloop.study.report.headline import verdicts
+from recloop.study.report.labels import capitalised
 from recloop.study.report.page import Block, Details, Grid
+from recloop.study.report.report_data import MOST_ROWS, NO_VALUE, Subject
 from recloop.study.report.section import Section
-from recloop.study.report.subject import MOST_ROWS, NO_VALUE, Subject
-from recloop.study.report.wording import with_margin
-from recloop.study.report.words import capitalised
 
 
 def comparison(subject: Subject) -> list[Block]:

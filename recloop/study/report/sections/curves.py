@@ -2,11 +2,11 @@
 
 from matplotlib.axes import Axes
 
-from recloop.study.report.canvas import View, draw_band, panels
+from recloop.study.report.labels import capitalised
+from recloop.study.report.panels import View, draw_band, panels
+from recloop.study.report.report_data import MOST_HEADLINES, Subject, thinned
 from recloop.study.report.section import Content, Section
 from recloop.study.report.style import MUTED
-from recloop.study.report.subject import MOST_HEADLINES, Subject, thinned
-from recloop.study.report.words import capitalised
 from recloop.study.statistics import over_replications
 
 

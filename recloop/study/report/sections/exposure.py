@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.metrics.exposure import lorenz
-from recloop.study.report.canvas import View, panels
+from recloop.study.report.panels import View, panels
+from recloop.study.report.report_data import Subject
 from recloop.study.report.section import Section
 from recloop.study.report.style import MUTED
-from recloop.study.report.subject import Subject
 
 _SHARES = np.linspace(0, 1, 401)
 _COUNTS = {"shown": "Share of all showings", "ratings": "Share of all ratings"}

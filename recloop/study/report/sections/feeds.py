@@ -1,8 +1,8 @@
 """In a world of posts: what the rankers did to what is shown, and whether they had anything to decide."""
 
+from recloop.study.report.report_data import Subject
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import curves
-from recloop.study.report.subject import Subject
 
 _METRICS = ("amplification", "reach_gini", "cascade_size", "left_out")
 _LITTLE_CHOICE = 0.1

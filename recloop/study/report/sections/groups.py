@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from recloop.study.report.canvas import View, key_to, labels, panels
 from recloop.study.report.page import Details, Grid
+from recloop.study.report.panels import View, key_to, labels, panels
+from recloop.study.report.report_data import Subject
 from recloop.study.report.section import Content, Section
-from recloop.study.report.subject import Subject
 from recloop.study.statistics import over_replications
 
 _TITLES = {"opinion_mean": "Mean opinion", "opinion_variance": "Opinion variance", "ctr": "Click-through rate, so far"}

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from recloop.study.report.canvas import View, panels
+from recloop.study.report.formatting import cell_text
 from recloop.study.report.page import Grid
+from recloop.study.report.panels import View, panels
+from recloop.study.report.report_data import MOST_USERS, Samples, Subject
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import curves
-from recloop.study.report.subject import MOST_USERS, Samples, Subject
-from recloop.study.report.wording import cell_text
 
 _EDGES = np.linspace(-1, 1, 9)
 _CURVES = ("active_users", "step_clicks", "opinion_variance", "opinion_variance_ever")

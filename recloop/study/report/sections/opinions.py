@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from recloop.study.report.canvas import Chart, View, panels
 from recloop.study.report.colours import pen, shade
+from recloop.study.report.panels import Chart, View, panels
+from recloop.study.report.report_data import MOST_USERS, Samples, Subject, thinned
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import mark_changes
 from recloop.study.report.style import MUTED
-from recloop.study.report.subject import MOST_USERS, Samples, Subject, thinned
 
 _MOST_DOTS, _MOST_PATHS = 2000, 60
 SCALE = (-1.05, 1.05)

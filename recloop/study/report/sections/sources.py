@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from recloop.config.dotted import flatten
+from recloop.scenario.dotted_keys import flatten
 from recloop.study.report.assumptions import never_on
+from recloop.study.report.formatting import listed, without_folders
 from recloop.study.report.page import Block, Bullets, Details, Grid, Paragraph
+from recloop.study.report.report_data import Subject
 from recloop.study.report.section import Section
-from recloop.study.report.subject import Subject
-from recloop.study.report.wording import listed, without_folders
 
 
 def _written(value: Any) -> str:

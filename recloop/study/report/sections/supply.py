@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from recloop.study.report.canvas import View
-from recloop.study.report.run_dry import run_dry
+from recloop.study.report.depletion_warning import run_dry
+from recloop.study.report.panels import View
+from recloop.study.report.report_data import Samples, Subject
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import curves
 from recloop.study.report.sections.opinions import BINS, SCALE, facets
 from recloop.study.report.style import MUTED
-from recloop.study.report.subject import Samples, Subject
 
 _MOST_REPLICATIONS, _MOST_DOTS = 5, 2000
 

@@ -10,13 +10,13 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from recloop.study.report.canvas import View, draw_band, key_to, labels, panels, shortened
 from recloop.study.report.colours import pen
+from recloop.study.report.formatting import cell_text
+from recloop.study.report.labels import capitalised
+from recloop.study.report.panels import View, draw_band, key_to, labels, panels, shortened
+from recloop.study.report.report_data import MOST_HEADLINES, MOST_LINES, Subject, is_numeric, thinned
 from recloop.study.report.section import Content, Section
 from recloop.study.report.style import INK
-from recloop.study.report.subject import MOST_HEADLINES, MOST_LINES, Subject, is_numeric, thinned
-from recloop.study.report.wording import cell_text
-from recloop.study.report.words import capitalised
 from recloop.study.statistics import over_replications
 
 _SLATE = LinearSegmentedColormap.from_list("slate", ["#f2f4f6", INK])  # hues are kept for the arms

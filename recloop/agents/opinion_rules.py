@@ -1,0 +1,192 @@
+"""How opinions change: o′ = α·o⁰ + β·[(1 − w)·o + w·n] + γ·p, and variants of n and p."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from recloop.agents import influence_functions
+from recloop.agents.influence import Influence
+from recloop.agents.opinion_update import blend_all, mean_stances
+from recloop.agents.opinion_weights import REST, Share, complete_weights
+from recloop.core.errors import InputError
+from recloop.core.kernels.compiled import in_blocks, in_python
+from recloop.core.kernels.sparse import row_numbers
+from recloop.core.parts.outline import NO_OPINIONS, Outline
+from recloop.core.parts.part import Part
+from recloop.core.parts.per_user_values import Proportion, Values, of_each_user
+from recloop.core.parts.plausible import Plausible
+from recloop.core.parts.settings import SettingError, refusal
+from recloop.core.world.ties import Ties
+
+_VOICES = {
+    "linear": influence_functions.always,
+    "clicked_only": influence_functions.if_clicked,
+    "bounded_confidence": influence_functions.if_near,
+    "backfire": influence_functions.repelled_if_far,
+}
+
+
+_ALPHA = Plausible(
+    0.01,
+    0.4,
+    why="From people who forget where they began to stubborn ones. Becker, Brackbill and Centola's groups give 0.01 "
+    "to 0.35 a round, for estimates of facts.",
+)
+_GAMMA = Plausible(
+    0.005,
+    0.3,
+    log=True,
+    why="From about the 0.007 a video that Liu and others' experiment implies, to twice the default, since a step may "
+    "stand for many items.",
+)
+_SOCIAL_WEIGHT = Plausible(
+    0,
+    0.7,
+    why="From ignoring friends to the most in Becker, Brackbill and Centola's groups, who saw their neighbours' mean.",
+)
+
+
+class OpinionRule(Part):
+    """Updates all opinions at once. Override `media`, `social` or the whole of `update`."""
+
+    alpha: Annotated[Share, _ALPHA] = Field(
+        0.15,
+        title="pull of the prejudice α",
+        description='α: the pull of the prejudice. "rest" takes what the others leave of 1.',
+    )
+    beta: Share = Field(
+        REST, title="weight of the present opinion β", description="β: the weight of the present opinion."
+    )
+    gamma: Annotated[Share, _GAMMA] = Field(
+        0.15, title="pull of what is shown γ", description="γ: the pull of what is shown."
+    )
+    social_weight: Annotated[Proportion, _SOCIAL_WEIGHT] = Field(
+        0.3, title="weight of friends", description="w: the share of β that goes to the user's ties."
+    )
+
+    @model_validator(mode="after")
+    def _weights_sum_to_one(self) -> Self:
+        if self.beta != REST:
+            for name in {"alpha", "gamma"} - self.model_fields_set:
+                self.__dict__[name] = REST
+        weights = [self.alpha, self.beta, self.gamma]
+        try:
+            complete_weights([REST if isinstance(weight, Values) else weight for weight in weights])
+        except SettingError as error:
+            raise refusal("", error.cause) from error
+        return self
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        """p: the mean stance of each slate, or the user's own opinion where it is empty."""
+        slate, mean = influence.slate, np.empty(len(influence.opinion))
+        in_blocks(mean_stances, len(mean), slate.slots, slate.items, slate.stance, influence.opinion, mean)
+        return mean
+
+    def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
+        """n: the weighted mean opinion of those whom each user listens to."""
+        return ties.neighbour_mean(influence.opinion)
+
+    def update(self, influence: Influence) -> NDArray[np.float64]:
+        """The new opinions, as a new array."""
+        x, ties = influence, influence.ties if self.social_weight else None
+        w = of_each_user(self.social_weight, x.users, "social_weight") if ties else 0.0
+        social = self._one_each(self.social(x, ties), x) if ties else x.opinion
+        media, new = self._one_each(self.media(x), x), np.empty(len(x.opinion))
+        x.pulls.update({"media": media, "social": social} if ties else {"media": media})
+        in_blocks(blend_all, len(new), x.alpha, x.beta, x.gamma, w, x.prejudice, x.opinion, social, media, new)
+        return new
+
+    def voice(self) -> tuple[influence_functions.Voice, tuple[float, ...]] | None:
+        """For kernels: the function by which a built-in rule takes one voice, and its settings."""
+        if not self.built_in_kind:
+            return None
+        own = [name for name in type(self).model_fields if name not in OpinionRule.model_fields]
+        return _VOICES[self.built_in_kind], tuple(float(getattr(self, name)) for name in own)
+
+    def next_opinions(self, influence: Influence) -> NDArray[np.float64]:
+        """`update`, checked if it is the user's own."""
+        if not self.built_in_kind:
+            influence = replace(influence, opinion=influence.opinion.copy())  # it may update in place
+        new = self._one_each(self.update(influence), influence)
+        if not self.built_in_kind and not np.abs(new).max(initial=0) <= 1:
+            raise InputError(f"{type(self).__name__} must keep opinions between −1 and 1")
+        return new
+
+    def _one_each(self, returned: NDArray, influence: Influence) -> NDArray[np.float64]:
+        if np.shape(returned) != influence.opinion.shape:
+            raise InputError(f"{type(self).__name__} must return one number per user, not shape {np.shape(returned)}")
+        return returned if self.built_in_kind else np.array(returned, np.float64)
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        if not outline.opinions:
+            return {"": NO_OPINIONS}
+        return {} if outline.ties else {"social_weight": "without a network"}
+
+
+class Linear(OpinionRule, kind="linear"):
+    """Everything shown pulls the opinion toward it, clicked or not: the opinion paper's rule."""
+
+
+def weighted_mean(total: NDArray, weight: NDArray, otherwise: NDArray) -> NDArray[np.float64]:
+    return np.divide(total, weight, out=otherwise.copy(), where=weight > 0)
+
+
+class ClickedOnly(OpinionRule, kind="clicked_only"):
+    """Only the items that a user clicks on have any pull."""
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        slate = influence.slate
+        heed, target = in_python(influence_functions.if_clicked)(
+            influence.opinion[:, None], slate.stance, slate.clicked, ()
+        )
+        return weighted_mean((heed * target).sum(1), heed.sum(1), influence.opinion)
+
+
+class SelectiveRule(OpinionRule):
+    """A rule under which the effect of each voice, item or tie, depends on the listener's opinion."""
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        """Element by element: how much each voice counts, and where it pulls."""
+        raise NotImplementedError(f"{type(self).__name__} must define hear(self, own, voice)")
+
+    def media(self, influence: Influence) -> NDArray[np.float64]:
+        heed, target = self.hear(influence.opinion[:, None], influence.slate.stance)
+        weight = heed * influence.slate.filled
+        return weighted_mean((weight * target).sum(1), weight.sum(1), influence.opinion)
+
+    def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
+        opinion, listener = influence.opinion, row_numbers(ties.matrix)
+        heed, target = self.hear(opinion[listener], opinion[ties.matrix.indices])
+        weight = heed * ties.matrix.data
+        total, weights = (np.bincount(listener, each_tie, len(opinion)) for each_tie in (weight * target, weight))
+        return weighted_mean(total, weights, opinion)
+
+
+class BoundedConfidence(SelectiveRule, kind="bounded_confidence"):
+    """Items and people too far from the user's opinion are ignored."""
+
+    bound: Annotated[
+        float, Plausible(0.3, 1.5, why="From hearing only near neighbours to hearing all but the far side.")
+    ] = Field(
+        1.0, ge=0, le=2, title="confidence bound", description="The greatest distance at which a voice still counts."
+    )
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        return in_python(influence_functions.if_near)(own, voice, None, (self.bound,))
+
+
+class Backfire(SelectiveRule, kind="backfire"):
+    """Items and people too far from the user's opinion push it away from them."""
+
+    threshold: Annotated[
+        float, Plausible(0.5, 1.5, why="From a quarter of the scale of opinions to three quarters.")
+    ] = Field(1.0, ge=0, le=2, title="backfire threshold", description="The distance beyond which a voice repels.")
+    strength: Annotated[float, Plausible(0.1, 1, why="From a slight push to one as strong as a pull.")] = Field(
+        0.5, ge=0, le=10, title="backfire strength", description="The push of such a voice, relative to a pull."
+    )
+
+    def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
+        return in_python(influence_functions.repelled_if_far)(own, voice, None, (self.threshold, self.strength))

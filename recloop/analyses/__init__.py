@@ -1,0 +1,1 @@
+"""The commands that are built on studies, each in the folder of its name."""

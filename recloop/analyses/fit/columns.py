@@ -1,0 +1,78 @@
+"""The values in the columns of a log or a panel."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.data.ids import align, index_ids
+from recloop.data.tables.cells import Cells
+from recloop.data.tables.column_names import ITEM_NAMES
+from recloop.data.tables.numbers_and_dates import parse_numbers
+from recloop.data.tables.read import read_columns
+from recloop.data.tables.selection import combine_repeats
+
+COLUMN_OPTION = "--column"
+
+_ITEM_FILE = {"item": (*ITEM_NAMES, "id"), "stance": ("stance",)}
+_YES, _NO = r"(?i)1([.,]0+)?|true|t|yes|y", r"(?i)0([.,]0+)?|false|f|no|n"
+_MISSING = r"(?i)|n/?a|#n/a|nan|null|none|-"
+_FURTHEST_MEASUREMENT = 2.5
+
+
+def _with_blanks(cells: Cells, allowed: bool, parse: Callable[[Cells], NDArray]) -> NDArray[np.float32]:
+    """NaN for a blank."""
+    present = ~cells.matches(_MISSING) if allowed else np.ones(len(cells.places), bool)
+    values = np.full(len(present), np.nan, np.float32)
+    if present.any():
+        values[present] = parse(cells.where(present))
+    return values
+
+
+def stances_in(cells: Cells, may_be_blank: bool) -> NDArray[np.float32]:
+    stance = _with_blanks(cells, may_be_blank, parse_numbers)
+    cells.refuse(np.abs(stance) > 1, "is outside −1 to 1")
+    return stance
+
+
+def stances_of_items(
+    cells: Cells, path: Path, given: Mapping[str, str], encoding: str | None, may_be_blank: bool
+) -> NDArray[np.float32]:
+    listed = read_columns(path, _ITEM_FILE, needed=list(_ITEM_FILE), given=given, key=COLUMN_OPTION, encoding=encoding)
+    known, (listed_item,) = index_ids(listed["item"])
+    stance = stances_in(listed["stance"], may_be_blank=False)
+    listed["item"].refuse_other_values(listed_item, stance)
+    _, stance = combine_repeats(listed_item, stance, "first")
+
+    def look_up(shown: Cells) -> NDArray:
+        ids, (item,) = index_ids(shown)
+        return stance[align(ids, cells.source, known, str(path), allow_extra=True)][item]
+
+    return _with_blanks(cells, may_be_blank, look_up)
+
+
+def clicks_in(cells: Cells, may_be_blank: bool) -> NDArray[np.bool_]:
+    yes, no = cells.matches(_YES), cells.matches(f"{_NO}|{_MISSING}" if may_be_blank else _NO)
+    cells.refuse(~yes & ~no, "is neither 0 nor 1, true nor false, yes nor no")
+    return yes
+
+
+def opinions_in(cells: Cells, scale: tuple[float, float] | None) -> NDArray[np.float32]:
+    """On the scale from −1 to 1. Unless its ends are stated, an error may take a few measurements past them."""
+    low, high = scale or (-1, 1)
+    opinion = _with_blanks(cells, True, lambda present: (2 * parse_numbers(present) - low - high) / (high - low))
+    beyond = np.abs(opinion) > 1
+    if scale:
+        cells.refuse(beyond, f"is off the scale from {low:g} to {high:g}; leave a missing answer blank")
+    are_few = 3 * beyond.sum() < np.isfinite(opinion).sum()
+    fault = "is off the scale from −1 to 1; give the ends of another as `--scale LOW HIGH`"
+    cells.refuse(np.abs(opinion) > _FURTHEST_MEASUREMENT if are_few else beyond, fault)
+    return opinion
+
+
+def slots_in(cells: Cells) -> NDArray[np.int16]:
+    """Counted from 1, whether the file counts from 0 or from 1."""
+    slots = parse_numbers(cells)
+    cells.refuse((slots != np.round(slots)) | (slots < 0) | (slots > 1000), "is not a whole number from 0 to 1000")
+    return (slots + (slots.min() == 0)).astype(np.int16)

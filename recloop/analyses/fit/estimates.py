@@ -1,0 +1,157 @@
+"""Estimates with 95% intervals, or the reason why the data cannot give one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+
+from recloop.analyses.fit.evidence import Evidence
+from recloop.analyses.fit.maximum import NO_INFLUENCE, maximum_likelihood
+from recloop.analyses.fit.nonsmooth import ImportanceSampler
+from recloop.analyses.fit.prejudices import SHAPE, Prejudices, beta_scores
+from recloop.analyses.fit.search import Point, Search
+from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, BETA, GAMMA, TIES, Unknowns
+
+_WIDEST = 0.8  # the share of a parameter's range beyond which an interval says nothing
+_WIDEST_RATIO = 50  # the same for the ends of a beta distribution's parameter
+
+
+@dataclass(frozen=True)
+class Estimates:
+    point: Point
+    settings: dict[str, Any]
+    """The best fit by dotted key, with a stand-in for each value that the data cannot tell."""
+    intervals: dict[str, tuple[float, float]]
+    untold: dict[str, str]
+    """The reason, for each key that has no interval."""
+    prejudices: Prejudices
+    influence: bool
+    """Whether opinions moved with what was seen or heard, by more than chance explains."""
+    influence_was_assumed: bool
+    """Whether the user fixed γ or w above 0, so that there was nothing to test."""
+    has_jumps: bool
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (key, value, *self.intervals[key]) if key in self.intervals else (key, np.nan, np.nan, np.nan)
+            for key, value in self.settings.items()
+            if key in self.intervals or key in self.untold
+        ]
+        return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"])
+
+
+def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
+    search, untold = maximum_likelihood(evidence, unknowns), evidence.untold()
+    covariances = search.covariances()
+    of_rule = [each for each in search.free if each.name == ANCHORING or each.name.startswith("opinion.")]
+    assumed = any(unknowns.given.get(key, 0) > 0 for key in NO_INFLUENCE if key not in untold)
+    influence = assumed or _shows_influence(evidence, unknowns, search, covariances, len(of_rule))
+    if not influence:
+        idle = {each.name: each.start for each in of_rule if each.name != GAMMA}
+        untold = dict.fromkeys(idle, "no opinion was seen to move, and without that it has no effect") | untold
+        search = maximum_likelihood(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
+        covariances = search.covariances()
+
+    settings, intervals = unknowns.settings(search.point), _intervals(unknowns, search, covariances)
+    if not influence and GAMMA in intervals:
+        intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(evidence, unknowns, search))
+    untold = _by_key(untold, unknowns, settings, intervals)
+    spans = {each.name: each.span for each in search.free}
+    for key, (low, high) in intervals.items():
+        if high - low > _WIDEST * spans.get(key, 1):
+            untold.setdefault(key, "nearly every value that it can have fits the data")
+
+    prejudices = Prejudices.fitted(evidence.prejudice_likelihood(unknowns, search.point))
+    for each, margin in zip(SHAPE, _shape_margins(evidence, unknowns, search, covariances, prejudices), strict=True):
+        value = settings[each.name] = float(np.exp(prejudices.beta.point[each.name]))
+        if not prejudices.beta_fits:
+            untold[each.name] = "no beta distribution fits the prejudices, so fitted.toml lists their shares instead"
+        elif 2 * margin > np.log(_WIDEST_RATIO):
+            untold[each.name] = "the data say too little about any one person to tell how far apart people are"
+        else:
+            intervals[each.name] = float(value / np.exp(margin)), float(value * np.exp(margin))
+    intervals = {key: ends for key, ends in intervals.items() if key not in untold}
+    return Estimates(
+        search.point, settings, intervals, untold, prejudices, influence, assumed, isinstance(search, ImportanceSampler)
+    )
+
+
+def _shows_influence(
+    evidence: Evidence, unknowns: Unknowns, search: Search, covariances: list[NDArray], parameters: int
+) -> bool:
+    """A likelihood-ratio test at 5%, made stricter where users vary more than the model allows."""
+    pulls = [at for at, each in enumerate(search.free) if each.name in NO_INFLUENCE]
+    if not pulls:
+        return False
+    inverse_hessian, sandwich = (np.diag(covariance)[pulls] for covariance in covariances)
+    null = maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search)
+    ratio = 2 * (search.log_likelihood - null.log_likelihood)
+    return bool(ratio / np.clip((sandwich / inverse_hessian).max(), 1, None) > stats.chi2.ppf(0.95, parameters))
+
+
+def _highest_unseen_gamma(evidence: Evidence, unknowns: Unknowns, search: Search) -> float:
+    """A pull is hardest to see if it is forgotten after one step, as it is when β is 0."""
+    fixed = {name: value for name, value in search.point.items() if name.startswith("opinion.") and name != GAMMA}
+    forgetful = maximum_likelihood(evidence, unknowns, fixed | {ANCHORING: 1.0}, near=search)
+    return _intervals(unknowns, forgetful, forgetful.covariances())[GAMMA][1]
+
+
+def _margin(variances: list[Any], users: int) -> Any:
+    return stats.t.ppf(0.975, users - 1) * np.sqrt(np.maximum(np.max(variances, axis=0), 0))
+
+
+def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -> dict[str, tuple[float, float]]:
+    """For each setting that moves with the free parameters."""
+    settings, intervals = unknowns.settings(search.point), {}
+    free = {each.name: each for each in search.free}
+    moves = {name: search.offsets(each)[0] for name, each in free.items()}
+    moved = {name: unknowns.settings(search.point | {name: search.point[name] + moves[name]}) for name in free}
+    for key in settings:
+        slopes = np.array([(moved[name][key] - settings[key]) / moves[name] for name in free])
+        if not slopes.any():
+            continue
+        margin = _margin([slopes @ covariance @ slopes for covariance in covariances], len(search.by_user))
+        ends = np.array([-margin, margin])
+        if key in (ALPHA, BETA) and (forgetting := 1 - settings[BETA]) > 0:
+            # The data tell how fast opinions are forgotten to within a factor, rather than a fixed amount.
+            ends = forgetting * np.expm1(np.minimum(ends / forgetting, 50))
+            ends = ends if key == ALPHA else -ends[::-1]
+        low, high = np.clip(settings[key] + ends, *((free[key].low, free[key].high) if key in free else (0, 1)))
+        intervals[key] = float(low), float(high)
+    return intervals
+
+
+def _by_key(untold: dict[str, str], unknowns: Unknowns, settings: dict[str, Any], intervals: dict) -> dict[str, str]:
+    """Where α cannot be told from β, the ties' share of β cannot be told either."""
+    reasons = {key: reason for key, reason in untold.items() if key != ANCHORING and key not in unknowns.given}
+    if ANCHORING in untold and ALPHA not in unknowns.given:
+        reasons |= dict.fromkeys((ALPHA, BETA), untold[ANCHORING])
+        if TIES in intervals:
+            pull, low, high = (settings[BETA] * value for value in (settings[TIES], *intervals[TIES]))
+            reasons[TIES] = f"without β, only the product β·w is known, which is {pull:.3g} ({low:.3g} to {high:.3g})"
+    return reasons
+
+
+def _shape_margins(
+    evidence: Evidence, unknowns: Unknowns, search: Search, covariances: list[NDArray], prejudices: Prejudices
+) -> NDArray:
+    """Of the beta distribution's logarithms: their own doubt, and what they inherit from the other parameters."""
+    beta = prejudices.beta
+    own, reach = beta.covariances(), dict(beta.reach)
+
+    def slope_at(point: Point) -> NDArray:
+        return (
+            Search(beta_scores(evidence.prejudice_likelihood(unknowns, point)), SHAPE, beta.point, reach)
+            .gradients()
+            .sum(0)
+        )
+
+    here, response = Search(beta.scores, SHAPE, beta.point, reach).gradients().sum(0), np.zeros((2, len(search.free)))
+    for at, each in enumerate(search.free):
+        move = search.offsets(each)[0]
+        response[:, at] = own[0] @ (slope_at(search.point | {each.name: search.point[each.name] + move}) - here) / move
+    variances = [np.diag(mine + response @ theirs @ response.T) for mine, theirs in zip(own, covariances, strict=True)]
+    return _margin(variances, len(search.by_user))

@@ -1,0 +1,66 @@
+"""How well each rule forecasts users whom it was not fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from recloop.analyses.fit.evidence import Evidence, Forecasts
+from recloop.analyses.fit.maximum import NO_INFLUENCE, NO_MOVEMENT, maximum_likelihood
+from recloop.analyses.fit.panel import Panel
+from recloop.analyses.fit.search import Point
+from recloop.analyses.fit.unknowns import Unknowns
+
+STILL, DRIFTING = "opinions never move", "opinions drift at random"
+_ONE_IN = 4
+_LEAST_GAIN = 2  # of log-likelihood, over all held-out users
+_MOST_ROWS, _FEWEST_USERS = 1_000_000, 400
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    trained: int
+    scores: pd.DataFrame
+    """The log-likelihood of each held-out user under the fitted rule, the others, and the baselines."""
+    observations: int
+    forecasts: dict[str, Forecasts]
+    """Of the fitted rule and of `STILL`."""
+
+    def gain(self, model: str, over: str) -> tuple[float, float, float]:
+        """In log-likelihood for each 1,000 observations, with a 95% interval over users."""
+        gains = (self.scores[model] - self.scores[over]) * 1000 * len(self.scores) / self.observations
+        margin = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+        return gains.mean(), gains.mean() - margin, gains.mean() + margin
+
+    def beats(self, model: str, other: str) -> bool:
+        """By more than chance, and by enough to matter."""
+        return self.gain(model, other)[1] > 0 and (self.scores[model] - self.scores[other]).sum() > _LEAST_GAIN
+
+    def table(self) -> pd.DataFrame:
+        rows = [(name, self.scores[name].sum() / self.observations, *self.gain(name, STILL)) for name in self.scores]
+        return pd.DataFrame(rows, columns=["model", "log_likelihood", "gain", "low", "high"])
+
+
+def hold_out(evidence: Evidence, rules: Sequence[Unknowns]) -> HeldOut:
+    """Fit each rule to three users in four, and score it on the fourth."""
+    if (sample := evidence.rows.sample(_MOST_ROWS, _FEWEST_USERS)) is not evidence.rows:
+        evidence = type(evidence)(sample)
+    # Dealt out in order of how much is known of them, so that both groups have people who can be forecast.
+    shuffled = np.random.default_rng(1).permutation(sample.users)
+    training = np.ones(sample.users, bool)
+    training[shuffled[np.argsort(-evidence.observations[shuffled], kind="stable")][1::_ONE_IN]] = False
+
+    models: dict[str, tuple[Unknowns, Point]] = {each.name: (each, {}) for each in rules}
+    models[STILL] = rules[0].without_rule(), NO_MOVEMENT
+    if isinstance(evidence, Panel):
+        models[DRIFTING] = rules[0].without_rule(), NO_INFLUENCE
+    scores, forecasts = {}, {}
+    for name, (unknowns, fixed) in models.items():
+        point = maximum_likelihood(evidence, unknowns, fixed, training=training, quick=True).point
+        scores[name] = evidence.scores(unknowns, point, training)[~training]
+        if name in (rules[0].name, STILL):
+            everyone = evidence.forecasts(unknowns, point, training)
+            forecasts[name] = Forecasts(*(column[~training[everyone.user]] for column in everyone))
+    return HeldOut(int(training.sum()), pd.DataFrame(scores), int(evidence.observations[~training].sum()), forecasts)

@@ -1,0 +1,118 @@
+"""The page that tells what a fit found, and what it cannot show."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from recloop.analyses.fit.figures import draw_calibration, draw_prejudices
+from recloop.analyses.fit.held_out import STILL
+from recloop.analyses.fit.panel import error_and_drift
+from recloop.analyses.fit.result import Fit
+from recloop.study.report.formatting import cell_text, with_margin, without_folders
+from recloop.study.report.labels import capitalised, key_words
+from recloop.study.report.page import Block, Bullets, Grid, Heading, Paragraph, write_page
+from recloop.study.report.pictures import picture
+
+_SHAPE_WORDS = {"users.prejudice.a": "prejudices, beta shape a", "users.prejudice.b": "prejudices, beta shape b"}
+
+
+def write_report(fit: Fit, out: Path) -> None:
+    lead, *others = fit.findings()
+    rows = "measurements" if fit.is_panel else "impressions"
+    calibration = (
+        f"The held-out users' {rows}, in ten groups by their forecast, with 95% intervals. Each forecast uses "
+        "only that user's earlier answers. Good forecasts lie on the line, and useful ones spread far along it."
+    )
+    if fit.is_panel:
+        calibration += " Even where opinions never move, a measurement that was off is forecast to come back."
+    prejudices = "The distribution of prejudices. fitted.toml has the " + (
+        "beta distribution, which fits." if fit.found.prejudices.beta_fits else "free shares, which fit clearly better."
+    )
+    blocks: list[Block] = [
+        Paragraph(lead, "lead"),
+        *map(Paragraph, others),
+        *(Paragraph(warning, "warning") for warning in fit.warnings()),
+        Heading("Estimates"),
+        Grid(_estimates(fit), "These are in estimates.csv.", "estimates"),
+        *([Bullets(gaps)] if (gaps := fit.gaps()) else []),
+        Paragraph("fitted.toml simulates these people, and gives these intervals to “recloop sensitivity”."),
+        Heading("Forecasts of held-out users"),
+        Grid(
+            _held_out(fit),
+            f"Each model was fitted to {fit.trial.trained:,} users and scored on {len(fit.trial.scores):,} others. "
+            f"Scores are log-likelihoods for each 1,000 {rows}, ± the 95% margin; higher is better.",
+            "held-out",
+        ),
+        picture(draw_calibration(fit), out, "calibration", calibration, "Outcomes against forecasts"),
+        Heading("Prejudices"),
+        picture(draw_prejudices(fit), out, "prejudices", prejudices, "The running total of prejudices"),
+        Heading(f"What a {'panel' if fit.is_panel else 'log'} cannot show"),
+        Bullets(_limits(fit)),
+        Heading("Data and method"),
+        Bullets([without_folders(sentence) for sentence in (*fit.notes, *_method(fit))]),
+    ]
+    write_page(out / "report.html", f"The model fitted to {fit.name}", blocks)
+
+
+def _estimates(fit: Fit) -> pd.DataFrame:
+    rows = [
+        (capitalised(_SHAPE_WORDS.get(key) or key_words(key)), key)
+        + (
+            ("cannot be told", "")
+            if key in fit.untold
+            else (cell_text(value), f"{cell_text(low)} to {cell_text(high)}")
+        )
+        for key, value, low, high in fit.estimates.itertuples(index=False)
+    ]
+    return pd.DataFrame(rows, columns=["Parameter", "Key", "Estimate", "95% interval"])
+
+
+def _held_out(fit: Fit) -> pd.DataFrame:
+    def gain(model: str, over: str) -> str:
+        mean, _, high = fit.trial.gain(model, over)
+        return "" if model == over else with_margin(mean, high, signed=True)
+
+    rows = [
+        (model, f"{1000 * score:,.1f}".replace("-", "−"), gain(model, STILL), gain(model, fit.rule))
+        for model, score in zip(fit.held_out.model, fit.held_out.log_likelihood, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["Model", "Score", f"Against “{STILL}”", f"Against {fit.rule}"])
+
+
+def _limits(fit: Fit) -> list[str]:
+    return [
+        "Cause. A platform that targets by something outside the data can look like influence: if it notices from "
+        "searches or friends that someone is changing, and follows them, the fit credits the change to the feed. "
+        "Only a feed that was varied at random rules this out.",
+        "Opinions themselves. A measurement is what someone said, and asking may itself move them."
+        if fit.is_panel
+        else "Opinions themselves. An opinion here is a leaning to click. Habit or boredom would look the same.",
+        "The past. Each person's opinion at their first step is taken to be their prejudice.",
+        "Other lengths of time. The weights are for one step of these data, and the same for everyone.",
+        "Whether the rule is right. The intervals assume that it is, and cover only the luck of the sample.",
+    ]
+
+
+def _method(fit: Fit) -> list[str]:
+    if fit.is_panel:
+        error, drift = (cell_text(round(variance**0.5, 3)) for variance in error_and_drift(fit.found.point))
+        likelihood = (
+            "The likelihood comes from a Kalman filter. It allows for an error in each measurement "
+            f"(standard deviation {error}) and for a random drift in each step ({drift}). fitted.toml has neither."
+        )
+    else:
+        likelihood = (
+            f"The log is replayed through the model's rules for each of {len(fit.found.prejudices.shares)} prejudices, "
+            "whose shares among the users are fitted with the weights."
+        )
+    intervals = (
+        "This rule has jumps, so the estimates are the mean of many points weighted by their likelihood, and the "
+        "intervals come from those points' spread. They are rougher than for a smooth rule."
+        if fit.found.has_jumps
+        else "Each interval is the wider of two: from the likelihood's curvature, and from the spread between users."
+    )
+    return [
+        likelihood,
+        intervals,
+        "The estimates use all users. Influence is declared by a likelihood-ratio test at 5%.",
+    ]

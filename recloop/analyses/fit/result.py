@@ -1,0 +1,123 @@
+"""What a fit found, as tables and in words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from recloop.analyses.fit.estimates import Estimates
+from recloop.analyses.fit.held_out import DRIFTING, STILL, HeldOut
+from recloop.analyses.fit.unknowns import ALPHA, GAMMA, TIES
+from recloop.core.parts.settings import Table
+from recloop.study.report.formatting import cell_text, listed
+
+_PULLS = {GAMMA: "The pull of the feed, γ,", ALPHA: "The pull of the prejudice, α,", TIES: "The weight of ties, w,"}
+_UNEVEN = 1.3  # how much more users' clicks may vary than forecast before it is worth a warning
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    name: str
+    rule: str
+    is_panel: bool
+    notes: list[str]
+    """How the data were understood."""
+    account: str
+    """How the first row was read. It names a person, so it stays out of the report."""
+    scenario: Table
+    """What fitted.toml holds. `recloop.run` takes it."""
+    found: Estimates
+    trial: HeldOut
+    folder: Path | None
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """`parameter`, `estimate`, `low` and `high`. The numbers are NaN for the keys of `untold`."""
+        return self.found.table()
+
+    @property
+    def untold(self) -> dict[str, str]:
+        """The keys that the data cannot tell, each with the reason."""
+        return dict(self.found.untold)
+
+    @property
+    def influence(self) -> bool:
+        """Whether opinions moved with what was seen or heard, by more than chance explains."""
+        return self.found.influence
+
+    @property
+    def held_out(self) -> pd.DataFrame:
+        """For each `model`: its `log_likelihood` for an observation, and its `gain` for 1,000 over no movement."""
+        return self.trial.table()
+
+    def findings(self) -> list[str]:
+        return [self._on_influence(), self._on_forecasts()]
+
+    def warnings(self) -> list[str]:
+        found, others = [], [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
+        if better := [name for name in others if self.trial.beats(name, self.rule)]:
+            best = max(better, key=lambda name: self.trial.scores[name].sum())
+            found.append(
+                f"The {best} rule forecasts held-out users better than {self.rule}, by "
+                f"{_with_interval(*self.trial.gain(best, self.rule))}. These estimates belong to the worse rule: "
+                "choose the other with --rule."
+            )
+        if not self.is_panel and (unevenness := self._unevenness()):
+            found.append(
+                f"Users' counts of clicks vary {unevenness:.1f} times as much as forecast. The model gives everyone "
+                "one base rate, so it takes eagerness for agreement, which can bias every estimate."
+            )
+        return found
+
+    def gaps(self) -> list[str]:
+        """A sentence for each reason why a parameter has no estimate."""
+        keys: dict[str, list[str]] = {}
+        for key, reason in self.found.untold.items():
+            keys.setdefault(reason, []).append(key)
+        return [f"The data cannot tell {listed(names)}: {reason}." for reason, names in keys.items()]
+
+    def _on_influence(self) -> str:
+        settings, intervals, under = self.found.settings, self.found.intervals, f"Under the {self.rule} rule,"
+        if not self.influence and GAMMA in intervals:
+            return f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."
+        if not self.influence and GAMMA not in self.found.untold:
+            return f"{under} γ is fixed at 0, and nothing was seen to move opinions."
+        if not self.influence:
+            return f"{under} the data show no influence on opinions, but set no limit on it either."
+        sources = "see or hear" if self.is_panel else "see"
+        moves = "are assumed to move" if self.found.influence_was_assumed else "move"
+        values = [
+            f"{words} is {_with_interval(settings[key], *intervals[key])}."
+            for key, words in _PULLS.items()
+            if key in intervals
+        ]
+        return " ".join([f"{under} opinions {moves} with what people {sources}.", *values])
+
+    def _on_forecasts(self) -> str:
+        gain, low, high = self.trial.gain(self.rule, STILL)
+        verdict = "worse than" if self.trial.beats(STILL, self.rule) else "about as well as"
+        verdict = "better than" if self.trial.beats(self.rule, STILL) else verdict
+        rows = "measurements" if self.is_panel else "impressions"
+        sentence = (
+            f"The rule forecasts {len(self.trial.scores):,} held-out users {verdict} “{STILL}”: the gain in "
+            f"log-likelihood is {_with_interval(gain, low, high)} for each 1,000 {rows}."
+        )
+        if self.is_panel:
+            sentence += f" Over “{DRIFTING}” it is {_with_interval(*self.trial.gain(self.rule, DRIFTING))}."
+        return sentence
+
+    def _unevenness(self) -> float | None:
+        """The variance of held-out users' clicks about their forecasts, over what the model expects, if too high."""
+        user, chance, clicked = self.trial.forecasts[self.rule]
+        users = len(self.trial.scores)
+        ratio = (np.bincount(user, clicked - chance) ** 2).sum() / (chance * (1 - chance)).sum()
+        return float(ratio) if ratio > max(_UNEVEN, 1 + 4 * np.sqrt(2 / users)) else None
+
+    def __repr__(self) -> str:
+        table = self.estimates.dropna().to_string(index=False, float_format="{:.4g}".format)
+        return "\n".join([table, "", *self.findings(), *self.warnings(), *self.gaps()])
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return f"{cell_text(value)} ({cell_text(low)} to {cell_text(high)})"

@@ -1,0 +1,112 @@
+"""What is to be estimated for one opinion rule, and the settings that a point of the search stands for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recloop.agents.opinion_rules import Linear, OpinionRule
+from recloop.agents.response_rules import Response
+from recloop.analyses.fit.search import Parameter, Point
+from recloop.core.parts.part import Part
+from recloop.core.parts.settings import SettingError, validate
+from recloop.scenario.dotted_keys import flatten
+from recloop.scenario.overrides import merged, spelled_out
+from recloop.scenario.schema import Scenario
+
+ALPHA, BETA, GAMMA, TIES = "opinion.alpha", "opinion.beta", "opinion.gamma", "opinion.social_weight"
+BASE_RATE, POSITION_BIAS = "response.base_rate", "response.position_bias"
+ANCHORING = "anchoring"
+"""α / (1 − γ). It and γ can each be anything from 0 to 1, which α and γ cannot."""
+
+
+@dataclass(frozen=True)
+class Unknowns:
+    rule: OpinionRule
+    response: Response
+    given: dict[str, Any]
+    """The settings that the user has fixed, by dotted key."""
+
+    @classmethod
+    def of(cls, rule: Any, settings: Mapping[str, Any]) -> "Unknowns":
+        """`rule` is a kind or a class. `settings` may name another, and the response, and fix values of either."""
+        table = spelled_out({"opinion": rule, ALPHA: 0.0, GAMMA: 0.0}, Path.cwd())
+        given = flatten(override := spelled_out(settings, Path.cwd(), table))
+        for key in given:
+            if not key.startswith(("opinion.", "response.")):
+                raise SettingError(key, "has no part in a fit; only keys of opinion and response can be fixed")
+            if key == BETA:
+                raise SettingError(key, "is what alpha and gamma leave of 1; fix those")
+            if key.startswith((ALPHA, GAMMA)) and (key not in (ALPHA, GAMMA) or isinstance(given[key], str | list)):
+                raise SettingError(key, "should be one number: a fit gives all users the same weights")
+        parts = validate(Scenario, merged(table, override))
+        return cls(parts.opinion, parts.response, {key: given[key] for key in given if not key.endswith(".kind")})
+
+    @property
+    def name(self) -> str:
+        return self.rule.kind.rpartition(":")[2]
+
+    def with_rule(self, rule: Any) -> "Unknowns":
+        """Another rule in its place. Of what is fixed, the keys that every rule has stay so."""
+        kept = {key: value for key, value in self.given.items() if key in (ALPHA, GAMMA, TIES)}
+        of_response = {key: value for key, value in self.given.items() if key.startswith("response.")}
+        return Unknowns(Unknowns.of(rule, kept).rule, self.response, kept | of_response)
+
+    def without_rule(self) -> "Unknowns":
+        """The linear rule in its place, under which nothing moves anyone once γ and w are 0."""
+        given = {key: value for key, value in self.given.items() if key.startswith("response.")}
+        return Unknowns(Linear(), self.response, given)
+
+    def of_opinions(self) -> list[Parameter]:
+        room = 1 - self.given.get(ALPHA, 0)
+        found = [
+            Parameter(GAMMA, 0, room, 0.05 * room, [share * room for share in (0, 0.003, 0.02, 0.2)], 0.1 * room)
+        ] * (room > 0)
+        if ALPHA not in self.given:
+            found.append(Parameter(ANCHORING, 0, 1, OpinionRule.model_fields["alpha"].default, (0.02, 0.6), 0.2))
+        found += [Parameter(TIES, 0, 1, self.rule.social_weight, (0,), 0.2), *_own_numbers("opinion", self.rule)]
+        return [each for each in found if each.name not in self.given]
+
+    def of_clicks(self, click_rate: float) -> list[Parameter]:
+        found = [
+            Parameter(BASE_RATE, 1e-7, 0.5, min(click_rate, 0.45)),
+            Parameter(POSITION_BIAS, 0, 5, 0.3),
+            *_own_numbers("response", self.response),
+        ]
+        # `shift` bears on ratings alone.
+        return [each for each in found if each.name not in (*self.given, "response.shift")]
+
+    def settings(self, point: Point) -> dict[str, Any]:
+        """By dotted key, with all three weights."""
+        values = self.given | {name: value for name, value in point.items() if "." in name}
+        gamma = values.get(GAMMA, 0.0)
+        alpha = values[ALPHA] if ALPHA in values else point[ANCHORING] * (1 - gamma)
+        return {ALPHA: alpha, BETA: max(1 - alpha - gamma, 0.0), GAMMA: gamma} | values
+
+    def parts(self, point: Point) -> tuple[OpinionRule, Response]:
+        changes: dict[str, dict[str, Any]] = {"opinion": {}, "response": {}}
+        for key, value in self.settings(point).items():
+            if key in point or key in (ALPHA, BETA, GAMMA):
+                table, _, field = key.partition(".")
+                changes[table][field] = float(value)
+        return self.rule.model_copy(update=changes["opinion"]), self.response.model_copy(update=changes["response"])
+
+
+def _own_numbers(table: str, part: Part) -> Iterator[Parameter]:
+    """The fields of type `float` that a kind adds to its family, within their bounds or else around their values."""
+    for name, field in type(part).model_fields.items():
+        if field.annotation is float and name not in part.family.model_fields:
+            value = getattr(part, name)
+            size = abs(value) or 1.0
+            limits = {
+                limit: getattr(rule, limit)
+                for rule in field.metadata
+                for limit in ("ge", "gt", "le", "lt")
+                if hasattr(rule, limit)
+            }
+            low = limits.get("ge", limits["gt"] + size / 1000 if "gt" in limits else 0.0 if value > 0 else -10 * size)
+            high = limits.get("le", limits["lt"] - size / 1000 if "lt" in limits else 10 * size)
+            trials = np.unique(np.clip(value + size * np.linspace(-1, 1, 9), low, high)).tolist()
+            yield Parameter(f"{table}.{name}", low, high, value, trials, min(size, high - low) / 3)

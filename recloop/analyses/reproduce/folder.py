@@ -1,0 +1,60 @@
+"""A reproduction's result folder: studies under runs/, and tables that are worked out only once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+import recloop
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import Table
+from recloop.scenario.design import read_design
+from recloop.study.command import run_design
+from recloop.study.folder.claim import START_AFRESH, claimed
+from recloop.study.folder.files import read_manifest, replacing, write_manifest
+from recloop.study.results import Results
+from recloop.study.terminal import console
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+    jobs: int | None
+
+    def study(self, name: str, scenario: Table) -> Results:
+        """Run or resume an ordinary study, which `recloop.load` can open afterwards."""
+        console.print(scenario["title"])
+        return run_design(read_design(scenario), self.path / "runs" / name, jobs=self.jobs, report=False, notes=False)
+
+    def table(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        path = self.path / "runs" / f"{name}.parquet"
+        if not path.exists():
+            with replacing(path) as scratch:
+                compute().to_parquet(scratch)
+        return pd.read_parquet(path)
+
+
+@contextmanager
+def workspace(
+    out: Path, paper: str, *, quick: bool, jobs: int | None, overwrite: bool, inputs: tuple[str, ...] = ()
+) -> Iterator[Workspace]:
+    """Claim `out`, which must be empty or hold this same reproduction. `inputs` are the data's hashes."""
+    identity = {"paper": paper, "quick": quick, "version": recloop.__version__, "inputs": list(inputs)}
+    with claimed(out, "reproduce", overwrite):
+        stored = read_manifest(out).get("reproduction")
+        if stored and stored != identity:
+            raise InputError(f"{out}: holds {_difference(stored, identity)}; {START_AFRESH}")
+        write_manifest(out, "reproduce", {"reproduction": identity})
+        yield Workspace(out, jobs)
+
+
+def _difference(stored: Table, wanted: Table) -> str:
+    if stored["paper"] != wanted["paper"]:
+        return f"the reproduction of the {stored['paper']} paper"
+    if stored["quick"] != wanted["quick"]:
+        return "--quick results" if stored["quick"] else "full-size results"
+    if stored["version"] != wanted["version"]:
+        return f"results made by recloop {stored['version']}, not {wanted['version']}"
+    return "results from other data"

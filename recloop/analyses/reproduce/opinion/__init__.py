@@ -1,0 +1,17 @@
+"""`recloop reproduce opinion`."""
+
+from pathlib import Path
+
+from recloop.analyses.reproduce.folder import workspace
+from recloop.analyses.reproduce.opinion.claims import claims_of
+from recloop.analyses.reproduce.opinion.experiments import simulate
+from recloop.analyses.reproduce.opinion.page import PAPER, evidence
+from recloop.analyses.reproduce.publish import publish
+
+
+def reproduce(out: str | Path, *, quick: bool = False, jobs: int | None = None, overwrite: bool = False) -> None:
+    """Write the figures, claims.csv and report.html in `out`. The same call resumes."""
+    out, each = Path(out), 200 if quick else 1000
+    with workspace(out, "opinion", quick=quick, jobs=jobs, overwrite=overwrite) as space:
+        runs = simulate(space, each)
+        publish(out, PAPER, claims_of(runs), evidence(out, runs, each), quick=quick)

@@ -1,0 +1,1 @@
+"""What every step runs on: compiled kernels, parts and their settings, the loading of users' code, and the world."""

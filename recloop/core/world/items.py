@@ -1,0 +1,83 @@
+"""The items that can be shown now, as a population."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.kernels.compiled import in_blocks, kernel, span
+from recloop.core.kernels.factors import Factors
+from recloop.core.parts.column import Column
+from recloop.core.world.catalogue import Catalogue, Truth
+from recloop.core.world.population import Origin, Population
+from recloop.core.world.read_only import protected
+from recloop.core.world.step_state import EMPTY
+from recloop.core.world.users import Users
+
+
+@kernel
+def _look_up(start: int, stop: int, items: NDArray, stance_of: NDArray, stance: NDArray) -> None:
+    for slot in range(items.shape[1]):
+        for user in span(start, stop):
+            item = items[user, slot]
+            stance[user, slot] = stance_of[np.uint32(max(item, 0))] * np.float32(item != EMPTY)
+
+
+@kernel
+def _look_up_of_two(start: int, stop: int, items: NDArray, stance_of: NDArray, stance: NDArray) -> None:
+    """A choice between two numbers vectorises, and a look-up in a table does not."""
+    first, second = stance_of
+    for slot in range(items.shape[1]):
+        for user in span(start, stop):
+            item = items[user, slot]
+            stance[user, slot] = first if item == 0 else second if item == 1 else np.float32(0)
+
+
+class Items(Population):
+    stance = Column(np.float32, of="items", within=(-1, 1), platform=True)
+    genres = Column(bool, of="items", shape=0, platform=True, recorded=False)
+    """None in place of the array where no item file gives them."""
+    traits = Column(np.float32, of="items", shape=0, recorded=False)
+    """Hidden factors, as many as the users' `taste` has."""
+
+    def __init__(self, catalogue: Catalogue, users: Users, origin: Origin | None = None) -> None:
+        """Start from a catalogue, and give the users their tastes. What is large is shared with other runs."""
+        super().__init__("items", catalogue.ids, users.clock, origin)
+        self._users, truth = users, catalogue.truth
+        self.has_authors = catalogue.has_authors
+        """Whether these are posts."""
+        self.rated = truth is not None or self.has_authors
+        """Whether clicks reveal ratings."""
+        self.observed = truth.observed if truth else None
+        """The ratings of the file, which are the truth for their pairs."""
+        self.matters_of_taste = catalogue.matters_of_taste
+        """The columns of `traits` on which users differ. Any others are the item's quality."""
+        self.expects_stances = self.has_authors or bool(catalogue.stance.any())
+        """Whether items have stances, even if none on offer now has. A process that will add such items sets it."""
+        self.stance, self.stores["genres"].values = catalogue.stance, protected(catalogue.genres)
+        if truth:
+            self.stores["traits"].values = protected(truth.factors.items)
+            users.stores["taste"].values = protected(truth.factors.users)
+            users.stores["cuts"].values = protected(truth.cuts)
+
+    @property
+    def take_sides(self) -> bool:
+        return self.expects_stances or bool(self.stance.any())
+
+    @property
+    def truth(self) -> Truth | None:
+        """The ratings that today's users would give today's items; None where there are no hidden tastes."""
+        if not self.rated or self.has_authors:
+            return None
+        factors = Factors(protected(self._users.taste), protected(self.traits))
+        return Truth(factors, protected(self.observed), protected(self._users.cuts))
+
+    def author_rows(self) -> NDArray[np.int32]:
+        """Of posts: the user who wrote each, or −1 if that is nobody who is here."""
+        return self._users.rows_of(self.author).astype(np.int32)
+
+    def stance_of(self, items: NDArray[np.int32]) -> NDArray[np.float32]:
+        """The stance in each slot of these slates; 0 in empty ones."""
+        if not len(self):
+            return np.zeros(items.shape, np.float32)
+        stance = np.empty(items.shape, np.float32)
+        in_blocks(_look_up_of_two if len(self) == 2 else _look_up, len(items), items, self.stance, stance)
+        return stance

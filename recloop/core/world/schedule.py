@@ -1,0 +1,85 @@
+"""The phases of a step, and what happens in each."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, NamedTuple
+
+from recloop.core.errors import InputError
+from recloop.core.parts.outline import Outline
+from recloop.core.parts.part import Part
+from recloop.core.parts.settings import nearest
+
+PHASES = (
+    "arrive",
+    "publish",
+    "candidates",
+    "recommend",
+    "consider",
+    "respond",
+    "influence",
+    "agents",
+    "rewire",
+    "measure",
+    "learn",
+    "leave",
+    "record",
+)
+
+
+class Stage(NamedTuple):
+    phase: str
+    name: str
+    run: Callable[[Any], None]
+    """Takes the world."""
+    trusted: bool = True
+    """If not, the world is checked after it."""
+
+
+class Schedule(list[Stage]):
+    """The stages of one step, in order. Print it to read it."""
+
+    def __init__(self, stages: Iterable[Stage] = ()) -> None:
+        """Within a phase, stages keep the order in which they are given."""
+        super().__init__(sorted(stages, key=lambda stage: PHASES.index(stage.phase)))
+        self.by_phase = {phase: [stage for stage in self if stage.phase == phase] for phase in PHASES}
+
+    def __str__(self) -> str:
+        return "\n".join(f"{stage.phase:11} {stage.name}" for stage in self)
+
+
+class Process(Part):
+    """Any rule that runs once in each step. It is the one kind of part that is given the world, and may change it."""
+
+    phase: ClassVar[str] = "influence"
+    """When it runs: after that phase's built-in work."""
+    opens: ClassVar[tuple[str, ...]] = ()
+    """The populations to which it adds members, or from which it retires them. One that does not exist yet is made."""
+    switches: ClassVar[tuple[str, ...]] = ()
+    """Settings that turn it on. Until one of them is above 0 it does not run, and adds no column."""
+
+    @property
+    def is_on(self) -> bool:
+        return not self.switches or any(getattr(self, name) for name in self.switches)
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        if self.is_on:
+            return {}
+        others = type(self).model_fields.keys() - {*self.switches}
+        return dict.fromkeys(others, f"while its {self.switches[0]} is 0")
+
+    def start(self, world: Any) -> None:
+        """Called once, before the process first runs."""
+
+    def run(self, world: Any) -> None:
+        """Its work in one step. It may read and assign any column, and add or retire members."""
+        raise NotImplementedError(f"{type(self).__name__} must define run(self, world)")
+
+    def work(self) -> dict[str, Callable[[Any], None]]:
+        """What it does, by phase. Override this to act in several phases, or in none."""
+        return {self.phase: self.run}
+
+
+def stages_of(name: str, process: Process) -> list[Stage]:
+    work = process.work()
+    for phase in work.keys() - PHASES[:-1]:
+        raise InputError(f'{type(process).__name__}: there is no phase "{phase}"; {nearest(phase, PHASES[:-1])}')
+    return [Stage(phase, name, run, trusted=bool(process.built_in_kind)) for phase, run in work.items()]

@@ -1,0 +1,155 @@
+"""Everything that changes in a run, and the running of one step."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.settings import SettingError
+from recloop.core.plugins.loading import explain
+from recloop.core.world.candidates import AllBut, Candidates, Lists
+from recloop.core.world.history import History
+from recloop.core.world.items import Items
+from recloop.core.world.membership import Membership
+from recloop.core.world.population import Population
+from recloop.core.world.random_streams import Luck
+from recloop.core.world.schedule import PHASES, Schedule, Stage
+from recloop.core.world.step_state import Encounter, Feedback, Turn
+from recloop.core.world.ties import Ties
+from recloop.core.world.turnover import Turnover
+from recloop.core.world.users import Users
+
+_ROWS_MAY_GO_IN = ("arrive", "publish")
+
+
+class World(Membership):
+    """The clock, the draws, the populations, the ties, the history and the step in progress."""
+
+    platform: Any
+    """The `PlatformAgent`. Its `view()` is what the platform can see."""
+
+    def __init__(self, draws: Draws, users: Users, items: Items, ties: Ties | None, history: History) -> None:
+        super().__init__(draws, [users, items])
+        self.users, self.items, self.clock = users, items, users.clock
+        self.ties, self.history = ties, history
+        self.turn, self.schedule = Turn(), Schedule()
+        self.phase: str | None = None
+        """The phase under way or paused at; None between steps."""
+        self.failure: str | None = None
+
+    def open(self, name: str) -> None:
+        """Expect members of this population to come or go, and make it, empty, if it is new."""
+        if name not in self.populations:
+            self.populations[name] = Population(name, range(0), self.clock)
+        self.populations[name].may_change = True
+
+    @property
+    def step(self) -> int:
+        """The number of the step under way, from 0; between steps, the number of steps done."""
+        return self.clock.step
+
+    @property
+    def shown(self) -> Encounter | None:
+        return self.turn.shown
+
+    @property
+    def feedback(self) -> Feedback | None:
+        return self.turn.feedback
+
+    @property
+    def chance(self) -> NDArray[np.float32] | None:
+        """Of a click in each slot. A process of the `consider` phase may change it."""
+        return self.turn.chance
+
+    @chance.setter
+    def chance(self, chance: NDArray) -> None:
+        if self.phase != "consider" or self.turn.chance is None:
+            raise InputError('the chances of a click can be changed only in the phase "consider"')
+        self.turn.chance[...] = chance
+
+    @property
+    def candidates(self) -> Candidates:
+        """What each user may be shown in this step. A process of the `candidates` phase may assign lists."""
+        return self.turn.candidates or AllBut(self.history.ineligible)
+
+    @candidates.setter
+    def candidates(self, given: Any) -> None:
+        if self.phase != "candidates":
+            raise InputError('candidates can be set only in the phase "candidates"')
+        self.turn.candidates = Lists.from_given(given, self.history.ineligible.shape).without(self.history.ineligible)
+
+    def luck(self, of: str | Population = "users") -> Luck:
+        return Luck.of(self.population(of), self.draws)
+
+    def uniform(self, stream: str, columns: int | None = None) -> NDArray[np.float32]:
+        """This step's draw in [0, 1) for each user; with `columns`, that many each."""
+        return self.luck().uniform(stream, columns)
+
+    def normal(self, stream: str, columns: int | None = None) -> NDArray[np.float64]:
+        """The same, from the standard normal distribution."""
+        return self.luck().normal(stream, columns)
+
+    def generator(self, stream: str) -> np.random.Generator:
+        """This step's NumPy generator of that name."""
+        return self.draws.generator(stream, self.step)
+
+    def advance(self, until: str | None = None) -> None:
+        """Finish the step, or pause before the phase `until`; the next call goes on from there."""
+        self.require_sound()
+        if self.phase is None:
+            self.settle()
+            self.turn, self.phase = Turn(), PHASES[0]
+        for phase in PHASES[PHASES.index(self.phase) : PHASES.index(until) if until else None]:
+            for stage in self.schedule.by_phase[phase]:
+                self.run(stage)
+        if until is None:
+            self.settle()
+            self.clock.step += 1
+        self.phase = until
+
+    def require_sound(self) -> None:
+        if self.failure:
+            raise InputError(f"this run cannot go on, since {self.failure}")
+
+    def run(self, stage: Stage) -> None:
+        self.phase = stage.phase
+        try:
+            if stage.phase == "record":
+                self.settle()
+            stage.run(self)
+            if not stage.trusted:
+                self.check()
+            if stage.phase in _ROWS_MAY_GO_IN:
+                self.settle()
+        except BaseException as error:
+            # The platform refuses a setting before it changes anything, so the step can wait for a better one.
+            if not (isinstance(error, SettingError) and stage.phase == "recommend" and self.turn.slates is None):
+                self.failure = f"step {self.step} failed halfway, in {stage.name}: {explain(error)}"
+            raise
+
+    def check(self) -> None:
+        """After code from outside has had the world. Kernels check no bounds."""
+        for population in self.populations.values():
+            for store in population.stores.values():
+                store.check(store.values)
+        if self.ties is not None and self.ties.matrix.shape != (len(self.users),) * 2:
+            raise InputError(f"the ties must be among the {len(self.users)} users, not {self.ties.matrix.shape}")
+        if self.users.taste.shape[1] != self.items.traits.shape[1]:
+            raise InputError("the users' taste and the items' traits must have the same number of factors")
+        if self.phase == "consider" and self.chance is not None and not ((self.chance >= 0) & (self.chance <= 1)).all():
+            raise InputError("the chance of a click must be between 0 and 1")
+
+    def _held_elsewhere(self, population: Population) -> Mapping[str, NDArray]:
+        return self.history.item_counts() if population is self.items else {}
+
+    def _turn_over(self, turnover: Turnover) -> None:
+        super()._turn_over(turnover)
+        self.history = self.history.after_turnover(turnover)
+        if self.items.observed is not None:
+            self.items.observed = turnover.of_pairs(self.items.observed)
+        if self.ties is not None and turnover.population == "users":
+            self.ties = Ties(turnover.of_pairs(self.ties.matrix, "users", "users"), self.ties.directed)
+        self.turn.follow(turnover, self.luck())

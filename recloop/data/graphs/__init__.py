@@ -1,0 +1,1 @@
+"""Reads a network from an edge list, a matrix, a graph file or NetworkX."""

@@ -1,0 +1,115 @@
+"""Item files: each item's genres, its stance, or both."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.data.files import Reading, counted
+from recloop.data.ids import Ids, index_ids
+from recloop.data.tables.cells import Cells
+from recloop.data.tables.column_names import ITEM_NAMES, known_names, plain
+from recloop.data.tables.numbers_and_dates import parse_numbers
+from recloop.data.tables.read import read_table
+from recloop.data.tables.selection import Selection, combine_repeats, describe_repeats
+from recloop.data.tables.table import CellTable
+
+_NAMES = {
+    "item": (*ITEM_NAMES[:2], "id", *ITEM_NAMES[2:]),
+    "genres": ("genres genre", "categories category"),
+    "stance": ("stance",),
+}
+_KEY = "catalogue.columns"
+_NO_GENRE = {"", "(no genres listed)", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_RECBOLE_GENRES = "class:token_seq"
+_U_ITEM_FLAGS = range(5, 24)
+
+
+@dataclass(frozen=True)
+class Items:
+    ids: Ids
+    genres: NDArray[np.bool_] | None  # items × genres
+    stance: NDArray[np.float64] | None
+    note: str
+    account: str  # how the file was understood
+
+
+def read_items(
+    path: Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    comments: bool | None = None,
+    sheet: str | None = None,
+    **selecting: Any,
+) -> Items:
+    """Read one of MovieLens's item files, or a table of the user's own. `selecting` are fields of `Selection`."""
+    given = dict(columns or {})
+    movielens = path.name.lower() in ("u.item", "movies.dat")
+    selection = Selection("catalogue.items_", **selecting)
+    encoding = "latin-1" if movielens else encoding
+    reading = Reading("catalogue.", encoding, comments=comments, sheet=sheet, selection=selection)
+    table = read_table(path, known_names(_NAMES, given), reading, sheet_key="items_sheet")
+    genres = stance = None
+    if table.header is None and not {"genres", "stance"} & set(given):
+        if len(table.columns) == _U_ITEM_FLAGS.stop:
+            given, genres = {"item": "1"}, _flags(table)
+        elif len(table.columns) == 3 and path.suffix.lower() == ".dat":
+            given = {"item": "1", "genres": "3"}
+    elif table.header and plain(given.get("item", "")) not in map(plain, table.header):
+        given.pop("item", None)  # one key serves both files, so this may be the ratings file's name for it
+    at = table.roles(_NAMES, given, _KEY, needed=("item",))
+    if "genres" not in at | given and _RECBOLE_GENRES in table.names:
+        at["genres"] = table.names.index(_RECBOLE_GENRES)
+    if "genres" in at:
+        spaced = table.names[at["genres"]].endswith(":token_seq")
+        genres = _named_genres(table.cells(at["genres"], "genres"), r"\s+" if spaced else "[|,;]")
+    if "stance" in at:
+        cells = table.cells(at["stance"], "stance")
+        stance = parse_numbers(cells)
+        cells.refuse(np.abs(stance) > 1, "is outside [-1, 1]")
+    if genres is None and stance is None:
+        raise InputError(f"{path}: gives neither genres nor stances; name their column in `{_KEY}`")
+
+    cells = table.cells(at["item"], "item")
+    ids, (index,) = index_ids(cells)
+    if selection.repeats is None:
+        cells.refuse_other_values(index, np.column_stack([part for part in (genres, stance) if part is not None]))
+    how = selection.repeats or "first"
+    parts = [counted(len(ids), "item")]
+    if genres is not None:
+        genres = combine_repeats(index, genres, how)[1] > 0
+        parts.append(counted(genres.shape[1], "genre"))
+    if stance is not None:
+        stance = combine_repeats(index, stance, how)[1]
+        parts.append("with stances")
+    if len(ids) < len(index):
+        parts.append(f"{counted(len(index) - len(ids), 'repeat')} {describe_repeats(how)}")
+    account = table.account(at) if len(at) > 1 else table.account({}, "it ends in MovieLens 100K's genre flags")
+    return Items(ids, genres, stance, f"{path.name}: {', '.join(parts)}", account)
+
+
+def _flags(table: CellTable) -> NDArray[np.bool_]:
+    flags = [table.cells(at, "genre flag") for at in _U_ITEM_FLAGS]
+    for cells in flags:
+        cells.refuse(~cells.matches("[01]"), "is neither 0 nor 1")
+    return np.column_stack([cells.matches("1") for cells in flags])
+
+
+def _named_genres(cells: Cells, separator: str) -> NDArray[np.bool_] | None:
+    """A column for each genre, in alphabetical order; None if no item has any."""
+    # Brackets and quotes are what is left of a Python or JSON list.
+    rows = [
+        {name.strip().strip("[]'\"").casefold() for name in re.split(separator, text)} - _NO_GENRE
+        for text in cells.text.to_pylist()
+    ]
+    position = {name: at for at, name in enumerate(sorted(set().union(*rows)))}
+    genres = np.zeros((len(rows), len(position)), bool)
+    for row, names in enumerate(rows):
+        genres[row, [position[name] for name in names]] = True
+    return genres if position else None

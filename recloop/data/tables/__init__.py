@@ -1,0 +1,1 @@
+"""Reads a table in any format, and works out its header, separator and numbers."""

@@ -1,0 +1,98 @@
+"""One or two arms that step together."""
+
+import gc
+import time
+from itertools import count
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from recloop.core.errors import InputError
+from recloop.core.world.catalogue import Catalogue
+from recloop.explorer.arm import Arm
+from recloop.explorer.inspector.user_view import Story
+from recloop.explorer.recording.timeline import RECENT, Timeline, position_of
+from recloop.model.assembly import Prepared
+from recloop.model.input_files import InputReader
+from recloop.scenario.schema import Scenario
+from recloop.study.plan import catalogue_key
+
+_Serial = Annotated[int, Field(ge=0, lt=2**31)]
+
+_SECONDS_FOR_RECALL = 0.1  # of one reply, for each arm
+
+_numbers = count()
+
+
+class ChosenArm(NamedTuple):
+    name: str
+    """Of the scenario's arm that it began as."""
+    settings: Scenario
+
+
+class Focus(BaseModel):
+    """What the page is looking at. Users and posts go by their serial numbers."""
+
+    step: int | None = None
+    """By default the latest."""
+    user: _Serial | None = None
+    posts: tuple[_Serial | None, _Serial | None] = (None, None)
+    """One for each arm."""
+
+
+class LiveRun:
+    def __init__(self, chosen: list[ChosenArm], read: InputReader, previous: "LiveRun | None" = None) -> None:
+        if previous:
+            gc.collect()  # models are reference cycles, and resets would pile them up
+        self.number, self.arms = next(_numbers), list[Arm]()
+        self._catalogues: dict[str, Catalogue | None] = {}
+        self.failed_arm = 0
+        """The place of the arm whose step last went wrong."""
+        known = previous._catalogues if previous else {}
+        for name, settings in chosen:
+            inputs = read(settings)
+            key = catalogue_key(settings, inputs)
+            self.arms.append(Arm(name, settings, Prepared(inputs, (known | self._catalogues).get(key))))
+            self._catalogues[key] = self.arms[-1].model.prepared.catalogue
+        self.timeline = Timeline(tuple(arm.frame for arm in self.arms))
+
+    @property
+    def step(self) -> int:
+        return self.timeline.moments[-1][0].step
+
+    def advance(self) -> None:
+        """A bad setting, such as a rate that diverges, can be put right; an arm that got ahead then waits."""
+        for arm in self.arms:
+            if failure := arm.model.world.failure:
+                raise InputError(f"{failure}; reset to go on")
+        for slot, arm in enumerate(self.arms):
+            try:
+                if arm.frame.step == self.step:
+                    arm.advance()
+            except Exception:
+                self.failed_arm = slot
+                raise
+        self.timeline.add(tuple(arm.frame for arm in self.arms))
+        for arm in self.arms:
+            if arm.biography and self.step % RECENT == 0:
+                arm.biography.forget_all_but({moment[0].step for moment in self.timeline.moments})
+
+    def attend_to(self, focus: Focus) -> None:
+        for arm, post in zip(self.arms, focus.posts, strict=False):
+            arm.inspect(focus.user)
+            arm.follow_post(post)
+
+    def recall(self, focus: Focus) -> None:
+        """Work for a moment on each replay that is needed to show what is in focus."""
+        self.attend_to(focus)
+        moments = self.timeline.moments
+        step = moments[position_of(focus.step, moments)][0].step
+        for slot, arm in enumerate(self.arms):
+            kept = {moment[slot].step: moment[slot] for moment in moments}
+            deadline = time.perf_counter() + _SECONDS_FOR_RECALL
+            if biography := arm.biography:
+                goal = Story(arm, list(kept.values()), step, biography.serial).replay_to
+                while goal is not None and biography.can_reach(goal) and time.perf_counter() < deadline:
+                    arm.recall(biography, kept)
+            while arm.trail and arm.trail.replay_to(step) and time.perf_counter() < deadline:
+                arm.recall(arm.trail, kept)

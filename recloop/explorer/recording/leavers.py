@@ -1,0 +1,49 @@
+"""Who was there at each step, and how those who left stood when they did."""
+
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.world.world import World
+from recloop.explorer.recording.user_sample import luckiest
+
+_MOST_LEAVERS = 1_000  # that are drawn
+
+
+class Census:
+    def __init__(self) -> None:
+        self._ever: list[int] = []
+        """At each step, how many users there have been."""
+        self._left: dict[int, int] = {}
+        self._tables_read = 0
+        self.leavers: dict[str, NDArray] = {name: np.empty(0, np.int32) for name in ("serial", "step")}
+        """A fair sample of them. Replaced and never edited, since another thread may be reading it."""
+        self.leavers |= {name: np.empty(0, np.float32) for name in ("opinion", "ctr")}
+
+    def take(self, world: World) -> None:
+        """Call at the start, and after each step."""
+        users = world.users
+        self._ever.append(users.ever)
+        for table in users.departed[self._tables_read :]:
+            self._left.update(zip(table["serial"].tolist(), table["left"].tolist(), strict=True))
+            new = table | {"step": table["left"], "ctr": table["clicks"] / np.maximum(table["shown"], 1)}
+            joined = {name: np.append(held, new[name].astype(held.dtype)) for name, held in self.leavers.items()}
+            drawn = luckiest(world, joined["serial"], _MOST_LEAVERS)
+            self.leavers = {name: values[drawn] for name, values in joined.items()}
+        self._tables_read = len(users.departed)
+
+    @property
+    def ever(self) -> int:
+        return self._ever[-1]
+
+    def ever_by(self, step: int) -> int:
+        return self._ever[step]
+
+    def stay_of(self, serial: int) -> tuple[int, int | None]:
+        """The first step that shows this user, and the last if they have left."""
+        return bisect_right(self._ever, serial), self._left.get(serial)
+
+    def leavers_by(self, step: int) -> dict[str, NDArray]:
+        leavers = self.leavers
+        return {name: values[leavers["step"] <= step] for name, values in leavers.items()}

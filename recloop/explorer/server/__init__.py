@@ -1,0 +1,1 @@
+"""The web server, and the messages between it and the page."""

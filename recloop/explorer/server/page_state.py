@@ -1,0 +1,129 @@
+"""What the page is told: the setup whenever a setting changes, and a view with every reply."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.core.parts.settings import Table
+from recloop.explorer.arm import Arm
+from recloop.explorer.inspector.user_view import person_of
+from recloop.explorer.live_run import Focus, LiveRun
+from recloop.explorer.recording.frame import Frame
+from recloop.explorer.recording.timeline import position_of
+from recloop.explorer.settings.arm_names import marks
+from recloop.explorer.settings.controls import Control
+from recloop.explorer.settings.kind_choices import setting_at
+from recloop.explorer.tab import Tab
+from recloop.explorer.theory_lines import theory_lines
+from recloop.scenario.schema import Scenario
+
+
+def setup_of(tab: Tab) -> Table:
+    library, work, earlier = tab.library, tab.at_work(), tab.set_aside
+    return {
+        "scenarios": [
+            {"name": name, "title": design.title, "closed": name in library.closed}
+            for name, design in library.designs.items()
+        ],
+        "scenario": work.design.name,
+        "autoplay": library.autoplay,
+        "earlier": earlier and {"scenario": earlier.design.name, "step": earlier.run.step},
+        "run": work.run.number,
+        "steps": work.steps,
+        "armNames": [tab.arm_names(0), tab.arm_names(1)],
+        "arms": [_arm_setup(tab, slot, arm) for slot, arm in enumerate(work.run.arms)],
+    }
+
+
+def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
+    work, model = tab.at_work(), arm.model
+    return {
+        "chosen": arm.name,
+        "periods": [period._asdict() for period in work.periods(arm)],
+        "has": arm.has._asdict(),
+        "dots": _dots(arm, work.run.timeline.moments[0][slot]),
+        "startsAtPrejudice": arm.start.users.opinion is None,
+        "metrics": [
+            {"name": name, "title": metric.title or name, "help": metric.summary()}
+            for name, metric in model.recorder.metrics.items()
+            if name in arm.series.names
+        ],
+        "controls": [_control(control, work.chosen[slot].settings, arm.start) for control in tab.controls(slot)],
+        "changes": marks(arm.all_changes()),
+    }
+
+
+def _control(control: Control, planned: Scenario, started: Scenario) -> Table:
+    def setting(scenario: Scenario) -> Any:
+        value = setting_at(control.key, scenario)
+        return getattr(value, "kind", value)
+
+    waiting = control.group == "world" and control.key != "steps" and setting(planned) != setting(started)
+    return asdict(control) | {"choices": list(control.choices), "waiting": waiting}
+
+
+def view_of(run: LiveRun, focus: Focus) -> Table:
+    """The run as it stood at the step in focus. Its size does not grow with the length of the run."""
+    moments = run.timeline.moments
+    position = position_of(focus.step, moments)
+    return {
+        "run": run.number,
+        "step": moments[position][0].step,
+        "latest": moments[-1][0].step,
+        "kept": np.array([moment[0].step for moment in moments], np.int32),
+        "arms": [
+            _arm_view(arm, [moment[slot] for moment in moments], position, focus.user)
+            for slot, arm in enumerate(run.arms)
+        ],
+    }
+
+
+def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) -> Table:
+    frame, has = frames[position], arm.has
+    people, web = frame.people, frame.web
+    view: Table = {
+        "readings": arm.series.readings(frame.step),
+        "series": arm.series.lines(frames[-1].step),
+        "users": frame.users,
+        "dots": _unless_as_at_start(_dots(arm, frame), _dots(arm, frames[0])),
+        "person": None if user is None else person_of(arm, frames, frame, user),
+    }
+    if has.opinions:
+        view["averagedFrom"] = frame.averaged_from
+        view["theory"] = [] if frame.has_processes else theory_lines(frame.config, has.ties)
+        view["histograms"] = {
+            name: np.frombuffer(b"".join([each.histograms[name] for each in frames]), np.uint8)
+            for name in (("opinion", "supply") if has.supply else ("opinion",))
+        }
+    if web:
+        nodes = {"serials": people.serials[web.nodes], "opinion": people.opinion[web.nodes]}
+        view["web"] = nodes | {"pairs": web.pairs, "hasAllTies": web.has_all_ties}
+    if has.posts:
+        view |= {"mostShared": frame.most_shared, "spread": (trail := arm.trail) and trail.view(frame)}
+    if has.creators:
+        view["creators"] = frame.creators
+    if has.ratings:
+        view["lorenz"] = frame.lorenz | {"start": frames[0].lorenz.get("rated")}
+    if has.turnover:
+        ever = arm.census.ever_by(frame.step)
+        view["leavers"] = arm.census.leavers_by(frame.step)
+        view["census"] = {"joined": ever - arm.census.ever_by(0), "left": ever - frame.users}
+    return view
+
+
+def _dots(arm: Arm, frame: Frame) -> dict[str, NDArray]:
+    people = frame.people
+    columns: dict[str, NDArray]
+    if arm.has.opinions:
+        columns = {"prejudice": people.prejudice, "opinion": people.opinion, "average": people.average}
+    else:
+        ctr = people.clicks / np.maximum(people.impressions, 1)
+        columns = {"ratedAtStart": arm.rated_at_start(people.serials), "ctr": ctr.astype(np.float32)}
+    return {name: values[frame.dots] for name, values in {"serials": people.serials, **columns}.items()}
+
+
+def _unless_as_at_start(now: dict[str, NDArray], start: dict[str, NDArray]) -> dict[str, NDArray]:
+    """The setup holds the start, and in most worlds half of it never changes."""
+    return {name: values for name, values in now.items() if not np.array_equal(values, start[name])}

@@ -1,0 +1,1 @@
+"""The settings that the page shows, and the edits that it may make."""

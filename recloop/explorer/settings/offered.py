@@ -1,0 +1,55 @@
+"""Which settings the page offers for an arm, and under which heading."""
+
+from recloop.catalogues.base import Renewable, TwoSides
+from recloop.explorer.settings.controls import Control, controls_of
+from recloop.explorer.settings.kind_choices import Kinds
+from recloop.features.feeds.catalogue import Posts
+from recloop.model.input_files import Inputs
+from recloop.model.loop_model import LoopModel
+from recloop.model.outline import covering, idle_keys, outline_of
+from recloop.scenario.schema import CHANGEABLE, Scenario
+
+_OF_THE_PLATFORM = ("recommender", "slate_size", "exposure")
+_OF_TURNOVER = ("catalogue", "creators", "joining", "leaving")
+_OF_USERS = tuple(name for name in CHANGEABLE if name not in ("processes", *_OF_THE_PLATFORM, *_OF_TURNOVER))
+_OF_THE_WORLD = tuple(dict.fromkeys(["users", "network", "catalogue", *Scenario.model_fields]))
+_NOT_OFFERED = ("record", "metrics", "changes", "users.group", "users.agents", "catalogue.keep_retired")
+
+
+def is_shared(key: str, config: Scenario) -> bool:
+    """Whether both arms share this setting, so that changing it takes a reset."""
+    section, _, rest = key.partition(".")
+    return section not in CHANGEABLE and not (section == "catalogue" and rest in config.catalogue.changeable)
+
+
+def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenario]) -> list[Control]:
+    """The running arm's own settings, then the world's as they will be at the next reset."""
+    now, inputs, items = model.config, model.prepared.inputs, model.world.items
+    met = {"needs_ratings": items.rated, "needs_posts": items.has_authors, "needs_genres": items.genres is not None}
+    groups = [
+        ("processes", now, ("processes",)),
+        ("platform", now, _OF_THE_PLATFORM),
+        ("users", now, _OF_USERS),
+        ("turnover", now, _OF_TURNOVER),
+        ("world", at_reset, _OF_THE_WORLD),
+    ]
+    kinds, controls = Kinds(written, [need for need, is_met in met.items() if not is_met]), []
+    for group, settings, sections in groups:
+        hidden = _without_meaning(settings, inputs)
+        for section in sections:
+            for control in () if section in hidden else controls_of(settings, section, kinds):
+                if is_shared(control.key, settings) == (group == "world") and not covering(control.key, hidden):
+                    control.group = group
+                    controls.append(control)
+    return controls
+
+
+def _without_meaning(settings: Scenario, inputs: Inputs) -> dict[str, str]:
+    # A process stays in sight even where it is idle, so that it can be switched off or given another kind.
+    processes = settings.all_processes()
+    hidden = [key for key in idle_keys(settings, outline_of(settings, inputs)) if key not in processes]
+    hidden += ["users.count"] if inputs.files else []
+    hidden += ["slate_size"] if isinstance(settings.catalogue, TwoSides) else []
+    hidden += [] if isinstance(settings.catalogue, Renewable) else ["creators", "drift"]
+    hidden += [] if isinstance(settings.catalogue, Posts) else ["rewiring.judged_by"]
+    return dict.fromkeys([*hidden, *_NOT_OFFERED], "")

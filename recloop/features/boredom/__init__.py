@@ -1,0 +1,1 @@
+"""Boredom: recent clicks on a topic lower the chance of the next."""

@@ -1,0 +1,1 @@
+"""Creators, who publish items and may move toward what draws clicks."""

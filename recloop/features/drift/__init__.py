@@ -1,0 +1,1 @@
+"""Tastes that drift with what users see."""

@@ -1,0 +1,79 @@
+"""Tastes that drift with what users see. A taste turns, but keeps its length, so that scores stay on their scale."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.parts.outline import Outline
+from recloop.core.parts.plausible import Plausible
+from recloop.core.world.schedule import Process
+from recloop.core.world.step_state import Feedback
+from recloop.core.world.world import World
+
+
+def lengths(vectors: NDArray) -> NDArray:
+    """Of each row, as a column."""
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+
+
+def directions(vectors: NDArray) -> NDArray:
+    """Each row at length 1. A row of zeros stays as it is."""
+    length = lengths(vectors)
+    return vectors / np.where(length > 0, length, 1)
+
+
+class Drift(Process, family=True):
+    """Users' hidden tastes move after each step. The weight that all give to quality stays."""
+
+    switches: ClassVar[tuple[str, ...]] = ("rate",)
+
+    rate: Annotated[
+        float, Plausible(0.3, 3, relative=True, log=True, why="How fast tastes change is not well measured.")
+    ] = Field(0.0, ge=0, le=1, title="rate of taste drift", description="η: how far one item turns a taste.")
+
+    def pull(self, taste: NDArray, item: NDArray, slate: Feedback, slot: int) -> NDArray:
+        """Where the item in one slot pulls each user. `taste` and `item` have a row of length 1 for each user."""
+        raise NotImplementedError(f"{type(self).__name__} must define pull(self, taste, item, slate, slot)")
+
+    def run(self, world: World) -> None:
+        slate, personal = world.feedback, world.items.matters_of_taste
+        assert slate is not None
+        if not (self.rate and len(world.items)):
+            return
+        tastes, items = world.users.taste.copy(), directions(world.items.traits[:, personal])
+        taste = directions(tastes[:, personal])
+        for slot, filled in enumerate(slate.filled.T):
+            pull = self.pull(taste, items[slate.items[:, slot]], slate, slot)
+            taste = directions(taste + self.rate * pull * filled[:, None])
+        tastes[:, personal] = taste * lengths(tastes[:, personal])
+        world.users.taste = tastes
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"rate": 300 * outline.users} if self.is_on else {}
+
+
+class TowardClicks(Drift, kind="toward_clicks"):
+    """Each click turns the user's taste toward the item."""
+
+    assumption_note: ClassVar[str] = (
+        "Tastes drift: each click turns a user's hidden taste toward the item, at a rate of {rate}. The scores that "
+        "divide their ratings stay where they were."
+    )
+
+    def pull(self, taste: NDArray, item: NDArray, slate: Feedback, slot: int) -> NDArray:
+        return item * slate.clicked[:, slot, None]
+
+
+class BiasedAssimilation(Drift, kind="biased_assimilation"):
+    """Dean and Morgenstern's rule: each item shown draws those who like it, and repels those who do not."""
+
+    assumption_note: ClassVar[str] = (
+        "Tastes drift: each item shown, clicked or not, draws the taste of those who like it and repels that of those "
+        "who do not, at a rate of {rate}. The rule is from Dean and Morgenstern, “Preference Dynamics Under "
+        "Personalized Recommendations”."
+    )
+
+    def pull(self, taste: NDArray, item: NDArray, slate: Feedback, slot: int) -> NDArray:
+        return item * np.einsum("ij,ij->i", taste, item)[:, None]

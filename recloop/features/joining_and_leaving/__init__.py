@@ -1,0 +1,1 @@
+"""People who join and leave during a run."""

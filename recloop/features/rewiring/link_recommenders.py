@@ -1,0 +1,66 @@
+"""Recommenders of people: whom a user who has dropped a tie should listen to next."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from recloop.core.parts.part import Part
+from recloop.core.world.step_state import Feedback
+from recloop.core.world.ties import Ties
+from recloop.recommenders.base import PlatformView
+from recloop.recommenders.learner import Learner
+from recloop.recommenders.side_counts import CountsSides
+
+
+class LinkRecommender(Part, Learner):
+    """Suggests people from what the platform can see: ties and clicks, but no opinions."""
+
+    of_platform: ClassVar[bool] = True
+
+    def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
+        """Candidates for each seeker, best first, shape (seekers, any). The first stranger is taken."""
+        raise NotImplementedError(f"{type(self).__name__} must define suggest(self, view, ties, seekers)")
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        """Called after each step."""
+
+
+class RandomLinks(LinkRecommender, kind="random"):
+    """Anyone, at random."""
+
+    candidates: int = Field(20, ge=1, le=1000, description="How many people are drawn for each new tie.")
+
+    def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
+        return view.generator("link candidates").integers(view.users, size=(len(seekers), self.candidates))
+
+
+class FriendsOfFriends(RandomLinks, kind="friends_of_friends"):
+    """The end of a random walk of two ties, which favours people with many friends in common."""
+
+    def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
+        rng, degree = view.generator("link candidates"), ties.degree
+        people = np.repeat(seekers[:, None], self.candidates, axis=1)
+        for _ in range(2):
+            going_on = degree[people] > 0
+            here = people[going_on]
+            people[going_on] = ties.matrix.indices[ties.matrix.indptr[here] + rng.integers(degree[here])]
+        return people
+
+
+class SimilarClicks(RandomLinks, CountsSides, kind="similar_clicks"):
+    """Of some people drawn at random, the one whose clicks are most like the user's, by cosine."""
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        if not view.rated:
+            self.side_counts().add(feedback)
+
+    def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
+        people = super().suggest(view, ties, seekers)
+        clicks = view.history.ratings.sign() if view.rated else csr_array(np.column_stack(self.side_counts().clicks))
+        own, length = clicks[seekers], np.sqrt(clicks.power(2).sum(axis=1))
+        overlap = np.column_stack([own.multiply(clicks[column]).sum(axis=1) for column in people.T])
+        likeness = overlap / np.maximum(length[people], 1)
+        return np.take_along_axis(people, np.argsort(-likeness, axis=1, kind="stable"), axis=1)

@@ -1,0 +1,118 @@
+"""Ties that change: users drop someone who disagrees, and take the first stranger suggested."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.errors import InputError
+from recloop.core.kernels.sparse import from_pairs
+from recloop.core.parts.outline import Outline
+from recloop.core.parts.plausible import Plausible
+from recloop.core.parts.settings import Settings
+from recloop.core.world.read_only import protected, read_only
+from recloop.core.world.schedule import Stage
+from recloop.core.world.ties import Ties
+from recloop.core.world.turnover import GONE
+from recloop.core.world.world import World
+from recloop.features.rewiring.link_recommenders import LinkRecommender, RandomLinks
+from recloop.recommenders.base import PlatformView
+
+
+class Rewiring(Settings):
+    """Ties that change."""
+
+    rate: Annotated[float, Plausible(0.25, 4, log=True, relative=True, why="A step has no fixed length.")] = Field(
+        0.0,
+        ge=0,
+        le=1,
+        title="rate of reviewing ties",
+        description="The chance in each step that a user reviews one of their ties.",
+    )
+    tolerance: Annotated[float, Plausible(0.2, 1.2, why="From dropping near allies to bearing the other side.")] = (
+        Field(
+            0.5,
+            ge=0,
+            le=2,
+            title="tolerance of friends' opinions",
+            description="A reviewed tie is dropped if opinions differ by more.",
+        )
+    )
+    judged_by: Literal["opinion", "posts"] | None = Field(
+        None,
+        title="ground for unfollowing",
+        description="Whether a friend is judged by their opinion, or by a post of theirs that the feed has just shown. "
+        "By default by posts, where there are any.",
+    )
+    recommender: LinkRecommender = Field(
+        default_factory=RandomLinks, title="source of new ties", description="Where new ties come from."
+    )
+
+    def stages(self) -> list[Stage]:
+        return [Stage("rewire", "rewiring", self._rewire)] if self.rate else []
+
+    def _rewire(self, world: World) -> None:
+        if world.ties:
+            by_posts = world.items.has_authors and self.judged_by != "opinion"
+            reviews, which = world.uniform("rewiring", 2).T
+            choose = _senders_of_far_posts if by_posts else _friends_who_disagree
+            seekers, dropped = choose(world, np.flatnonzero(reviews < self.rate), which, self.tolerance)
+            world.ties = rewire(world.ties, seekers, dropped, self.recommender, world.platform.view())
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        if not outline.ties:
+            return {"": "without a network"}
+        return {} if self.rate else dict.fromkeys(["tolerance", "judged_by", "recommender"], "while rewiring.rate is 0")
+
+
+def _friends_who_disagree(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
+    """Each looks at one friend, at random. Returns those who find the friend too far away, and those friends."""
+    assert world.ties is not None
+    matrix, degree, opinion = world.ties.matrix, world.ties.degree, world.users.opinion
+    users = users[degree[users] > 0]
+    friends = matrix.indices[matrix.indptr[users] + (luck[users].astype(np.float64) * degree[users]).astype(np.int64)]
+    disagree = np.abs(opinion[users] - opinion[friends]) > tolerance
+    return users[disagree], friends[disagree]
+
+
+def _senders_of_far_posts(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
+    """Each picks one of the posts just shown that lie too far away. Returns those who had any, and who sent it."""
+    shown, feeds = world.shown, world.turn.candidates
+    assert shown is not None and feeds is not None
+    senders = feeds.senders_of(users[:, None], shown.items[users])
+    far = (senders != GONE) & (np.abs(shown.stance[users] - world.users.opinion[users, None]) > tolerance)
+    slots = (far.cumsum(axis=1) > (luck[users] * far.sum(axis=1))[:, None]).argmax(axis=1)
+    annoyed = np.flatnonzero(far.any(axis=1))
+    return users[annoyed], senders[annoyed, slots[annoyed]]
+
+
+def rewire(ties: Ties, seekers: NDArray, dropped: NDArray, links: LinkRecommender, view: PlatformView) -> Ties:
+    """Each seeker drops one tie for a new one. Their number and weights are kept: who finds no one new drops no one."""
+    matrix = ties.matrix
+    if not len(seekers):
+        return ties
+
+    candidates = np.asarray(links.suggest(view, read_only(ties), protected(seekers)))
+    if (
+        candidates.ndim != 2
+        or len(candidates) != len(seekers)
+        or not 0 <= candidates.min() <= candidates.max() < view.users
+    ):
+        raise InputError(f"{type(links).__name__} must return a row of user numbers for each seeker")
+    known = matrix[np.repeat(seekers, candidates.shape[1]), candidates.ravel()].reshape(candidates.shape) > 0
+    stranger = ~known & (candidates != seekers[:, None])
+    taken = candidates[np.arange(len(seekers)), stranger.argmax(axis=1)]
+
+    moving = np.flatnonzero(stranger.any(axis=1))
+    if not ties.directed:
+        # Both ends may drop, or take, the same tie in one step: only the first of them does.
+        for other in (dropped, taken):
+            pairs = np.sort(np.column_stack([seekers[moving], other[moving]]), axis=1)
+            moving = moving[np.unique(pairs, axis=0, return_index=True)[1]]
+    if not len(moving):
+        return ties
+    weight = matrix[seekers[moving], dropped[moving]]
+    others = np.concatenate([dropped[moving], taken[moving]])
+    change = from_pairs(np.tile(seekers[moving], 2), others, np.concatenate([-weight, weight]), matrix.shape)
+    return Ties(matrix + (change if ties.directed else change + change.T), ties.directed)

@@ -1,0 +1,65 @@
+"""The start of one replication: its people, items, ties and history. Arms that agree on these share them."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from recloop.agents.response_rules import Response, encounter
+from recloop.catalogues.base import CatalogueSource, Synthetic
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.world.catalogue import Catalogue
+from recloop.core.world.history import History
+from recloop.core.world.items import Items
+from recloop.core.world.random_streams import Newcomers
+from recloop.core.world.world import World
+from recloop.model.input_files import Inputs
+from recloop.model.user_factory import People
+from recloop.networks import Generator
+from recloop.recommenders.base import PlatformView
+from recloop.recommenders.baselines import Random
+from recloop.scenario.schema import Scenario
+
+
+def make_catalogue(scenario: Scenario, inputs: Inputs, draws: Draws) -> Catalogue:
+    return scenario.catalogue.build(len(inputs.ids), inputs.items, draws)
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Draws new items like the starting ones."""
+
+    source: CatalogueSource
+    catalogue: Catalogue
+
+    def __call__(self, new: Newcomers, given: Mapping[str, NDArray]) -> Mapping[str, Any]:
+        return self.source.new_items(self.catalogue, new.count, new.generator("items"))
+
+
+def make_world(scenario: Scenario, inputs: Inputs, catalogue: Catalogue, people: People, draws: Draws) -> World:
+    """Its history is the ratings file, or empty."""
+    users, network = people.starting_users(), scenario.network
+    items = Items(catalogue, users, Supply(scenario.catalogue, catalogue))
+    ties = network.generate(users, draws.generator("network")) if isinstance(network, Generator) else inputs.ties
+    ratings = csr_array((len(users), len(items)), dtype=np.float32) if items.observed is None else items.observed
+    return World(draws, users, items, ties, History.starting_with(ratings, scenario.show_again))
+
+
+def warm_up(world: World, scenario: Scenario, response: Response) -> None:
+    """Make the starting history from each user's response to some random items, with opinions frozen."""
+    size = min(scenario.catalogue.warm_up, len(world.items)) if isinstance(scenario.catalogue, Synthetic) else 0
+    if not size:
+        return
+    # On copies, so that nothing but the ratings is left of it. These items are met one by one, not as a ranked slate.
+    shared = {id(population.origin): None for population in (world.users, world.items)}
+    users, items, response = copy.deepcopy((world.users, world.items, response), shared)
+    response = response.model_copy(update={"position_bias": 0.0})
+    luck = Draws(world.draws.seed, world.draws.replication, "warm-up ")
+    trial = World(luck, users, items, None, world.history)
+    shown = encounter(trial, Random().recommend(PlatformView.of(trial, size, scenario.exposure)))
+    ratings = trial.history.after_step(response.feedback(shown, response.chances(shown))).ratings
+    world.history = History.starting_with(ratings, scenario.show_again)

@@ -1,0 +1,139 @@
+"""The users' values as the scenario gives them: for the starting users, for newcomers, and after a change."""
+
+from collections.abc import Collection, Mapping
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.agents.opinion_weights import REST, complete_weights
+from recloop.core.kernels.factors import Factors
+from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.column import Column
+from recloop.core.parts.per_user_values import Lookup, Values
+from recloop.core.parts.settings import SettingError
+from recloop.core.world.catalogue import Catalogue, quintile_cuts
+from recloop.core.world.clock import Clock
+from recloop.core.world.random_streams import Newcomers
+from recloop.core.world.users import RATES, WEIGHTS, Users
+from recloop.features.feeds.catalogue import Posts
+from recloop.model.input_files import Inputs, lookup_name
+from recloop.scenario.schema import Scenario
+
+_LOWEST = {"prejudice": -1, "opinion": -1} | dict.fromkeys([*WEIGHTS, *RATES], 0)
+
+
+def _varying_rates(scenario: Scenario) -> dict[str, Values]:
+    """By column, the settings among `RATES` that differ from user to user."""
+    names = [name for name in RATES if name != "posting_rate" or isinstance(scenario.catalogue, Posts)]
+    settings = {name: attrgetter(RATES[name])(scenario) for name in names}
+    return {name: setting for name, setting in settings.items() if isinstance(setting, Values)}
+
+
+def give_columns(users: Users, values: Mapping[str, Any]) -> None:
+    """Assign what `People.under` returned. A rate gets its column when it first varies."""
+    for name, of_everyone in values.items():
+        if name not in users.stores:
+            column = Column(within=(0, 1), recorded=False)
+            column.name = name
+            users.declare(column, RATES[name], platform=False)
+        setattr(users, name, of_everyone)
+
+
+class People:
+    """Makes the users. Called with newcomers, it draws them like the starting ones."""
+
+    def __init__(self, scenario: Scenario, inputs: Inputs, catalogue: Catalogue, draws: Draws) -> None:
+        self._scenario, self._inputs, self._catalogue, self._draws = scenario, inputs, catalogue, draws
+        self.adopt(scenario)
+        self._from_files: dict[str, NDArray] = {}
+
+    def starting_users(self) -> Users:
+        users, settings = Users(self._inputs.ids, Clock(), self), self._scenario.users
+        users.prejudice = self._starting("prejudice", settings.prejudice)
+        users.opinion = users.prejudice if settings.opinion is None else self._starting("opinion", settings.opinion)
+        weights = complete_weights([self._starting(name, getattr(self._rule, name)) for name in WEIGHTS])
+        users.alpha, users.beta, users.gamma = weights
+        users.group = self._groups(users.prejudice, slice(None))
+        give_columns(users, {name: self._starting(name, setting) for name, setting in self._rates.items()})
+        return users
+
+    def __call__(self, new: Newcomers, given: Mapping[str, NDArray]) -> dict[str, Any]:
+        """What comes from files is that of one starting user, picked at random, so that it hangs together."""
+        settings, like = self._scenario.users, self._models(new.serial)
+
+        def later(name: str, setting: Any) -> Any:
+            return given[name] if name in given else self._later(name, setting, new.generator(name), like)
+
+        values: dict[str, Any] = {"prejudice": np.full(new.count, later("prejudice", settings.prejudice))}
+        values["opinion"] = values["prejudice"] if settings.opinion is None else later("opinion", settings.opinion)
+        weights = [later(name, getattr(self._rule, name)) for name in WEIGHTS]
+        values |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))
+        values |= {name: later(name, setting) for name, setting in self._rates.items()}
+        if settings.group is not None:
+            values["group"] = self._groups(values["prejudice"], like)
+        if truth := self._catalogue.truth:
+            drawn = self._scenario.catalogue.new_tastes(self._catalogue, new.count, new.generator("taste"))
+            values["taste"] = given.get("taste", drawn)
+            values["cuts"] = quintile_cuts(Factors(values["taste"], truth.factors.items))
+        return values
+
+    def under(self, scenario: Scenario, users: Users, named: Collection[str]) -> dict[str, Any]:
+        """The columns that a change of settings replaces, with their new values.
+
+        A weight whose setting is neither new nor `named` in the change keeps its values, edited or not.
+        """
+
+        def drawn(name: str, setting: Any) -> Any:
+            values = self._starting(name, setting)
+            return values[self._models(users.serial)] if isinstance(values, np.ndarray) else values
+
+        rates = _varying_rates(scenario)
+        columns = {name: drawn(name, setting) for name, setting in rates.items() if setting != self._rates.get(name)}
+        settings = {name: getattr(scenario.opinion, name) for name in WEIGHTS}
+        if changed := [name for name in WEIGHTS if name in named or settings[name] != getattr(self._rule, name)]:
+            weights = [
+                drawn(name, setting) if name in changed or setting == REST else users.compact(name)
+                for name, setting in settings.items()
+            ]
+            columns |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))
+        return columns
+
+    def adopt(self, scenario: Scenario) -> None:
+        """Draw newcomers by these settings from now on."""
+        self._rule = scenario.opinion
+        self._rates = _varying_rates(scenario)
+
+    def _models(self, serials: NDArray) -> NDArray:
+        """A starting user for each: themselves, or one at random."""
+        count = len(self._inputs.ids)
+        draw = self._draws.uniform("model user", 0, len(serials), 1, serials)[:, 0].astype(np.float64)
+        return np.where(serials < count, serials, (draw * count).astype(np.int64))
+
+    def _starting(self, name: str, setting: Any) -> Any:
+        if isinstance(setting, Lookup):
+            if lookup_name(setting) not in self._inputs.columns:
+                cause = "files are read at the start, so schedule this change in `changes`"
+                raise SettingError(RATES.get(name, f"opinion.{name}"), cause)
+            return self._inputs.numbers(setting, _LOWEST[name])
+        if isinstance(setting, Values):
+            stream = "starting opinion" if name == "opinion" else name
+            return setting.draw(len(self._inputs.ids), self._draws.generator(stream), _LOWEST[name], 1)
+        return setting
+
+    def _later(self, name: str, setting: Any, rng: np.random.Generator, like: NDArray) -> Any:
+        if isinstance(setting, Lookup):
+            if (key := repr(setting)) not in self._from_files:
+                self._from_files[key] = self._starting(name, setting)
+            return self._from_files[key][like]
+        return setting.draw_later(len(like), rng, _LOWEST[name], 1) if isinstance(setting, Values) else setting
+
+    def _groups(self, prejudice: NDArray, like: NDArray | slice) -> NDArray | None:
+        setting = self._scenario.users.group
+        if isinstance(setting, Lookup):
+            if "group" not in self._from_files:
+                self._from_files["group"] = self._inputs.labels(setting)
+            return self._from_files["group"][like]
+        sides = np.array(["neutral", "plus", "minus"], object)
+        return None if setting is None else sides[np.sign(prejudice).astype(int)]

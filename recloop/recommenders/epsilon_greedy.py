@@ -1,0 +1,158 @@
+"""Bandits whose two arms are the sides of the issue, and ε-greedy, the opinion paper's."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.kernels.compiled import cross, in_blocks, kernel, span
+from recloop.core.kernels.keyed_draws import Draws, serial_at, uniform
+from recloop.core.parts.settings import SettingError
+from recloop.core.world.step_state import Feedback
+from recloop.recommenders.base import PlatformView, Recommender
+from recloop.recommenders.side_counts import MINUS, PLUS, BySide, CountsSides, SideCounts
+from recloop.recommenders.slates import close_gaps, empty_slate, fill_at_random
+
+
+@kernel
+def introduce_sides(
+    start: int, stop: int, joined: NDArray, first_step: int, step: int, keys: NDArray, serials: Any, sides: NDArray
+) -> None:
+    """A user's first step under a bandit shows a side at random, and their second the other one."""
+    for slot, key in enumerate(keys):
+        for user in span(start, stop):
+            steps_so_far = step - max(joined[user], first_step)
+            opens_with_minus = uniform(key, serial_at(serials, user)) >= 0.5
+            if steps_so_far < 2:
+                sides[user, slot] = opens_with_minus ^ (steps_so_far == 1)
+
+
+class SideRule(NamedTuple):
+    """All that a kernel needs to act as a recommender of sides."""
+
+    choose: Callable[..., None]
+    """A kernel `choose(start, stop, shown, clicks, setting, keys, serials, sides)`, with a key for each slot."""
+    setting: float
+    stream: str
+    counts: SideCounts | None = None
+    forgetting: float = 0.0
+    first_step: int = 0
+
+    def opening_ends(self, last_joined: int) -> int:
+        """The first step in which no user is being introduced to the sides."""
+        return max(self.first_step, last_joined) + 2 if self.counts else 0
+
+    def for_kernel(self, draws: Draws, last_joined: int) -> tuple:
+        shown, clicks = self.counts or [(np.empty(0, np.float32),) * 2] * 2
+        keys = draws.keys(self.stream, self.first_step, 1)
+        return shown, clicks, self.setting, self.forgetting, self.first_step, keys, self.opening_ends(last_joined)
+
+
+class ChoosesSides:
+    """A recommender that can run inside the fused loop."""
+
+    def side_rule(self) -> SideRule:
+        raise NotImplementedError
+
+
+def require_both_sides(recommender: Recommender, view: PlatformView) -> None:
+    if not (view.stances_may_come or view.stance.min(initial=0) < 0 < view.stance.max(initial=0)):
+        cause = f"{recommender.kind} needs items of both signs of stance; set catalogue.stance"
+        raise SettingError("recommender.kind", cause)
+
+
+class SideBandit(Recommender, CountsSides, ChoosesSides):
+    """Picks a side for each slot from the user's clicks, then a random eligible item of that side.
+
+    A user's first two steps show both sides in random order. An exhausted side yields to the other.
+    """
+
+    forgetting: float = Field(0.0, ge=0, lt=1, description="The share of past counts forgotten at each step.")
+
+    _first_step: int = 0
+
+    def chooser(self) -> tuple[Callable[..., None], float]:
+        """The `choose` and the `setting` of its `SideRule`."""
+        raise NotImplementedError
+
+    def side_rule(self) -> SideRule:
+        return SideRule(*self.chooser(), "side", self.side_counts(), self.forgetting, self._first_step)
+
+    def choose_sides(self, view: PlatformView, counts: SideCounts) -> NDArray[np.int32]:
+        """PLUS or MINUS for each slot, shape (users, slate_size)."""
+        (choose, setting), sides = self.chooser(), np.empty((view.users, view.slate_size), np.int32)
+        keys = view.draws.keys("side", view.step, view.slate_size)
+        in_blocks(choose, view.users, *counts, setting, keys, view.serials, sides)
+        return sides
+
+    def start(self, view: PlatformView) -> None:
+        require_both_sides(self, view)
+        self._first_step = view.step
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        rule, joined = self.side_rule(), view.user_columns.joined
+        assert rule.counts is not None
+        sides = self.choose_sides(view, rule.counts)
+        # Rows are in the order of joining, so the newest user is the last.
+        if view.step < rule.opening_ends(int(joined[-1])):
+            keys = view.draws.keys(rule.stream, rule.first_step, view.slate_size)
+            in_blocks(introduce_sides, view.users, joined, rule.first_step, view.step, keys, view.serials, sides)
+        return items_of_sides(sides, view)
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self.side_counts().add(feedback, self.forgetting)
+
+    def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
+        beliefs, counts = {}, self.side_counts()
+        for side, name in ((PLUS, "+"), (MINUS, "−")):
+            shown, clicks = float(counts.shown[side][user]), float(counts.clicks[side][user])
+            rate = f"{clicks / shown:.0%} ({round(clicks, 1):g} of {round(shown, 1):g})" if shown else "unknown"
+            beliefs[f"Click rate on the {name} side"] = rate
+        return beliefs
+
+
+def items_of_sides(sides: NDArray, view: PlatformView) -> NDArray[np.int32]:
+    """A random candidate of each slot's side, or else of the other side."""
+    if not view.rated and view.set_candidates is None:
+        return sides  # the two sides are the items
+    slate = empty_slate(view)
+    fill_at_random(view, slate, "plus item", sides == PLUS, view.stance > 0)
+    fill_at_random(view, slate, "minus item", sides == MINUS, view.stance < 0)
+    return close_gaps(fill_at_random(view, slate, "other side's item", pool=view.stance != 0))
+
+
+@kernel
+def _greedy_sides(
+    start: int,
+    stop: int,
+    shown: BySide,
+    clicks: BySide,
+    setting: float,
+    keys: NDArray,
+    serials: Any,
+    sides: NDArray,
+) -> None:
+    (shown_plus, shown_minus), (clicks_plus, clicks_minus) = shown, clicks
+    epsilon = np.float32(setting)
+    for slot, key in enumerate(keys):
+        for user in span(start, stop):
+            lead = cross(clicks_plus[user], shown_minus[user], clicks_minus[user], shown_plus[user])
+            chance_of_plus = np.float32(1) - epsilon if lead > 0 else epsilon if lead < 0 else np.float32(0.5)
+            sides[user, slot] = uniform(key, serial_at(serials, user)) >= chance_of_plus
+
+
+class EpsilonGreedy(SideBandit, kind="epsilon_greedy"):
+    """The side with the user's better click ratio, or with chance ε the other side."""
+
+    epsilon: float = Field(
+        0.05,
+        ge=0,
+        le=1,
+        title="exploration rate ε",
+        description="ε: the chance of showing the less clicked side; 0.5 is random.",
+    )
+
+    def chooser(self) -> tuple[Callable[..., None], float]:
+        return _greedy_sides, self.epsilon

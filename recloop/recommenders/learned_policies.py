@@ -1,0 +1,119 @@
+"""Recommenders that act on an observation of each user, as a learner in `recloop.env` does."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.errors import InputError
+from recloop.core.parts.column import Column
+from recloop.core.world.step_state import EMPTY, Feedback
+from recloop.recommenders.base import PlatformView, Recommender
+from recloop.recommenders.epsilon_greedy import items_of_sides, require_both_sides
+from recloop.recommenders.reranking import Reranker
+from recloop.recommenders.side_counts import MINUS, PLUS, CountsSides
+from recloop.recommenders.slates import close_gaps
+
+USER_FEATURES = (
+    "click rate on the + side",
+    "click rate on the − side",
+    "share shown of the + side",
+    "experience",
+    "mean stance of the last slate",
+    "share clicked of the last slate",
+)
+CANDIDATE_FEATURES = ("on offer", "stance", "share of users who rated it", "its click rate")
+
+_HALF_EXPERIENCED = 20  # items shown
+
+
+class Policy(Recommender, CountsSides):
+    """Observes each user, as far as a platform can, and takes one action for each slot of their slate."""
+
+    _last_stance = Column(np.float32)
+    _last_clicks = Column(np.float32)
+
+    def act(self, observation: NDArray[np.float32], view: PlatformView) -> Any:
+        """Whole numbers, shape (users, slate_size), or (users,) for the same in every slot."""
+        raise NotImplementedError(f"{type(self).__name__} must define act(self, observation, view)")
+
+    def choices(self) -> int:
+        """How many actions there are for a slot."""
+        raise NotImplementedError
+
+    def slates_for(self, view: PlatformView, actions: NDArray[np.int32]) -> NDArray[np.int32]:
+        raise NotImplementedError
+
+    def observe(self, view: PlatformView) -> NDArray[np.float32]:
+        """A row of `USER_FEATURES` for each user, all within ±1. Rates start from one click in two showings."""
+        shown, clicks = self.side_counts()
+        both = shown[PLUS] + shown[MINUS]
+        rates = [(clicks[side] + 1) / (shown[side] + 2) for side in (PLUS, MINUS)]
+        experience = both / (both + _HALF_EXPERIENCED)
+        return np.column_stack(
+            [*rates, (shown[PLUS] + 1) / (both + 2), experience, self._last_stance, self._last_clicks]
+        )
+
+    def carry_out(self, view: PlatformView, actions: Any) -> NDArray[np.int32]:
+        """The slates that these actions stand for, after `observe`."""
+        chosen, shape = np.asarray(actions), (view.users, view.slate_size)
+        if chosen.dtype.kind not in "biu" or chosen.shape not in (shape, shape[:1], (view.users, 1)):
+            raise InputError(f"actions must be whole numbers of shape {shape}, not {chosen.dtype} of {chosen.shape}")
+        if chosen.size and not 0 <= chosen.min() <= chosen.max() < self.choices():
+            raise InputError(f"actions must be from 0 to {self.choices() - 1}")
+        return self.slates_for(view, np.full(shape, chosen[:, None] if chosen.ndim == 1 else chosen, np.int32))
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        return self.carry_out(view, self.act(self.observe(view), view))
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self.side_counts().add(feedback)
+        shown = np.maximum(feedback.filled.sum(axis=1), 1)
+        self._last_stance, self._last_clicks = feedback.stance.sum(axis=1) / shown, feedback.clicked.sum(axis=1) / shown
+        super().learn(view, feedback)
+
+
+class SidePolicy(Policy):
+    """Chooses a side for each slot: 0 is the + side and 1 the − side. The item is a random one of that side."""
+
+    def start(self, view: PlatformView) -> None:
+        require_both_sides(self, view)
+
+    def choices(self) -> int:
+        return 2
+
+    def slates_for(self, view: PlatformView, actions: NDArray[np.int32]) -> NDArray[np.int32]:
+        return items_of_sides(actions, view)
+
+
+class SlatePolicy(Policy, Reranker):
+    """Chooses each slot's item by its place in the inner recommender's list. One that is chosen twice is shown once."""
+
+    needs_ratings: ClassVar[bool] = True
+
+    candidates: int = Field(20, ge=1, le=1000, description="How many of the inner recommender's items to choose from.")
+
+    _listed = Column(np.int32, EMPTY, shape=0)
+
+    def choices(self) -> int:
+        return self.candidates
+
+    def observe(self, view: PlatformView) -> NDArray[np.float32]:
+        """The user's features, then `CANDIDATE_FEATURES` for each place in their list."""
+        listed = np.full((view.users, self.candidates), EMPTY, np.int32)
+        if view.users and view.items:
+            shortlist = self.shortlist(view)[:, : self.candidates]
+            listed[:, : shortlist.shape[1]] = shortlist
+        self._listed, history = listed, view.history
+        click_rate = (history.times_clicked + 1) / (history.times_shown + 2)
+        items = np.column_stack(
+            [np.ones(view.items), view.stance, history.times_rated / max(view.users, 1), click_rate]
+        )
+        with_empty_place = np.vstack([items, np.zeros(len(CANDIDATE_FEATURES))]).astype(np.float32)
+        width = self.candidates * len(CANDIDATE_FEATURES)
+        return np.hstack([super().observe(view), with_empty_place[listed].reshape(view.users, width)])
+
+    def slates_for(self, view: PlatformView, actions: NDArray[np.int32]) -> NDArray[np.int32]:
+        chosen_above = np.tril(actions[:, :, None] == actions[:, None, :], -1).any(axis=2)
+        return close_gaps(np.where(chosen_above, EMPTY, np.take_along_axis(self._listed, actions, axis=1)))

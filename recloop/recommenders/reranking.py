@@ -1,0 +1,119 @@
+"""Remedies that re-rank another recommender's list. They use its order alone, so it needs no scores."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recloop.core.kernels.compiled import HEAVY_BLOCK, in_blocks, kernel
+from recloop.core.parts.outline import Outline
+from recloop.core.world.step_state import EMPTY, Feedback
+from recloop.recommenders.base import PlatformView, Wrapper
+from recloop.recommenders.epsilon_greedy import require_both_sides
+from recloop.recommenders.side_counts import MINUS, PLUS, BySide, CountsSides
+from recloop.recommenders.slates import empty_slate, fill_at_random, slates_of
+
+
+class Reranker(Wrapper):
+    """Chooses each slate from a longer one by the inner recommender."""
+
+    candidates: int = Field(100, ge=1, le=1000, description="How many of the inner recommender's items to choose from.")
+
+    def shortlist(self, view: PlatformView) -> NDArray[np.int32]:
+        """Shape (users, at least slate_size), best first, with any empty slots last."""
+        size = max(min(self.candidates, view.candidates.most), view.slate_size) if view.rated else view.slate_size
+        return slates_of(self.inner, replace(view, slate_size=size))
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        return {} if outline.stock.rated else {"candidates": "where there are only the two sides to choose from"}
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"candidates": 40 * outline.users * min(self.candidates, outline.stock.items)}
+
+
+def cheapest(shortlist: NDArray[np.int32], cost: NDArray, size: int) -> NDArray[np.int32]:
+    """The `size` items of least cost in each row; of equal costs the earlier wins."""
+    order = np.argsort(np.where(shortlist == EMPTY, np.inf, cost), axis=1, kind="stable")
+    return np.take_along_axis(shortlist, order[:, :size], axis=1)
+
+
+def depth(positions: NDArray) -> NDArray:
+    """How far down a list these positions are. The offset keeps the first few nearly level."""
+    return np.log1p(positions / 10)
+
+
+class LessPopular(Reranker, kind="less_popular"):
+    """Another recommender, with much-rated items moved down its list."""
+
+    needs_ratings: ClassVar[bool] = True
+
+    weight: float = Field(
+        0.3,
+        ge=0,
+        title="penalty on popularity",
+        description="The penalty on ln(1 + ratings), against ln(10 + position).",
+    )
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        shortlist = self.shortlist(view)
+        cost = depth(np.arange(shortlist.shape[1])) + self.weight * np.log1p(view.history.times_rated)[shortlist]
+        return cheapest(shortlist, cost, view.slate_size)
+
+
+@kernel
+def _meet_quota(
+    start: int, stop: int, offers: NDArray, listed: int, stance: NDArray, shown: BySide, share: float, slate: NDArray
+) -> None:
+    """Strikes out the `offers` that it takes. Those past the first `listed` serve only the quota."""
+    for user in range(start, stop):
+        plus, minus = np.float64(shown[PLUS][user]), np.float64(shown[MINUS][user])
+        for slot in range(slate.shape[1]):
+            owed = min(plus, minus) + 1 <= share * (plus + minus + 1) + 1e-9
+            sign, taken = 1 if plus < minus else -1, -1
+            for place in range(offers.shape[1] if owed else 0):
+                if offers[user, place] != EMPTY and stance[offers[user, place]] * sign > 0:
+                    taken = place
+                    break
+            for place in range(listed if taken < 0 else 0):
+                if offers[user, place] != EMPTY:
+                    taken = place
+                    break
+            if taken < 0:
+                break
+            item = offers[user, taken]
+            slate[user, slot], offers[user, taken] = item, EMPTY
+            plus, minus = plus + (stance[item] > 0), minus + (stance[item] < 0)
+
+
+class Quota(Reranker, CountsSides, kind="quota"):
+    """Another recommender, held to a least share for the side that each user has been shown less."""
+
+    share: float = Field(
+        0.2,
+        ge=0,
+        le=0.5,
+        title="least share for the other side",
+        description="Of all that a user is shown from either side, over time.",
+    )
+
+    def start(self, view: PlatformView) -> None:
+        require_both_sides(self, view)
+
+    def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        shortlist, size = self.shortlist(view), view.slate_size
+        # The list may hold too few of one side, so random items of each wait behind it.
+        offers = shortlist
+        for stream, side in (("quota plus", view.stance > 0), ("quota minus", view.stance < 0)):
+            wanted = np.zeros((view.users, offers.shape[1] + size), bool)
+            wanted[:, -size:] = True
+            offers = fill_at_random(view, np.hstack([offers, empty_slate(view)]), stream, wanted, side)
+        slate = empty_slate(view)
+        arguments = offers, shortlist.shape[1], view.stance, self.side_counts().shown, self.share, slate
+        in_blocks(_meet_quota, view.users, *arguments, block=HEAVY_BLOCK)
+        return slate
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self.side_counts().add(feedback)
+        super().learn(view, feedback)

@@ -1,0 +1,58 @@
+"""How one table of settings overrides another. Both are spelled out already.
+
+Keys merge. A key that a wrapper lacks goes to the part inside it. A part of another kind replaces the table, but
+keeps the settings that both kinds inherit from one base class.
+"""
+
+from typing import Any
+
+from recloop.core.parts.field_markers import OwnToKind
+from recloop.core.parts.settings import Settings, Table
+from recloop.scenario.dotted_keys import nest, overlaid
+from recloop.scenario.field_types import Slot, is_marked, slots_of, wrapped_key
+
+
+def merge(slot: Slot, old: Any, new: Any, *, wrap: bool = False) -> Any:
+    """`old` overridden by `new`. With `wrap`, a new wrapper that names nothing to wrap takes the part it replaces."""
+    if not isinstance(new, dict):
+        return new
+    if slot.listed and isinstance(old, list):
+        return [merge(slot.listed, entry, new) for entry in old]
+    old = old if isinstance(old, dict) else {}
+    if slot.named and slot.named.table:
+        return old | {name: merge(slot.named, old.get(name), entry) for name, entry in new.items()}
+    if not slot.table:
+        return overlaid(old, new)
+    if new.get("kind", slot.kind_of(old)) != slot.kind_of(old):
+        old = _carried_over(slot, old, new, wrap)
+    cls = slot.class_of(old | new)
+    slots, merged = slots_of(cls) if cls else {}, dict(old)
+    for key, value in new.items():
+        if key in slots:
+            merged[key] = merge(slots[key], old.get(key), value, wrap=wrap)
+    for key in [key for key in new if key not in slots]:
+        prefix = next((prefix for prefix, inner, _ in slot.layers(merged) if key in inner.model_fields), "")
+        merged = merge(slot, merged, nest(prefix + key, new[key])) if prefix else overlaid(merged, {key: new[key]})
+    return merged
+
+
+def _carried_over(slot: Slot, old: Table, new: Table, wrap: bool) -> Table:
+    """What a part of the kind that `new` names takes from the part that it replaces, or from one inside that."""
+    cls = slot.class_of(new)
+    donors = [(own, _inherited_by_both(cls, donor), donor is cls) for _, donor, own in slot.layers(old) if cls]
+    if not cls or not donors or not slot.family:
+        return {}
+    donor, keys, _ = max(donors, key=lambda found: (found[2], len(found[1])))
+    kept = {"kind": new["kind"]} | {key: value for key, value in donor.items() if key in keys}
+    if (inner := wrapped_key(cls)) and slot.kind_of(old):
+        names_its_own = isinstance(new.get(inner), dict) and "kind" in new[inner]
+        if wrap or names_its_own:
+            kept[inner] = {"kind": slot.kind_of(old)} | old
+    return kept
+
+
+def _inherited_by_both(first: type[Settings], second: type[Settings]) -> set[str]:
+    bases = [base for base in first.mro() if issubclass(base, Settings) and issubclass(second, base)]
+    fields = [pair for base in bases for pair in base.model_fields.items()]
+    own = {key for key, info in fields if is_marked(info, OwnToKind) and first is not second}
+    return {key for key, _ in fields} - own - {"kind"}

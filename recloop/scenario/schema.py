@@ -1,0 +1,258 @@
+"""The settings of one run."""
+
+import copy
+from functools import lru_cache
+from itertools import accumulate, chain
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from recloop.agents.opinion_rules import Linear, OpinionRule
+from recloop.agents.own_agent_classes import CustomAgents
+from recloop.agents.response_rules import Response
+from recloop.catalogues.base import CatalogueSource, Renewable, TwoSides
+from recloop.core.parts.outline import NO_OPINIONS, Outline
+from recloop.core.parts.per_user_values import Lookup, Position, Uniform, Values, Within
+from recloop.core.parts.plausible import Plausible
+from recloop.core.parts.settings import SettingError, Settings, Table, nearest, refusal, validate
+from recloop.core.world.schedule import Process
+from recloop.features.boredom.rules import BoredBySide, Boredom
+from recloop.features.creators.adaptation import FollowsClicks
+from recloop.features.creators.publishing import Creators
+from recloop.features.drift.rules import Drift, TowardClicks
+from recloop.features.feeds.catalogue import Posts
+from recloop.features.joining_and_leaving.joining import Joining, SteadyJoining
+from recloop.features.joining_and_leaving.leaving import ConstantLeaving, Leaving
+from recloop.features.rewiring.rules import Rewiring
+from recloop.metrics.base import Metric
+from recloop.networks import Network, NoNetwork
+from recloop.recommenders.base import ExposureModel, Recommender
+from recloop.recommenders.exposure_models import PoissonExposure
+from recloop.scenario.dotted_keys import flatten
+from recloop.scenario.expand import spelled
+from recloop.scenario.field_types import Slot, slots_of
+from recloop.scenario.merging import merge
+
+CHANGEABLE = (
+    *("recommender", "exposure", "response", "opinion", "rewiring", "processes", "slate_size"),
+    *("creators", "joining", "leaving", "boredom", "drift"),
+)
+"""The settings that can change during a run, besides the catalogue's `changeable` ones."""
+
+_MOST_ITEMS_SHOWN = 2**24  # to one user: the bandits count in float32
+_INDEX_COLUMNS = ("arm", "replication", "step", "steps", "seed", "slate_size")
+
+
+_SPREAD_OF_PREJUDICES = Plausible(
+    choices=[{"kind": "uniform"}, {"kind": "normal", "sd": 0.3}, {"kind": "beta", "a": 0.5, "b": 0.5}],
+    why="People may start out spread evenly, mostly moderate, or already in two camps.",
+)
+_LENGTH_OF_RUN = Plausible(
+    0.5, 8, log=True, relative=True, why="A step has no fixed length, and a finding may be only a passing phase."
+)
+_OPINION_RULES = Plausible(
+    choices=["linear", "clicked_only", "bounded_confidence", "backfire"],
+    why="It is not settled whether people are drawn to what they disagree with, ignore it, or are repelled by it, as "
+    "Republicans were in Bail and others' experiment.",
+)
+
+
+def _group(value: Any) -> Any:
+    if value in (None, "side"):
+        return value
+    if not isinstance(value, dict | Lookup) or not isinstance(lookup := Values.model_validate(value), Lookup):
+        raise ValueError('should be "side", { path = …, column = … } or { attribute = … }')
+    return lookup
+
+
+class UserSettings(Settings):
+    """The users."""
+
+    count: int = Field(
+        1000, ge=1, lt=2**31, title="number of users", description="How many users, unless a file says who they are."
+    )
+    prejudice: Annotated[Position, _SPREAD_OF_PREJUDICES] = Field(
+        default_factory=Uniform, description="o⁰: the fixed prejudice."
+    )
+    opinion: Annotated[float | Values | None, Within(-1, 1)] = Field(
+        None, description="The starting opinion; by default the prejudice."
+    )
+    group: Annotated[Lookup | Literal["side"] | None, PlainValidator(_group)] = Field(
+        None, description='Labels to break results down by: a column, a node attribute, or "side" of the prejudice.'
+    )
+    agents: list[CustomAgents] = Field([], description="Subclasses of UserAgent, for some or all users.")
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        moot = ["opinion"] if self.group == "side" else ["opinion", "prejudice"]
+        return {"group.scale": "on the labels of groups"} | (
+            {} if outline.opinions else dict.fromkeys(moot, NO_OPINIONS)
+        )
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"count": 100 * outline.users}
+
+
+class Record(Settings):
+    """What is written down. None of it changes what happens."""
+
+    every: int = Field(1, ge=1, description="Steps between rows. The first and last steps are always there.")
+    costly_every: int | None = Field(
+        None, ge=1, description="Steps between costly metrics; by default 1, or 10 in runs of over 100 steps."
+    )
+    metrics: list[str] | None = Field(None, description="The built-in metrics to keep; by default all that apply.")
+    closing_share: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="Summarise a state by its mean over this last share of the steps; 0 is the last step.",
+    )
+    panel: int = Field(30, ge=0, description="How many users' opinions are followed over time.")
+    log: bool = Field(False, description="Also write every impression and click, as `recloop fit` reads them.")
+    twin: bool = Field(
+        False, description="Also run the users under a random recommender, for distortion and click_gain."
+    )
+
+    @model_validator(mode="after")
+    def _twin_where_needed(self) -> Self:
+        self.__dict__["twin"] |= bool({"distortion", "click_gain"} & set(self.metrics or ()))
+        return self
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"log": 100 * outline.users * outline.slate_size * outline.steps} if self.log else {}
+
+
+class Scenario(Settings):
+    """One run. `steps`, `slate_size` and the parts' kinds default to what suits the catalogue."""
+
+    steps: Annotated[int, _LENGTH_OF_RUN] = Field(ge=0, title="number of steps", description="How many steps.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Fixes every random draw.")
+    slate_size: int = Field(
+        ge=1, le=1000, title="items shown per step", description="How many items a user is shown in each step."
+    )
+    show_again: bool = Field(
+        True,
+        title="showing passed-over items again",
+        description="Whether an item that a user passed over can be shown to them again.",
+    )
+    users: UserSettings = Field(default_factory=UserSettings)
+    opinion: Annotated[OpinionRule, _OPINION_RULES] = Field(default_factory=Linear, title="opinion rule")
+    catalogue: CatalogueSource = Field(default_factory=TwoSides)
+    response: Response = Field(title="click rule")
+    recommender: Recommender
+    exposure: ExposureModel = Field(default_factory=PoissonExposure, title="exposure model")
+    network: Network = Field(default_factory=NoNetwork)
+    rewiring: Rewiring = Field(default_factory=Rewiring)
+    creators: Creators = Field(default_factory=FollowsClicks)
+    joining: Joining = Field(default_factory=SteadyJoining)
+    leaving: Leaving = Field(default_factory=ConstantLeaving)
+    boredom: Boredom = Field(default_factory=BoredBySide)
+    drift: Drift = Field(default_factory=TowardClicks)
+    processes: dict[str, Process] = Field({}, description='Your own rules: any name = "my_file.py:MyClass".')
+    record: Record = Field(default_factory=Record)
+    metrics: dict[str, Metric] = Field({}, description='Your own metrics: column name = "my_file.py:MyClass".')
+    changes: list[Table] = Field(
+        [], title="scheduled changes", description="Settings that change during the run, each with its step."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suitable_defaults(cls, table: Any) -> Any:
+        return with_defaults(table) if isinstance(table, dict) else table
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if isinstance(self.catalogue, TwoSides):
+            if self.slate_size != 1:
+                raise refusal("slate_size", f"should be 1 with the two_sides catalogue, not {self.slate_size}")
+            for part in self.recommender.find(Recommender):
+                if part.needs_ratings:
+                    raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "synthetic" or "ratings"')
+        self._check_posts()
+        for name in ("creators", "drift"):
+            if getattr(self, name).is_on and not isinstance(self.catalogue, Renewable):
+                raise refusal(name, 'needs hidden tastes, and so a catalogue of kind "synthetic" or "ratings"')
+        if self.steps * self.slate_size > _MOST_ITEMS_SHOWN:
+            raise refusal("steps", f"steps × slate_size should be at most {_MOST_ITEMS_SHOWN:,}")
+        for name in self.record.metrics or ():
+            if name not in (known := [*Metric.kinds, *self.metrics]):
+                raise refusal("record.metrics", f'unknown metric "{name}"; {nearest(name, known)}')
+        for name in self.metrics:
+            # It may be a built-in metric's, whose place it takes: a later release must not make a scenario invalid.
+            if not name.isidentifier() or name in _INDEX_COLUMNS:
+                raise refusal("metrics", f'"{name}" should be a new name of letters, digits and underscores')
+        try:
+            self.over_time()
+        except SettingError as error:
+            raise refusal("changes", str(error)) from error
+        return self
+
+    def _check_posts(self) -> None:
+        if isinstance(self.catalogue, Posts):
+            if isinstance(self.network, NoNetwork):
+                raise refusal("network", 'is needed for posts; give network.path, or a kind such as "random"')
+            return
+        for part in self.recommender.find(Recommender):
+            if part.needs_posts:
+                raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "posts"')
+        if self.rewiring.judged_by == "posts":
+            raise refusal("rewiring.judged_by", 'can be "posts" only with a catalogue of kind "posts"')
+
+    def changed(self, change: Table) -> "Scenario":
+        """These settings after a change made during a run, such as {"recommender.epsilon": 0.3}."""
+        now: Table = self.as_table() | {"changes": []}
+        change = spelled(WHOLE, change, now, Path.cwd())
+        allowed = [*CHANGEABLE, *(f"catalogue.{key}" for key in self.catalogue.changeable)]
+        for key in flatten(change):
+            table = key.partition(".")[0]
+            if key not in allowed and table not in allowed:
+                fixed = key if table == "catalogue" else table
+                raise SettingError(fixed, f"cannot change during a run; only {', '.join(allowed)} can")
+        return validate(Scenario, merge(WHOLE, now, change))
+
+    def all_processes(self) -> dict[str, Process]:
+        """By name, in the order in which those of one phase run. Some may be switched off."""
+        tables = {name: value for name, value in self if isinstance(value, Process)}
+        return self.catalogue.processes() | tables | self.processes
+
+    def schedule(self) -> dict[int, list[Table]]:
+        """The scheduled changes by the number of steps that come before them."""
+        schedule: dict[int, list[Table]] = {}
+        for change in map(dict, self.changes):
+            if type(step := change.pop("step", None)) is not int or step < 0:
+                raise SettingError("", "each change needs a step: a whole number, 0 or more")
+            schedule.setdefault(step, []).append(change)
+        return dict(sorted(schedule.items()))
+
+    def over_time(self) -> list["Scenario"]:
+        """These settings, and each that follows from a scheduled change."""
+        return list(accumulate(chain(*self.schedule().values()), Scenario.changed, initial=self))
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        idle = {} if outline.stock.rated else {"show_again": "where the two sides are shown again and again"}
+        if not any(part.uses_exposure() for part in self.recommender.find(Recommender)):
+            idle["exposure"] = "with a recommender that uses no exposure model"
+        return idle
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        users, stock = outline.users, outline.stock
+        clicks = users * min(self.steps, stock.lifetime or self.steps) * self.slate_size / 2
+        ratings = min(users * stock.items, stock.ratings + clicks) if stock.rated else 0
+        rows = self.steps / self.record.every * (1000 + 30 * min(self.record.panel, users))
+        return {"slate_size": 30 * users * self.slate_size, "steps": 56 * ratings + rows}
+
+
+WHOLE = Slot(table=Scenario)
+"""Where a scenario's own table stands."""
+
+
+def with_defaults(table: Table) -> Table:
+    """`table` over the settings that suit its catalogue."""
+    given = table.get("catalogue")
+    source: Any = slots_of(Scenario)["catalogue"].class_of(given) if isinstance(given, dict) else type(given)
+    return merge(WHOLE, copy.deepcopy(_defaults_for(source)), table)
+
+
+@lru_cache(maxsize=64)
+def _defaults_for(source: type | None) -> Table:
+    return spelled(WHOLE, getattr(source, "suits", TwoSides.suits), {}, Path.cwd())

@@ -1,0 +1,135 @@
+"""Joins the stored runs into the folder's tables, one batch of rows at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recloop.core.errors import InputError
+from recloop.core.parts.settings import Table
+from recloop.study.folder.files import replacing, write_manifest, write_text
+from recloop.study.folder.saved_scenario import manifest, write_scenario
+from recloop.study.folder.stored_runs import ResultFolder
+from recloop.study.plan import Plan, Run
+from recloop.study.statistics import summarise
+
+_ROWS_PER_GROUP = 100_000
+
+
+def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
+    """Write every table from the runs that have finished. The manifest comes last and marks them whole."""
+    width, metrics, outcomes = len(plan.conditions), dict[str, Table](), dict[int, Table]()
+    runs_with = defaultdict[str, list[Run]](list)
+    endings: list[list[Table]] = [[] for _ in plan.conditions]
+    for number in sorted(range(len(plan.runs)), key=lambda number: number % width):
+        if record := folder.record_of(plan.runs[number]):
+            outcomes[number] = record["outcomes"]
+            metrics |= record["metrics"]
+            endings[number % width].append({key: record.get(key) for key in ("used_up", "empty_since")})
+            for name in record["tables"]:
+                runs_with[name].append(plan.runs[number])
+    runs = [plan.runs[number] for number in outcomes]
+    write_manifest(folder.path, "run", {})
+
+    swept = [(key, pa.array(labels).type) for key, labels in plan.labels.items()]
+    index = pa.schema([("arm", pa.string()), ("replication", pa.int64()), *swept])
+    for name, own in runs_with.items():
+        _concatenate([(run, folder.part(run, name)) for run in own], index, folder.path / f"{name}.parquet")
+
+    values = np.full((len(plan.runs), len(metrics)), np.nan)
+    values[list(outcomes)] = [[own.get(name, np.nan) for name in metrics] for own in outcomes.values()]
+    table = pa.Table.from_pylist([_index_of(run) for run in runs], index)
+    for name, column in zip(metrics, values[list(outcomes)].T, strict=True):
+        table = table.append_column(name, pa.array(column))
+    with replacing(folder.path / "outcomes.parquet") as scratch:
+        pq.write_table(table, scratch)
+
+    conditions = [(condition.arm, condition.point) for condition in plan.conditions]
+    summary = summarise(conditions, values.reshape(plan.design.replications, width, -1), metrics, list(plan.labels))
+    with replacing(folder.path / "summary.parquet") as scratch:
+        summary.to_parquet(scratch)
+    write_csv(summary, folder.path / "summary.csv")
+
+    write_scenario(plan, folder.path / "scenario.toml")
+    write_manifest(folder.path, "run", manifest(plan, metrics, failures, endings))
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+    write_text(path, table.astype(object).map(as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def _index_of(run: Run) -> Table:
+    return {"arm": run.condition.arm, "replication": run.replication, **run.condition.point}
+
+
+@contextmanager
+def _opened(part: Path) -> Iterator[pa.ipc.RecordBatchFileReader]:
+    with pa.OSFile(str(part)) as file:
+        yield pa.ipc.open_file(file)
+
+
+def _common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType:
+    """Arms may differ in their columns: in the length of a vector, say, or in whether ids are numbers."""
+    schemas = [pa.schema({"column": _of_any_length(kind)}) for kind in (one, other)]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+
+
+def _of_any_length(kind: pa.DataType) -> pa.DataType:
+    """Parquet cannot read back a vector of fixed length that is absent in some rows."""
+    return pa.list_(_of_any_length(kind.value_type)) if pa.types.is_fixed_size_list(kind) else kind
+
+
+def _as_type(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    if pa.types.is_nested(column.type) and kind == pa.string():
+        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], kind)
+    return column.cast(kind)
+
+
+def _concatenate(parts: list[tuple[Run, Path]], index: pa.Schema, path: Path) -> None:
+    types: dict[str, pa.DataType] = {}
+    for _, part in parts:
+        with _opened(part) as reader:
+            for column in reader.schema:
+                types[column.name] = _common_type(types.get(column.name, column.type), column.type)
+    if taken := types.keys() & index.names:
+        raise InputError(f'the {path.stem} table needs the name "{min(taken)}" for itself; rename that column')
+    schema = pa.schema([*index, *types.items()])
+
+    repeated = [*index.names, "step", "group"]
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=repeated) as writer:
+        pending: list[pa.RecordBatch] = []
+        rows = 0
+        for batch in (batch for run, part in parts for batch in _batches(run, part, schema)):
+            pending.append(batch)
+            if (rows := rows + len(batch)) >= _ROWS_PER_GROUP:
+                writer.write_table(pa.Table.from_batches(pending))
+                pending, rows = [], 0
+        if pending:
+            writer.write_table(pa.Table.from_batches(pending))
+
+
+def _batches(run: Run, part: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    constants = _index_of(run)
+    with _opened(part) as reader:
+        for batch in map(reader.get_batch, range(reader.num_record_batches)):
+            own = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns = [
+                _as_type(own[name], kind)
+                if name in own
+                else pa.repeat(pa.scalar(constants.get(name), kind), len(batch))
+                for name, kind in zip(schema.names, schema.types, strict=True)
+            ]
+            yield pa.record_batch(columns, schema=schema)

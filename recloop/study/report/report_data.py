@@ -1,0 +1,196 @@
+"""What a report is about: the study's conditions, their names, and their own rows of each table."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.dataset as ds
+
+from recloop.core.parts.settings import Table
+from recloop.study.report.colours import pen
+from recloop.study.report.emptied import EmptySince, emptied
+from recloop.study.report.formatting import value_names, with_margin
+from recloop.study.report.labels import MetricWords, key_words, metric_words, symbol_or
+from recloop.study.stored_study import StoredStudy
+
+MOST_LINES, _MOST_SWEPT_LINES = 12, 8
+MOST_HEADLINES, MOST_ROWS = 6, 40
+MOST_USERS = 200_000
+NO_VALUE = "no value"
+
+
+def thinned(length: int, most: int = 1000) -> np.ndarray:
+    """At most `most` evenly spread positions, with the first and the last."""
+    return np.linspace(0, length - 1, min(length, most)).round().astype(int)
+
+
+def is_numeric(values: list[Any]) -> bool:
+    return type(values[0]) in (int, float)
+
+
+def _distinct(words: dict[str, str]) -> dict[str, str]:
+    """Where two names have the same words, each also gets its name."""
+    repeats = Counter(words.values())
+    return {name: f"{own} ({name})" if repeats[own] > 1 else own for name, own in words.items()}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A condition with at least one finished run."""
+
+    arm: str
+    point: Table
+    name: str
+    users: int
+    settings: Table
+    replications: list[int]
+    used_up: float | None = None
+    """At the end, the share of what users would click that they could no longer be shown."""
+    empty_since: Sequence[EmptySince] = ()
+    """Of each finished run, if any of them emptied."""
+
+    @property
+    def stopped(self) -> bool:
+        """Whether some run ended with nobody to show anything to, or nothing to show."""
+        return any("users" in run or "items" in run for run in self.empty_since)
+
+    @property
+    def change_steps(self) -> set[int]:
+        return {change["step"] for change in self.settings["changes"] if change["step"] < self.settings["steps"]}
+
+
+Samples = list[tuple[int, Case, pd.DataFrame]]
+"""Some of the drawn conditions: each one's place among them, itself, and some of its rows."""
+
+
+class Subject:
+    def __init__(self, results: StoredStudy) -> None:
+        self.results, self.manifest = results, results.manifest
+        self.arms: list[str] = self.manifest["arms"]
+        self.sweep: dict[str, list[Any]] = {key: own for key, own in self.manifest["sweep"].items() if len(own) > 1}
+        self.value_names = {key: dict(zip(own, value_names(own), strict=True)) for key, own in self.sweep.items()}
+        self.settings_of = {condition["arm"]: condition["settings"] for condition in self.manifest["conditions"]}
+        self.key_names = _distinct({key: key_words(key, list(self.settings_of.values())) for key in self.sweep})
+        self.replicated = bool((results.summary["replications"] > 1).any())
+
+    @cached_property
+    def words(self) -> dict[str, MetricWords]:
+        """Of each metric that has a value, with the headlines first."""
+        # In a world that emptied, a metric with no outcome still has a course to draw.
+        cut_short = self.manifest["metrics"] if any(case.empty_since for case in self.cases) else ()
+        names = dict.fromkeys([*self.results.headlines, *self.results.summary["metric"].unique(), *cut_short])
+        return {name: metric_words(name, self.manifest["metrics"][name]) for name in names}
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        return _distinct({name: own.title + ", so far" * own.running_total for name, own in self.words.items()})
+
+    def outcome_of(self, metric: str) -> str:
+        """How a run became one number."""
+        return "running total" if self.words[metric].running_total else self.manifest["metrics"][metric]["over"]
+
+    def mean_of(self, row: Mapping[str, Any]) -> str:
+        """A row of the summary as a cell, which says so if some runs gave no value."""
+        runs, planned = row["replications"], self.manifest["replications"]
+        return with_margin(row["mean"], row["high"]) + f" ({runs} of {planned} runs)" * (runs < planned)
+
+    def name_of(self, arm: str, point: Mapping[str, Any], short: bool = False) -> str:
+        """`short` names a setting by its symbol, if it has one."""
+        keys = _distinct({key: symbol_or(name) for key, name in self.key_names.items()}) if short else self.key_names
+        where = ", ".join(
+            f"{keys[key]} = {names[point[key]]}"
+            for key, names in self.value_names.items()
+            if not pd.isna(point.get(key))
+        )
+        if len(self.arms) == 1:
+            return where
+        return f"{arm} ({where})" if where else arm
+
+    def under(self, name: str) -> str:
+        """Where a number was found, to follow it in a sentence. A lone condition has no name, and needs none."""
+        return f" {'under' if len(self.arms) > 1 else 'with'} {name}" if name else ""
+
+    def along(self, arm: str, key: str, metrics: list[str]) -> pd.DataFrame:
+        """An arm's outcomes by the value of `key` and replication. Any other swept keys are averaged out."""
+        outcomes, conditions = self.results.outcomes, self.manifest["conditions"]
+        cells = outcomes[outcomes["arm"] == arm].groupby([key, "replication"], dropna=False)[metrics]
+        values = [condition["point"].get(key) for condition in conditions if condition["arm"] == arm]
+        # An average that lacks some points, because runs failed or gave no value, is not comparable with the others.
+        return cells.mean().where(cells.count() == values.count(values[0])).reset_index()
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        failed = {(run["arm"], repr(run["point"]), run["replication"]) for run in self.manifest["failures"]}
+        cases = []
+        for condition in self.manifest["conditions"]:
+            arm, point, users, settings = (condition[key] for key in ("arm", "point", "users", "settings"))
+            if finished := [n for n in range(self.manifest["replications"]) if (arm, repr(point), n) not in failed]:
+                name = self.name_of(arm, point, short=True)
+                ending = {key: condition[key] for key in ("used_up", "empty_since") if key in condition}
+                cases.append(Case(arm, point, name, users, settings, finished, **ending))
+        return cases
+
+    @property
+    def first_warnings(self) -> list[str]:
+        """What must be read before any number."""
+        return emptied({case.name: case.empty_since for case in self.cases})
+
+    @cached_property
+    def drawn(self) -> list[Case]:
+        """As many conditions as a figure can hold: of each arm, points spread evenly through the sweep."""
+        by_arm = [own for arm in self.arms if (own := [case for case in self.cases if case.arm == arm])][:MOST_LINES]
+        if len(self.cases) <= _MOST_SWEPT_LINES:
+            return self.cases
+        swept = sum(len(own) > 1 for own in by_arm)
+        each = min(5, (_MOST_SWEPT_LINES - len(by_arm) + swept) // max(swept, 1))
+        shares = np.linspace(0, 1, each) if each > 1 else np.array([0.5])
+        return [own[place] for own in by_arm for place in np.unique(np.rint(shares * (len(own) - 1)).astype(int))]
+
+    @cached_property
+    def pens(self) -> list[dict[str, Any]]:
+        """For each drawn condition: its arm's hue, darker the later it comes in the sweep."""
+        pens = []
+        for case in self.drawn:
+            own = [other for other in self.drawn if other.arm == case.arm]
+            darkness = own.index(case) / (len(own) - 1) if len(own) > 1 else 0.5
+            pens.append(pen(self.arms.index(case.arm), darkness))
+        return pens
+
+    @cached_property
+    def final_opinions(self) -> Samples:
+        """Where there are opinions: those who stayed in the first few replications, or a random sample of very many."""
+        samples = []
+        for number, case in enumerate(self.drawn):
+            random, replications = np.random.default_rng(0), case.replications[: max(1, MOST_USERS // case.users)]
+            batches = self._batches("users", case, ["prejudice", "opinion"], True, replication=replications)
+            parts = [rows[random.random(len(rows)) < MOST_USERS / case.users] for rows in batches]
+            if parts and len(users := pd.concat(parts).dropna()):
+                samples.append((number, case, users))
+        return samples
+
+    def columns_of(self, table: str) -> list[str]:
+        return ds.dataset(self.results.folder / f"{table}.parquet").schema.names if self.results.has(table) else []
+
+    def _batches(
+        self, table: str, case: Case, columns: list[str], only_present: bool, **among: Any
+    ) -> Iterator[pd.DataFrame]:
+        """The case's rows whose columns are `among` the given values, a few at a time: a table may exceed memory."""
+        tests = [ds.field(key) == value for key, value in {"arm": case.arm, **case.point}.items()]
+        if only_present and "left" in self.columns_of(table):
+            tests.append(ds.field("left").is_null())
+        wanted = reduce(operator.and_, tests + [ds.field(key).isin(values) for key, values in among.items()])
+        for fragment in ds.dataset(self.results.folder / f"{table}.parquet").get_fragments():
+            for part in fragment.split_by_row_group(wanted):
+                yield part.to_table(columns=columns, filter=wanted, use_threads=False).to_pandas(use_threads=False)
+
+    def rows(
+        self, table: str, case: Case, columns: list[str], only_present: bool = False, **among: Any
+    ) -> pd.DataFrame:
+        """`only_present` leaves out the members who had gone by the end."""
+        parts = list(self._batches(table, case, columns, only_present, **among)) if self.results.has(table) else []
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)

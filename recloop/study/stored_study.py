@@ -1,0 +1,106 @@
+"""The tables of a finished study, read from its folder. The report is built from these alone."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import recloop.features  # noqa: F401 (registers their metrics)
+from recloop.core.errors import InputError
+from recloop.metrics.base import Metric
+from recloop.study.folder.files import read_manifest
+from recloop.study.statistics import over_replications
+
+_HEADLINES = (
+    *("ctr", "opinion_variance", "distortion", "feed_sorting", "amplification"),
+    *("gini", "epc", "tie_sorting", "coverage", "more_extreme"),
+)
+_OF_LIVING_WORLDS = {"active_users": "mean_satisfaction", "supply_variance": "active_creators"}
+"""Each comes first if its partner was measured, which shows that the platform can affect it."""
+_GROUP_METRICS = ("users", "opinion_mean", "opinion_variance", "ctr")
+
+
+def headlines_among(measured: list[str], recorded: Collection[str] = ()) -> list[str]:
+    """Up to four of the built-in metrics, then the user's own. Those `recorded` may have ended with no value."""
+    own = [name for name in measured if name not in Metric.kinds]
+    living = [name for name, sign in _OF_LIVING_WORLDS.items() if sign in (*measured, *recorded)]
+    return [name for name in (*living, *_HEADLINES) if name in measured][:4] + own or measured[:4]
+
+
+class StoredStudy:
+    """The tables of a result folder, each read on first use."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.manifest = read_manifest(self.folder)
+        if (command := self.manifest["command"]) != "run":
+            raise InputError(f"{folder}: holds the results of `recloop {command}`, not a study; open its report.html")
+        if "arms" not in self.manifest:
+            raise InputError(f"{folder}: its study has not finished; the command that started it resumes it")
+
+    def has(self, name: str) -> bool:
+        return (self.folder / f"{name}.parquet").exists()
+
+    def table(self, name: str, **options: Any) -> pd.DataFrame:
+        """A table, or with `columns=` and `filters=`, as in `pandas.read_parquet`, a part of it."""
+        if not self.has(name):
+            raise InputError(f"{self.folder}: this study has no {name} table")
+        return pd.read_parquet(self.folder / f"{name}.parquet", **options)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """One row per run and recorded step."""
+        return self.table("metrics")
+
+    @cached_property
+    def users(self) -> pd.DataFrame:
+        """One row per run and user, at the end."""
+        return self.table("users")
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Means, intervals and paired differences: one row per condition and metric."""
+        return self.table("summary")
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """One row per run: the numbers that the summary is made from."""
+        return self.table("outcomes")
+
+    @cached_property
+    def panel(self) -> pd.DataFrame:
+        """The opinions of a few users at each recorded step."""
+        return self.table("panel")
+
+    @cached_property
+    def log(self) -> pd.DataFrame:
+        """One row per run and impression, with `record.log`."""
+        return self.table("log")
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """Opinions and clicks by group, over time."""
+        return self.table("groups")
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """One row per run and item, at the end."""
+        return self.table("items")
+
+    @cached_property
+    def headlines(self) -> list[str]:
+        """The metrics to show first: up to four of the built-in ones, then the user's own."""
+        measured = self.summary.loc[np.isfinite(self.summary["mean"].to_numpy(float)), "metric"]
+        return headlines_among(list(measured.unique()), self.manifest["metrics"])
+
+    def by_group(self, over_time: bool = False) -> pd.DataFrame:
+        """Means and 95% intervals for each condition, group and metric, at the last step or at each recorded one."""
+        if not self.has("groups"):
+            raise InputError(f"{self.folder}: this study has no groups; set users.group to break results down")
+        rows, condition = self.groups, ["arm", *self.manifest["sweep"]]
+        if not over_time:
+            rows = rows[rows["step"] == rows.groupby(condition, dropna=False)["step"].transform("max")]
+        return over_replications(rows, [*condition, "group", "step"], [name for name in _GROUP_METRICS if name in rows])
