@@ -114,7 +114,9 @@ def click_gain_from_distortion(
     ε has dropped out: it picks a point on this curve, and the user alone sets the curve. Where
     γ = 0 nothing distorts the opinion, so there is no curve and the result is NaN.
     """
-    shift, alpha, gamma = _floats(distortion), _floats(alpha), _floats(gamma)
+    shift = _floats(distortion)
+    alpha = _floats(alpha)
+    gamma = _floats(gamma)
     gain = shift * (alpha * _floats(prejudice) + (alpha + gamma) * shift) / 2
     return _ratio(gain, gamma, where_undefined=np.nan)
 

@@ -33,9 +33,11 @@ class Influence:
 
     @classmethod
     def in_world(cls, world: World) -> "Influence":
-        users, turn = read_only(world.users), world.turn
+        users = read_only(world.users)
+        turn = world.turn
         assert turn.feedback is not None
-        weights, ties = users.compact_weights, read_only(world.ties)
+        weights = users.compact_weights
+        ties = read_only(world.ties)
         return cls(users.opinion, users.prejudice, *weights, turn.feedback, ties, world.luck(), users, turn.pulls)
 
     @property

@@ -81,7 +81,8 @@ class OpinionRule(Part):
 
     def media(self, influence: Influence) -> NDArray[np.float64]:
         """p: the mean stance of each slate, or the user's own opinion where it is empty."""
-        slate, mean = influence.slate, np.empty(len(influence.opinion))
+        slate = influence.slate
+        mean = np.empty(len(influence.opinion))
         in_blocks(mean_stances, len(mean), slate.slots, slate.items, slate.stance, influence.opinion, mean)
         return mean
 
@@ -91,10 +92,12 @@ class OpinionRule(Part):
 
     def update(self, influence: Influence) -> NDArray[np.float64]:
         """The new opinions, as a new array."""
-        x, ties = influence, influence.ties if self.social_weight else None
+        x = influence
+        ties = influence.ties if self.social_weight else None
         w = of_each_user(self.social_weight, x.users, "social_weight") if ties else 0.0
         social = self._one_each(self.social(x, ties), x) if ties else x.opinion
-        media, new = self._one_each(self.media(x), x), np.empty(len(x.opinion))
+        media = self._one_each(self.media(x), x)
+        new = np.empty(len(x.opinion))
         x.pulls.update({"media": media, "social": social} if ties else {"media": media})
         in_blocks(blend_all, len(new), x.alpha, x.beta, x.gamma, w, x.prejudice, x.opinion, social, media, new)
         return new
@@ -158,7 +161,8 @@ class SelectiveRule(OpinionRule):
         return weighted_mean((weight * target).sum(1), weight.sum(1), influence.opinion)
 
     def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
-        opinion, listener = influence.opinion, row_numbers(ties.matrix)
+        opinion = influence.opinion
+        listener = row_numbers(ties.matrix)
         heed, target = self.hear(opinion[listener], opinion[ties.matrix.indices])
         weight = heed * ties.matrix.data
         total, weights = (np.bincount(listener, each_tie, len(opinion)) for each_tie in (weight * target, weight))

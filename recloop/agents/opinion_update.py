@@ -14,7 +14,9 @@ def mean_stances(
     start: int, stop: int, slots: Any, items: NDArray, stance: NDArray, opinion: NDArray, mean: NDArray
 ) -> None:
     for user in span(start, stop):
-        total, count, own = np.float32(0), np.float32(0), opinion[user]
+        total = np.float32(0)
+        count = np.float32(0)
+        own = opinion[user]
         for slot in slots:
             total += stance[user, slot]
             count += np.float32(items[user, slot] != EMPTY)

@@ -15,7 +15,8 @@ Share = Annotated[float | Values | Literal["rest"], Within(0, 1, (REST,))]
 def complete_weights(weights: list[Any]) -> list[Weight]:
     """α, β and γ, where those given as "rest" share equally what the others leave of 1."""
     given = [weight for weight in weights if not isinstance(weight, str)]
-    total, missing = sum(given, 0.0), len(weights) - len(given)
+    total = sum(given, 0.0)
+    missing = len(weights) - len(given)
     excess = np.atleast_1d(total - 1 if missing else np.abs(total - 1))
     if excess.max() > 1e-6:
         worst = np.atleast_1d(total)[excess.argmax()]

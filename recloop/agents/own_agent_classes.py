@@ -64,7 +64,8 @@ class CustomAgents(Settings):
 
     @model_validator(mode="after")
     def _class_takes_them(self) -> Self:
-        defaults, given = settings_of(load_class(self.kind)), self.settings or {}
+        defaults = settings_of(load_class(self.kind))
+        given = self.settings or {}
         for name, value in given.items():
             if name not in defaults:
                 raise refusal(name, f"unknown key; {nearest(name, [*defaults, 'share', 'group'])}", "unknown_key")
@@ -81,7 +82,8 @@ class CustomAgents(Settings):
 
 def choices_by_row(choices: list[CustomAgents], users: Users, draws: Draws) -> dict[int, CustomAgents]:
     """Who is of which class. Each choice picks among the users whom no earlier one took."""
-    order, chosen = draws.generator("custom agents").permutation(len(users)), dict[int, CustomAgents]()
+    order = draws.generator("custom agents").permutation(len(users))
+    chosen = dict[int, CustomAgents]()
     for choice in choices:
         members = order
         if choice.group is not None:
@@ -100,7 +102,8 @@ def choices_of_newcomers(
     choices: list[CustomAgents], users: Users, count: int, draws: Draws
 ) -> list[CustomAgents | None]:
     """The class of each of the last `count` users, with the shares as chances."""
-    serials, chosen = users.serial[-count:], list[CustomAgents | None]()
+    serials = users.serial[-count:]
+    chosen = list[CustomAgents | None]()
     for row, draw in enumerate(draws.uniform("custom agents", 0, count, 1, serials)[:, 0], len(users) - count):
         for choice in choices:
             if choice.group is None or choice.group == users.group[row]:

@@ -26,7 +26,9 @@ class Roster:
     """Members' agents are made on first use, so that a headless run pays nothing for them."""
 
     def __init__(self, model: Any, world: World, choices: list[CustomAgents]) -> None:
-        self._model, self._world, self._choices = model, world, choices
+        self._model = model
+        self._world = world
+        self._choices = choices
         self.made: dict[str, dict[int, Any]] = {}
         """By population and serial number, for the populations whose agents have been made."""
         self._defining: dict[str, dict[Any, None]] = {hook: {} for hook in _HOOKS}
@@ -139,7 +141,8 @@ class Roster:
                 agent.__init__(self._model, **{name: offered[name] for name in taken if name in offered})
 
     def _follow(self, turnover: Turnover) -> None:
-        name, world = turnover.population, self._world
+        name = turnover.population
+        world = self._world
         if name not in self.made or self._admitting:
             return
         if turnover.added and name == "users":
@@ -162,7 +165,8 @@ class Roster:
                 agents[place].step()
 
     def _adjust_chances(self, world: World) -> None:
-        shown, chance = world.shown, world.chance
+        shown = world.shown
+        chance = world.chance
         assert shown is not None and chance is not None
         for agent in list(self._defining["click_chance"]):
             row = agent.row

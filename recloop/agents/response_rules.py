@@ -26,14 +26,16 @@ _RATING_OF_POSTS = 3  # the middle of the scale, from which agreement can move i
 
 def encounter(world: World, slates: NDArray[np.int32]) -> Encounter:
     """Put slates in front of the users."""
-    users, items = world.users, world.items
+    users = world.users
+    items = world.items
     rating: Any = None
     if truth := items.truth:
         rating = truth.of_slates(slates) if len(items) else np.ones(slates.shape, np.float32)
     relevance = np.float32(1) if rating is None else relevance_of(rating)
     if items.has_authors:
         rating = np.full(slates.shape, _RATING_OF_POSTS, np.float32)
-    stance, luck = items.stance_of(slates), world.luck()
+    stance = items.stance_of(slates)
+    luck = world.luck()
     return Encounter(slates, stance, users.opinion, rating, relevance, luck, read_only(users), read_only(items))
 
 
@@ -101,7 +103,8 @@ class Response(Part):
         return chance
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32]) -> Feedback:
-        luck, clicked = shown.luck, np.empty(chance.shape, np.bool_)
+        luck = shown.luck
+        clicked = np.empty(chance.shape, np.bool_)
         keys = luck.draws.keys("click", luck.step, chance.shape[1])
         in_blocks(_draw_clicks, len(chance), shown.items, chance, keys, luck.serials, clicked)
         if shown.rating is None:
@@ -112,7 +115,8 @@ class Response(Part):
     def _checked(self, returned: Any, shown: Encounter, method: str, low: float, high: float) -> NDArray[np.float32]:
         if self.built_in_kind:
             return returned
-        values, (users, slots) = np.asarray(returned, np.float32), shown.items.shape
+        values = np.asarray(returned, np.float32)
+        (users, slots) = shown.items.shape
         if values.shape not in ((), (users,), (users, 1), (users, slots)):
             raise InputError(f"{type(self).__name__}.{method} must return shape {users, slots}, not {values.shape}")
         values = np.full((users, slots), values[:, None] if values.ndim == 1 else values)

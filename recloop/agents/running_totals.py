@@ -25,7 +25,8 @@ def _tally(
     for user in span(start, stop):
         opinion_total[user] += opinion[user]
         for slot in slots:
-            filled, click = np.int32(items[user, slot] != EMPTY), np.int32(clicked[user, slot])
+            filled = np.int32(items[user, slot] != EMPTY)
+            click = np.int32(clicked[user, slot])
             all_opposed += np.int32(is_opposed(opinion[user], stance[user, slot]))
             stance_total[user] += stance[user, slot]
             shown[user] += filled

@@ -51,7 +51,8 @@ class UserAgent(Member):
     @property
     def slate(self) -> list[dict[str, Any]]:
         """The latest items shown, each with its stance and whether it was clicked."""
-        world, row = self.model.world, self._row()
+        world = self.model.world
+        row = self._row()
         if (feedback := world.feedback) is None or row < 0:
             return []
         slots = np.flatnonzero(feedback.items[row] != EMPTY)
@@ -73,7 +74,8 @@ class UserAgent(Member):
         world = self.model.world
         if not world.ties:
             return []
-        rows, serials = self._entries(world.ties.matrix)[0], world.users.serials_apart
+        rows = self._entries(world.ties.matrix)[0]
+        serials = world.users.serials_apart
         agents = self.model.roster.agents_of("users")
         return [agents[serial] for serial in (rows if serials is None else serials[rows]).tolist() if serial in agents]
 

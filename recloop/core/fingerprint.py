@@ -70,7 +70,8 @@ class Fingerprint:
         return _pickled_pieces(value)
 
     def _function_pieces(self, function: FunctionType) -> Iterator[Any]:
-        code, names = function.__code__, sorted(_names_in(function.__code__))
+        code = function.__code__
+        names = sorted(_names_in(function.__code__))
         if function.__doc__:
             code = code.replace(co_consts=(None, *code.co_consts[1:]))
         yield from (code, function.__defaults__, function.__kwdefaults__)

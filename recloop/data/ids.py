@@ -75,9 +75,11 @@ def _natural(name: str) -> str:
 
 def positions_in(found: Ids, wanted: Ids) -> NDArray[np.intp]:
     """The position in `found`, whose ids are distinct, of every wanted id; -1 where it is not there."""
-    ours, theirs = pa.array(wanted), pa.array(found)
+    ours = pa.array(wanted)
+    theirs = pa.array(found)
     if ours.type != theirs.type:
-        ours, theirs = ours.cast(pa.string()), theirs.cast(pa.string())
+        ours = ours.cast(pa.string())
+        theirs = theirs.cast(pa.string())
     return np.asarray(pc.index_in(ours, theirs).fill_null(-1)).astype(np.intp)
 
 
@@ -86,7 +88,8 @@ def align(
 ) -> NDArray[np.intp]:
     """`positions_in`, where every wanted id must be found. `advice` ends the message if the ids differ."""
     positions = positions_in(found, wanted)
-    missing, extra = wanted[positions < 0], np.delete(found, positions[positions >= 0])
+    missing = wanted[positions < 0]
+    extra = np.delete(found, positions[positions >= 0])
     faults = []
     if len(missing):
         faults.append(f"lacks {len(missing):,} of the {len(wanted):,} ids of {wanted_from} ({some(missing)})")

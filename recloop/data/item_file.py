@@ -58,7 +58,8 @@ def read_items(
     genres = stance = None
     if table.header is None and not {"genres", "stance"} & set(given):
         if len(table.columns) == _U_ITEM_FLAGS.stop:
-            given, genres = {"item": "1"}, _flags(table)
+            given = {"item": "1"}
+            genres = _flags(table)
         elif len(table.columns) == 3 and path.suffix.lower() == ".dat":
             given = {"item": "1", "genres": "3"}
     elif table.header and plain(given.get("item", "")) not in map(plain, table.header):

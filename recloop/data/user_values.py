@@ -39,7 +39,8 @@ class Column:
 
     def take(self, positions: NDArray[np.intp]) -> "Column":
         """The column of the users at these positions, which are distinct."""
-        rows, owners = positions, None
+        rows = positions
+        owners = None
         if self.owners is not None:
             new_owners = positions_in(positions, self.owners)
             rows = np.flatnonzero(new_owners >= 0)
@@ -99,7 +100,8 @@ def read_user_column(path: Path, *, id: str | None, column: str, **options: Any)
     table = read_table(path, known_names(_ID_NAMES, given | {"column": column}), reading)
     position = table.position(column, "column")
     at = table.roles(_ID_NAMES, given, "id", needed=("id",))
-    values, cells = np.asarray(table.cells(position, column).text), table.cells(at["id"], "id")
+    values = np.asarray(table.cells(position, column).text)
+    cells = table.cells(at["id"], "id")
     ids, (index,) = index_ids(cells)
     how = options.get("repeats")
     account = table.account(at | {"value": position})

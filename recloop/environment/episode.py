@@ -44,8 +44,12 @@ class Seat:
         self.seed = given.seed if "seed" in given.model_fields_set else None
         record = {"metrics": [harm] if harm else [], "panel": 0, "costly_every": 1, "every": 1 if harm else given.steps}
         self.config = validate(Scenario, given.as_table() | {"recommender": policy.as_table(), "record": record})
-        self._prepared, self._harm, self._price = Prepared(InputReader()(self.config)), harm, price or 0.0
-        self.places, self.slots, self.choices = len(self._prepared.inputs.ids), given.slate_size, policy.choices()
+        self._prepared = Prepared(InputReader()(self.config))
+        self._harm = harm
+        self._price = price or 0.0
+        self.places = len(self._prepared.inputs.ids)
+        self.slots = given.slate_size
+        self.choices = policy.choices()
         self.features = self.start(0).shape[1]
         if harm and harm not in self.model.recorder.metrics:
             raise InputError(f'harm: the metric "{harm}" has no meaning in this world')
@@ -68,7 +72,8 @@ class Seat:
 
     def act(self, actions: Any) -> tuple[NDArray[np.float64], float]:
         """Finish the step. Returns the clicks in each place, and what the harm costs each user."""
-        model, actions = self.model, np.asarray(actions)
+        model = self.model
+        actions = np.asarray(actions)
         if model.world.phase is None:
             raise InputError("the episode is over; call reset() to begin another")
         if actions.size not in (self.places, self.places * self.slots):

@@ -54,10 +54,12 @@ class UsersEnv(_OnSeat, VectorEnv):
     metadata: dict[str, Any] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012 (Gymnasium's own form)
 
     def __init__(self, seat: Seat) -> None:
-        self._seat, self.num_envs = seat, seat.places
+        self._seat = seat
+        self.num_envs = seat.places
         super().reset(seed=seat.seed)  # only seeds `np_random`
         self.single_observation_space = spaces.Box(-1, 1, (seat.features,), np.float32)
-        one_slot, each_slot = spaces.Discrete(seat.choices), spaces.MultiDiscrete([seat.choices] * seat.slots)
+        one_slot = spaces.Discrete(seat.choices)
+        each_slot = spaces.MultiDiscrete([seat.choices] * seat.slots)
         self.single_action_space = one_slot if seat.slots == 1 else each_slot
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -69,7 +71,8 @@ class UsersEnv(_OnSeat, VectorEnv):
         return self._new_run(), {}
 
     def step(self, actions: Any) -> tuple[NDArray, NDArray, NDArray, NDArray, dict]:
-        seat, restarting = self._seat, self._ended
+        seat = self._seat
+        restarting = self._ended
         if seat.is_over:
             observation, _ = self.reset()
             return observation, np.zeros(self.num_envs), self._ended.copy(), self._ended.copy(), {}

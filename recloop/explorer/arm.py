@@ -31,13 +31,15 @@ class Arm:
     def __init__(self, name: str, settings: Scenario, prepared: Prepared) -> None:
         costly_every = settings.record.costly_every or (1 if len(prepared.inputs.ids) <= _SMALL_WORLD else 10)
         record = settings.record.model_copy(update={"every": 1, "costly_every": costly_every})
-        self.name, self.start = name, settings.model_copy(update={"record": record})
+        self.name = name
+        self.start = settings.model_copy(update={"record": record})
         self.changes: list[Table] = []
         """Those made from the page, each with its step."""
         # With no last step, which rows are measured does not depend on where the page stops.
         self.model = model = WatchedModel(self.start.model_copy(update={"steps": 0}), prepared=prepared)
         self.has = Features.of(model)
-        self.series, self.census = Series(list(model.recorder.metrics)), Census()
+        self.series = Series(list(model.recorder.metrics))
+        self.census = Census()
         self._rated_at_start = np.append(np.diff(model.world.history.start.indptr), 0).astype(np.int32)
         self.biography: Biography | None = None
         """Of the user who is being inspected."""
@@ -107,7 +109,8 @@ class Arm:
             subject.write(world, self._averages)
 
     def _keep_step(self) -> None:
-        model, world = self.model, self.model.world
+        model = self.model
+        world = self.model.world
         if (has := Features.of(model)) != self.has:  # an agent may leave unannounced
             self.has = has
         self._keep_metrics()

@@ -44,7 +44,8 @@ class LiveRun:
     def __init__(self, chosen: list[ChosenArm], read: InputReader, previous: "LiveRun | None" = None) -> None:
         if previous:
             gc.collect()  # models are reference cycles, and resets would pile them up
-        self.number, self.arms = next(_numbers), list[Arm]()
+        self.number = next(_numbers)
+        self.arms = list[Arm]()
         self._catalogues: dict[str, Catalogue | None] = {}
         self.failed_arm = 0
         """The place of the arm whose step last went wrong."""

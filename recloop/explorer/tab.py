@@ -60,7 +60,8 @@ class Tab:
 
     def has_news(self) -> bool:
         """Whether any setting has changed since this was last asked."""
-        before, arms = self._reported, self.work.run.arms if self.work else []
+        before = self._reported
+        arms = self.work.run.arms if self.work else []
         self._reported = [self.work, *(held for arm in arms for held in (arm.model.config, arm.has, arm.series))]
         return list(map(id, before)) != list(map(id, self._reported))
 
@@ -76,12 +77,14 @@ class Tab:
     def bring_back(self) -> None:
         if self.set_aside is None:
             raise InputError("there is no earlier run")
-        earlier, self.set_aside = self.set_aside, None
+        earlier = self.set_aside
+        self.set_aside = None
         self._take_up(earlier)
 
     def advance(self, steps: int) -> None:
         """At least one step, and more while there is time. It stops at each multiple of the scenario's `steps`."""
-        work, start = self.at_work(), time.perf_counter()
+        work = self.at_work()
+        start = time.perf_counter()
         run = work.run
         if run.step >= (last := max(MOST_STEPS, work.steps)):
             raise InputError(f"a run in the page ends at step {last:,}; `recloop run` goes further")
@@ -100,7 +103,8 @@ class Tab:
 
     def choose(self, slot: int, name: str | None) -> None:
         """Put an arm in place A or B, or with None take B away. Both then start again from step 0."""
-        work, new = self.at_work(), []
+        work = self.at_work()
+        new = []
         if name in work.written:
             settings = work.written[name]
             for edit in work.world_edits:
@@ -123,7 +127,8 @@ class Tab:
         """At step 0 the run starts again. Later the change applies from now on, or waits for a reset."""
         work = self.at_work()
         edit = edit_for({control.key: control for control in self.controls(slot)}, key, value)
-        arm, step = work.run.arms[slot], work.run.step
+        arm = work.run.arms[slot]
+        step = work.run.step
         shared = is_shared(key, arm.start)
         old = work.chosen[slot].settings if shared else arm.model.config.model_copy(update={"steps": work.steps})
         new = with_edit(old, edit)

@@ -13,7 +13,8 @@ _RANDOM = 0.5  # the ε at which ε-greedy is a random feed
 
 def theory_lines(config: Scenario, has_ties: bool) -> list[Table]:
     """The ends of each line. A majority's line stops at the prejudice beyond which it cannot last."""
-    rule, recommender = config.opinion, config.recommender
+    rule = config.opinion
+    recommender = config.recommender
     weights = [rule.alpha, rule.beta, rule.gamma]
     if (
         (config.catalogue.kind, rule.kind, config.response.kind) != ("two_sides", "linear", "confirmation")

@@ -20,12 +20,16 @@ class Snapshot:
         self, world: World, twin: World | None = None, history: History | None = None, since: Iterable[Turnover] = ()
     ) -> None:
         """`history` is an earlier one, and `since` lists who has come and gone since."""
-        self._world, self._history, self._since = world, history or world.history, list(since)
+        self._world = world
+        self._history = history or world.history
+        self._since = list(since)
         self._shared: dict[Any, Any] = {}
         self.step = world.clock.lived
-        self.users, self.catalogue = read_only(world.users), read_only(world.items)
+        self.users = read_only(world.users)
+        self.catalogue = read_only(world.items)
         self.ties = read_only(world.ties)
-        self.shown, self.feedback = world.shown, world.feedback
+        self.shown = world.shown
+        self.feedback = world.feedback
         """None at the start."""
         self.candidates = world.turn.candidates
         """This step's lists of candidates, where there are any."""

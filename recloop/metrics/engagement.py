@@ -43,7 +43,8 @@ class ClickGain(Metric, kind="click_gain"):
 
     def measure(self, now: Snapshot) -> float:
         assert now.twins is not None
-        own, twins = now.users.all_steps, now.twins.all_steps
+        own = now.users.all_steps
+        twins = now.twins.all_steps
         return share(own.clicks, own.shown) - share(twins.clicks, twins.shown)
 
 

@@ -41,7 +41,8 @@ def _discounted_by_user(items: NDArray, relevance: NDArray, worth: NDArray, disc
 def _discounted(now: Snapshot, worth: NDArray) -> float:
     """Σ d(k)·rel·worth / Σ d(k) over each slate, averaged over the users for whom it is defined."""
     assert now.shown is not None
-    per_user, discounts = np.empty(len(worth)), DISCOUNT ** np.arange(worth.shape[1])
+    per_user = np.empty(len(worth))
+    discounts = DISCOUNT ** np.arange(worth.shape[1])
     _discounted_by_user(now.shown.items, now.shown.relevance, worth, discounts, per_user)
     defined = per_user[~np.isnan(per_user)]
     return float(defined.mean()) if len(defined) else float("nan")
@@ -97,7 +98,8 @@ class Diversity(RelevanceMetric, kind="epd"):
 
 
 def gini(counts: NDArray) -> float:
-    ordered, size = np.sort(counts).astype(np.float64), len(counts)
+    ordered = np.sort(counts).astype(np.float64)
+    size = len(counts)
     if not ordered.any():
         return float("nan")
     return float(((2 * np.arange(size) + 1 - size) * ordered).sum() / (size * ordered.sum()))

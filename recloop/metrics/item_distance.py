@@ -18,7 +18,8 @@ def _compare(item: int, features: Rows, holders: Rows, sizes: NDArray, jaccard: 
     """Fill `similarity` with that of this item to every item."""
     similarity.fill(0)
     for own in span(features[0][item], features[0][item + 1]):
-        feature, value = features[1][own], features[2][own]
+        feature = features[1][own]
+        value = features[2][own]
         for entry in span(holders[0][feature], holders[0][feature + 1]):
             similarity[np.uint32(holders[1][entry])] += value * holders[2][entry]
     size = sizes[item]
@@ -31,7 +32,9 @@ def _compare(item: int, features: Rows, holders: Rows, sizes: NDArray, jaccard: 
 def _weighted_sum(similarity: NDArray, row: int, rated: NDArray, relevance: NDArray, start: int, stop: int) -> float:
     """In two sums, so that each addition need not wait for the last."""
     even = odd = 0.0
-    entry, end, one = np.uint64(start), np.uint64(stop), np.uint64(1)
+    entry = np.uint64(start)
+    end = np.uint64(stop)
+    one = np.uint64(1)
     while entry + one < end:
         even += relevance[entry] * similarity[row, np.uint32(rated[entry])]
         odd += relevance[entry + one] * similarity[row, np.uint32(rated[entry + one])]
@@ -59,7 +62,9 @@ def _profile_distances(
         _compare(group[place], features, holders, sizes, jaccard, similarity[place])
     weight = 0.0
     for pair in range(len(pairs)):
-        user, slot, place = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2]
+        user = pairs[pair, 0]
+        slot = pairs[pair, 1]
+        place = pairs[pair, 2]
         if pair == 0 or user != pairs[pair - 1, 0]:
             weight = 0.0
             for entry in span(starts[user], starts[user + 1]):
@@ -82,7 +87,8 @@ def _list_by_group(slate: NDArray, group_of: NDArray, place_of: NDArray, next_pa
 def _in_groups(slate: NDArray, catalogue_size: int) -> list[tuple[NDArray, NDArray]]:
     """The items shown, in groups that fit the table. With each come its pairs, in the order of the users."""
     counts = count_by_item(slate, slate != EMPTY, catalogue_size)
-    shown, group_size = np.flatnonzero(counts), max(1, _TABLE_SIZE // max(catalogue_size, 1))
+    shown = np.flatnonzero(counts)
+    group_size = max(1, _TABLE_SIZE // max(catalogue_size, 1))
     firsts = np.arange(0, len(shown), group_size)
     group_of, place_of = np.divmod(np.cumsum(counts > 0) - 1, group_size)
     first_pairs = (np.cumsum(counts) - counts)[shown[firsts]]
@@ -106,8 +112,10 @@ class ItemDistance:
     def to_profiles(self, slate: NDArray, ratings: csr_array, truth: Truth) -> NDArray[np.float64]:
         """Each shown item's relevance-weighted mean distance to its user's rated items; NaN if none."""
         profiles = *rows_of(ratings)[:2], relevance_of(truth.of_stored(ratings))
-        features, holders = rows_of(self._features), rows_of(self._holders)
-        groups, distances = _in_groups(slate, len(self._sizes)), np.zeros(slate.shape)
+        features = rows_of(self._features)
+        holders = rows_of(self._holders)
+        groups = _in_groups(slate, len(self._sizes))
+        distances = np.zeros(slate.shape)
 
         def measure(first: int, stop: int) -> None:
             for group, pairs in groups[first:stop]:

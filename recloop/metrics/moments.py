@@ -31,7 +31,8 @@ class Moments(NamedTuple):
 @helper
 def _powers(opinion: NDArray, prejudice: NDArray, user: int, origin: float) -> tuple[float, ...]:
     x = opinion[user] - origin
-    square, is_extreme = x * x, abs(opinion[user]) > abs(prejudice[user]) + ROUNDING
+    square = x * x
+    is_extreme = abs(opinion[user]) > abs(prejudice[user]) + ROUNDING
     return x, square, square * x, square * square, 1.0 if is_extreme else 0.0
 
 
@@ -45,13 +46,16 @@ def add_powers(start: int, stop: int, opinion: NDArray, prejudice: NDArray, sums
     if sums[COUNT] == 0:
         # Powers are taken about one user's opinion, so that a near consensus loses no precision.
         sums[ORIGIN] = opinion[start]
-    origin, quarter = sums[ORIGIN], np.uint64((stop - start) // 4)
+    origin = sums[ORIGIN]
+    quarter = np.uint64((stop - start) // 4)
     partial = np.empty((SUMS - FIRST, BATCH // 4))
     for place in span(0, quarter):
         user = np.uint64(start) + place
-        a, b = _powers(opinion, prejudice, user, origin), _powers(opinion, prejudice, user + quarter, origin)
+        a = _powers(opinion, prejudice, user, origin)
+        b = _powers(opinion, prejudice, user + quarter, origin)
         user += quarter + quarter
-        c, d = _powers(opinion, prejudice, user, origin), _powers(opinion, prejudice, user + quarter, origin)
+        c = _powers(opinion, prejudice, user, origin)
+        d = _powers(opinion, prejudice, user + quarter, origin)
         for power in range(SUMS - FIRST):
             partial[power, place] = (a[power] + b[power]) + (c[power] + d[power])
     for power in range(SUMS - FIRST):
@@ -86,12 +90,17 @@ def _pool(sums: NDArray) -> tuple[float, float, float, float, float]:
     origin = sums[0, ORIGIN]
     count = m1 = m2 = m3 = m4 = extreme = 0.0
     for block in sums:
-        gap, n, s1, s2, s3 = block[ORIGIN] - origin, block[COUNT], block[FIRST], block[SECOND], block[THIRD]
+        gap = block[ORIGIN] - origin
+        n = block[COUNT]
+        s1 = block[FIRST]
+        s2 = block[SECOND]
+        s3 = block[THIRD]
         m1 += s1 + gap * n
         m2 += s2 + gap * (2 * s1 + gap * n)
         m3 += s3 + gap * (3 * s2 + gap * (3 * s1 + gap * n))
         m4 += block[FOURTH] + gap * (4 * s3 + gap * (6 * s2 + gap * (4 * s1 + gap * n)))
-        count, extreme = count + n, extreme + block[EXTREME]
+        count = count + n
+        extreme = extreme + block[EXTREME]
     return m1 / count, m2 / count, m3 / count, m4 / count, extreme / count
 
 
@@ -102,7 +111,8 @@ def blocks_of(users: int) -> int:
 def pooled(sums: NDArray) -> Moments:
     """From the sums of every block, shape (blocks, SUMS)."""
     m1, m2, m3, m4, extreme = _pool(sums)
-    third, fourth = m3 - 3 * m1 * m2 + 2 * m1**3, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
+    third = m3 - 3 * m1 * m2 + 2 * m1**3
+    fourth = m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
     return Moments(float(sums[0, ORIGIN]) + m1, max(m2 - m1**2, 0.0), third, fourth, extreme)
 
 

@@ -44,7 +44,8 @@ class Disagreement(TieMetric, kind="disagreement"):
 def _own_and_heard(now: Snapshot) -> tuple[NDArray, NDArray]:
     """Of each user who listens to someone: their opinion, and the mean of those whom they hear."""
     assert now.ties is not None
-    opinion, listens = now.users.opinion, now.ties.degree > 0
+    opinion = now.users.opinion
+    listens = now.ties.degree > 0
     return opinion[listens], now.ties.neighbour_mean(opinion)[listens]
 
 
@@ -63,7 +64,8 @@ class EchoChamber(TieMetric, kind="echo_chamber"):
         own, heard = now.once(_own_and_heard)
         if not len(own) or min(np.ptp(own), np.ptp(heard)) < 1e-9:
             return float("nan")
-        own, heard = own - own.mean(), heard - heard.mean()
+        own = own - own.mean()
+        heard = heard - heard.mean()
         return float((own * heard).sum() / np.sqrt((own * own).sum() * (heard * heard).sum()))
 
 

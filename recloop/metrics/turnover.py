@@ -18,7 +18,8 @@ class OfDeparted(Metric):
 
     def newly_departed(self, members: Any) -> Iterator[dict[str, NDArray]]:
         """The last values of those who have gone since the last call."""
-        unread, self._tables_read = members.departed[self._tables_read :], len(members.departed)
+        unread = members.departed[self._tables_read :]
+        self._tables_read = len(members.departed)
         return iter(unread)
 
 

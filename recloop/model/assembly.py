@@ -88,7 +88,8 @@ class Assembly(MesaFace):
 
     def _adopt(self, config: Scenario, recommender: Recommender, named_weights: Collection[str] = ()) -> None:
         """Whatever can refuse the new settings comes before anything has changed."""
-        world, users = self.world, self.users
+        world = self.world
+        users = self.users
         columns = self._people.under(config, users, named_weights)
         rules = Rules.of(config, recommender, self.rules)
         rules.closing_stages()  # refuses an unknown phase
@@ -101,18 +102,22 @@ class Assembly(MesaFace):
         rules.start_processes(world)
 
     def _install(self, rules: Rules) -> None:
-        self.rules, platform = rules, self.platform
-        platform.recommender, platform.exposure = rules.recommender, rules.exposure
+        self.rules = rules
+        platform = self.platform
+        platform.recommender = rules.recommender
+        platform.exposure = rules.exposure
         platform.slate_size = rules.slate_size
         self.reschedule()
 
     def reschedule(self) -> None:
         """List the stages anew, after a change of parts or a new class of agents."""
-        rules, world = self.rules, self.world
+        rules = self.rules
+        world = self.world
         recorder: Recorder | None = vars(self).get("recorder")
         stages = [*rules.proposing_stages(world), *self.roster.stages(), *rules.closing_stages()]
         stages += [*(self.twin.stages() if self.twin else ()), *(recorder.stages() if recorder else ())]
-        world.schedule, world.parts = Schedule(stages), [*rules.parts, *(recorder.metrics.values() if recorder else ())]
+        world.schedule = Schedule(stages)
+        world.parts = [*rules.parts, *(recorder.metrics.values() if recorder else ())]
         self.fused = FusedSteps(world, rules, recorder) if FusedSteps.suit(rules) and not self.roster.stages() else None
 
     def _unchanging(self) -> list[Any]:

@@ -25,7 +25,9 @@ class FusedSteps:
     """Runs ahead, and then gives the steps to the recorder one by one, so that Mesa counts each."""
 
     def __init__(self, world: World, rules: Rules, recorder: Recorder | None) -> None:
-        self._world, self._rules, self._recorder = world, rules, recorder
+        self._world = world
+        self._rules = rules
+        self._recorder = recorder
         self._ahead: deque[tuple[Totals, Any, Any]] = deque()
         self._ends_in_full = False
         """Whether the recorder needs the world itself after the last of them, and not just sums."""
@@ -52,7 +54,8 @@ class FusedSteps:
     def run_ahead(self, count: int) -> None:
         """Move the users on by `count` steps. The clock follows as `hand_over` is called for each."""
         world = self._world
-        world.turn, world.phase = Turn(), "record"
+        world.turn = Turn()
+        world.phase = "record"
         try:
             self._run(count)
         except BaseException as error:
@@ -61,8 +64,10 @@ class FusedSteps:
 
     def hand_over(self) -> None:
         """Finish the next of the steps that were run ahead."""
-        world, recorder = self._world, self._recorder
-        users, (totals, sums, panel_opinions) = world.users, self._ahead.popleft()
+        world = self._world
+        recorder = self._recorder
+        users = world.users
+        (totals, sums, panel_opinions) = self._ahead.popleft()
         users.count_step(totals)
         world.clock.lived += 1
         if recorder:
@@ -77,11 +82,17 @@ class FusedSteps:
             world.phase = None
 
     def _run(self, count: int) -> None:
-        world, rules, recorder = self._world, self._rules, self._recorder
-        users, keys, size, first = world.users, world.draws.keys, len(world.users), world.step
+        world = self._world
+        rules = self._rules
+        recorder = self._recorder
+        users = world.users
+        keys = world.draws.keys
+        size = len(world.users)
+        first = world.step
         assert isinstance(rules.recommender, ChoosesSides)
         side_rule = rules.recommender.side_rule()
-        voice, chance_of = rules.opinion.voice(), rules.response.chance_of_one()
+        voice = rules.opinion.voice()
+        chance_of = rules.response.chance_of_one()
         assert voice and chance_of
         numbers = range(first, first + count)
         self._ends_in_full = bool(recorder and recorder.steps_by_summary(numbers[-1], 2) == 1)
@@ -101,7 +112,8 @@ class FusedSteps:
         if self._ends_in_full:
             steps.measured[-1] = False  # the recorder takes its moments from the world
         # As in a staged step, the opinions are a new array, and one that the caller holds stays as it was.
-        before, opinion = users.opinion, aligned((size,), float)
+        before = users.opinion
+        opinion = aligned((size,), float)
         people = People(
             users.prejudice, opinion, users.opinion_total, users.stance_total, users.shown, users.clicks, users.joined
         )
@@ -123,7 +135,8 @@ class FusedSteps:
 
     def _leave_turn(self, turn: LastTurn, step: int) -> None:
         world = self._world
-        sides, stance = protected(turn.sides), protected(turn.stance)
+        sides = protected(turn.sides)
+        stance = protected(turn.stance)
         luck = Luck(world.draws, step, len(sides), world.users.serials_apart)
         populations = read_only(world.users), read_only(world.items)
         shown = Encounter(sides, stance, turn.opinion_before, None, np.float32(1), luck, *populations)

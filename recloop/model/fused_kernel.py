@@ -78,7 +78,8 @@ def _living(chance_of: Callable, hears: Callable) -> Callable:
             all_clicks[user] += np.int32(click)
             clicks = np.int32(clicks + np.int32(click))
         for user in span(start, stop):
-            own, shown = opinion[user], stance[user, 0]
+            own = opinion[user]
+            shown = stance[user, 0]
             opinion_total[user] += own
             stance_total[user] += shown
             heed, target = hears(own, shown, clicked[user, 0], settings)
@@ -109,7 +110,8 @@ def fused_kernel(choose_sides: Callable, chance_of: Callable, hears: Callable) -
         turn: LastTurn,
     ) -> None:
         shown, clicks, setting, forgetting, first_step, opening_keys, opening_ends = bandit
-        block, last = start // BLOCK, len(steps.measured) - 1
+        block = start // BLOCK
+        last = len(steps.measured) - 1
         for low in range(start, stop, BATCH):
             high = min(low + BATCH, stop)
             followed = range(np.searchsorted(panel, low), np.searchsorted(panel, high))

@@ -42,7 +42,8 @@ class Supply:
 
 def make_world(scenario: Scenario, inputs: Inputs, catalogue: Catalogue, people: People, draws: Draws) -> World:
     """Its history is the ratings file, or empty."""
-    users, network = people.starting_users(), scenario.network
+    users = people.starting_users()
+    network = scenario.network
     items = Items(catalogue, users, Supply(scenario.catalogue, catalogue))
     ties = network.generate(users, draws.generator("network")) if isinstance(network, Generator) else inputs.ties
     ratings = csr_array((len(users), len(items)), dtype=np.float32) if items.observed is None else items.observed

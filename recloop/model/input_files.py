@@ -105,7 +105,8 @@ class InputReader:
         }
         if not users_from and tables and (untied or drop_unknown or not graph):
             first = next(iter(tables.values()))
-            inputs.ids, users_from = first.ids, first.source
+            inputs.ids = first.ids
+            users_from = first.source
         if graph and network:
             if drop_unknown and users_from:
                 graph = _among(graph, np.asarray(inputs.ids), users_from, graph_name)
@@ -113,7 +114,8 @@ class InputReader:
                 graph = connected_sample(graph, network.sample, Draws(seed).generator("network sample"))
                 graph_name = f"the sample of {graph_name}"
             if not users_from:
-                inputs.ids, users_from = graph.node_ids, graph_name
+                inputs.ids = graph.node_ids
+                users_from = graph_name
             _add_ties(inputs, graph, graph_name, users_from, untied)
 
         of_graph = users_from == graph_name
@@ -156,7 +158,8 @@ class InputReader:
             inputs.files.append(item_path)
             inputs.add_notes(items.note, items.account)
         ratings = from_pairs(read.user, read.item, read.rating, (len(read.user_ids), len(read.item_ids)))
-        inputs.ids, inputs.items = read.user_ids, RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks)
+        inputs.ids = read.user_ids
+        inputs.items = RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks)
         return str(path)
 
     def _graph(self, inputs: Inputs, network: GivenNetwork) -> tuple[Graph, str]:

@@ -17,7 +17,9 @@ from recloop.scenario.design import Source
 from recloop.scenario.schema import Scenario
 
 # A leap is long enough to pay for fetching each user from memory, and short enough for progress and Ctrl-C.
-_USER_STEPS_IN_A_LEAP, _FEWEST_IN_A_LEAP, _MOST_IN_A_LEAP = 200_000_000, 64, 1_000
+_USER_STEPS_IN_A_LEAP = 200_000_000
+_FEWEST_IN_A_LEAP = 64
+_MOST_IN_A_LEAP = 1_000
 
 
 class LoopModel(Assembly):
@@ -43,7 +45,8 @@ class LoopModel(Assembly):
         self.config = config = seeded_settings(scenario, arm, replication, rng, overrides)
         draws = Draws(config.seed, int(replication or 0))
         super().__init__(rng=int(draws.keys("mesa", 0, 1)[0]))
-        self._stride, self._changes = 1, config.schedule()
+        self._stride = 1
+        self._changes = config.schedule()
         self.own_collector: OwnCollector | None = None
         self._build(draws, prepared)
         self.running = config.steps > 0
@@ -95,7 +98,8 @@ class LoopModel(Assembly):
         """As far as the stride, the run's end, the next change of settings and the recorder allow."""
         if not (self.fused and self.fused.can_run):
             return
-        step, count = self.world.step, 1
+        step = self.world.step
+        count = 1
         if self._stride > 1:
             stops = [stop for stop in (*self._changes, self.config.steps) if stop > step]
             count = self.recorder.steps_by_summary(step, min(self._stride, min(stops, default=step + 1) - step))

@@ -17,7 +17,8 @@ def memory_needs(scenario: Scenario, inputs: Inputs) -> dict[str, float]:
 
 
 def _needs(scenario: Scenario, inputs: Inputs) -> dict[str, float]:
-    outline, needs = outline_of(scenario, inputs), Counter[str]()
+    outline = outline_of(scenario, inputs)
+    needs = Counter[str]()
     idle = idle_keys(scenario, outline)
     for prefix, settings in scenario.tables():
         for key, need in settings.bytes_needed(outline).items():

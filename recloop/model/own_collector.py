@@ -25,4 +25,5 @@ class OwnCollector:
 
     def _collect(self, model: Any, by_model: bool) -> None:
         type(self.collector).collect(self.collector, model)
-        self._collected_at, self._by_model = model.world.clock.lived, by_model
+        self._collected_at = model.world.clock.lived
+        self._by_model = by_model

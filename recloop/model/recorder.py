@@ -39,8 +39,12 @@ class Recorder:
     """Slates are measured while all who saw them are there, and the state once the step's leavers have gone."""
 
     def __init__(self, model: Any, twin: World | None) -> None:
-        scenario, world = model.config, model.world
-        self._model, self._twin, record, start = model, twin, scenario.record, Snapshot(world, twin)
+        scenario = model.config
+        world = model.world
+        self._model = model
+        self._twin = twin
+        record = scenario.record
+        start = Snapshot(world, twin)
         names = [name for name in Metric.kinds if record.metrics is None or name in record.metrics]
         chosen = {name: Metric.kinds[name].model_construct(kind=name) for name in names}
         chosen |= copy.deepcopy(scenario.metrics)
@@ -57,8 +61,10 @@ class Recorder:
         """The serial numbers of the users who are here and whose opinions are followed."""
         self.log = Log() if record.log else None
         self._groups = GroupMetrics()
-        self._every, self._last_step = record.every, scenario.steps
-        self._costly_every, self._next_costly = record.costly_every or (1 if scenario.steps <= 100 else 10), 0
+        self._every = record.every
+        self._last_step = scenario.steps
+        self._costly_every = record.costly_every or (1 if scenario.steps <= 100 else 10)
+        self._next_costly = 0
         closing_steps = round(record.closing_share * scenario.steps)
         self.closing = range(scenario.steps - closing_steps + 1, scenario.steps + 1) if closing_steps > 1 else range(0)
         """The steps over which a state is averaged. If there are none, its last value stands."""
@@ -83,7 +89,8 @@ class Recorder:
 
     def take_up_metrics(self) -> None:
         """Add the built-in metrics to which a change of settings has given a meaning. Earlier rows have no value."""
-        world, wanted = self._model.world, self._model.config.record.metrics
+        world = self._model.world
+        wanted = self._model.config.record.metrics
         self.has_opinions |= Snapshot(world).has_opinions
         for name in Metric.kinds:
             if name in self.metrics or (wanted is not None and name not in wanted):
@@ -130,7 +137,8 @@ class Recorder:
         others = [metric for metric in self.metrics.values() if metric.built_in_kind not in SUMMARISED]
         if self.log or any(metric.of_slates for metric in others):
             return 1
-        each_row, has_groups = others or self._model.own_collector, self._model.world.users.group is not None
+        each_row = others or self._model.own_collector
+        has_groups = self._model.world.users.group is not None
         for step in range(done + 1, done + most) if each_row or has_groups else ():
             due = self.is_due(step)
             if (each_row and (due or step in self.closing)) or (has_groups and due and step >= self._next_costly):
@@ -149,7 +157,8 @@ class Recorder:
         self._take_slates(Snapshot(world, self._twin), world.clock.lived)
 
     def _take_slates(self, now: Any, step: int) -> None:
-        costly, self._of_slates = self.costly_are_due(step), {}
+        costly = self.costly_are_due(step)
+        self._of_slates = {}
         # Cheap ones are taken at every step, so that their mean does not depend on the rows kept.
         for name, (total, count) in self._sums.items():
             if costly or not self.metrics[name].costly:
@@ -172,8 +181,11 @@ class Recorder:
         self.panel = np.concatenate([staying, serials[draws * len(users) < self._panel_size]])
 
     def _record(self, world: World) -> None:
-        step, history, turnovers = world.clock.lived, self._earlier_history, self._turnovers
-        self._earlier_history, self._turnovers = None, []
+        step = world.clock.lived
+        history = self._earlier_history
+        turnovers = self._turnovers
+        self._earlier_history = None
+        self._turnovers = []
         self._note_empty(world)
         if not (self.is_due(step) or step in self.closing or any(map(self._may_end, self.metrics.values()))):
             return
@@ -197,7 +209,9 @@ class Recorder:
 
     def _take_row(self, now: Any, step: int) -> bool:
         """Measure the state, and say whether this step's row is one to keep."""
-        due, costly, closing = self.is_due(step), self.costly_are_due(step), step in self.closing
+        due = self.is_due(step)
+        costly = self.costly_are_due(step)
+        closing = step in self.closing
         row: dict[str, float] = {"step": step}
         for name, metric in self.metrics.items():
             averaged = closing and name in self.closing_values

@@ -16,7 +16,8 @@ Columns = dict[str, Any]
 
 def tables_of(model: LoopModel) -> dict[str, pa.Table]:
     """Each population's table holds everyone who was ever in it."""
-    recorder, world = model.recorder, model.world
+    recorder = model.recorder
+    world = model.world
     tables: dict[str, Columns] = {
         "metrics": {name: np.array(values) for name, values in recorder.collector.model_vars.items()},
         "users": _users(model),
@@ -75,7 +76,8 @@ def _further_columns(world: World, members: Population, everyone: Population) ->
     if members.may_change:
         columns = {"joined": everyone.joined, "left": pa.array(everyone.left, mask=everyone.left == STILL_HERE)}
     for name in members.declared:
-        values, others = getattr(everyone, name), members.stores[name].serial_of
+        values = getattr(everyone, name)
+        others = members.stores[name].serial_of
         columns[name] = _ids(world.population(others), values) if others else _cells(values)
     return columns
 

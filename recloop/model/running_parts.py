@@ -146,8 +146,10 @@ def _parts_by_number(settings: Settings | None) -> dict[int, tuple[str, Part]]:
 
 
 def _live_through(world: World) -> None:
-    turn, users = world.turn, world.users
+    turn = world.turn
+    users = world.users
     assert turn.shown is not None and turn.feedback is not None
     tally(users, turn.shown, turn.feedback)
-    users.stores["opinion"].values, turn.next_opinion = turn.next_opinion, None  # the rule has checked them
+    users.stores["opinion"].values = turn.next_opinion
+    turn.next_opinion = None  # the rule has checked them
     world.clock.lived += 1

@@ -28,7 +28,8 @@ class IdleSettings:
 
     def add(self, scenario: Scenario, inputs: Inputs) -> None:
         for stage in scenario.over_time():
-            idle, written = idle_keys(stage, outline_of(stage, inputs)), dict(_written(stage))
+            idle = idle_keys(stage, outline_of(stage, inputs))
+            written = dict(_written(stage))
             values = {key: repr(value) for key, value in flatten(stage.as_table()).items()}
             self._used |= {(key, value) for key, value in values.items() if not covering(key, idle)}
             in_full = sum(written.values()) > _MOST_DEFAULTS_TYPED

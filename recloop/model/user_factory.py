@@ -45,12 +45,16 @@ class People:
     """Makes the users. Called with newcomers, it draws them like the starting ones."""
 
     def __init__(self, scenario: Scenario, inputs: Inputs, catalogue: Catalogue, draws: Draws) -> None:
-        self._scenario, self._inputs, self._catalogue, self._draws = scenario, inputs, catalogue, draws
+        self._scenario = scenario
+        self._inputs = inputs
+        self._catalogue = catalogue
+        self._draws = draws
         self.adopt(scenario)
         self._from_files: dict[str, NDArray] = {}
 
     def starting_users(self) -> Users:
-        users, settings = Users(self._inputs.ids, Clock(), self), self._scenario.users
+        users = Users(self._inputs.ids, Clock(), self)
+        settings = self._scenario.users
         users.prejudice = self._starting("prejudice", settings.prejudice)
         users.opinion = users.prejudice if settings.opinion is None else self._starting("opinion", settings.opinion)
         weights = complete_weights([self._starting(name, getattr(self._rule, name)) for name in WEIGHTS])
@@ -61,7 +65,8 @@ class People:
 
     def __call__(self, new: Newcomers, given: Mapping[str, NDArray]) -> dict[str, Any]:
         """What comes from files is that of one starting user, picked at random, so that it hangs together."""
-        settings, like = self._scenario.users, self._models(new.serial)
+        settings = self._scenario.users
+        like = self._models(new.serial)
 
         def later(name: str, setting: Any) -> Any:
             return given[name] if name in given else self._later(name, setting, new.generator(name), like)

@@ -77,7 +77,8 @@ class Adapter(Recommender):
             spelled = {name.lower(): name for name in models}.get(self.model.lower())
             advice = f'did you mean "{spelled}"?' if spelled else nearest(self.model, models)
             raise refusal("model", f'unknown {self.library} model "{self.model}"; {advice}')
-        accepted, fixed = inspect.signature(models[self.model]).parameters, _fixed_arguments(0)
+        accepted = inspect.signature(models[self.model]).parameters
+        fixed = _fixed_arguments(0)
         for name, value in self.options.items():
             if name in fixed:
                 raise refusal(f"options.{name}", "is set by recloop, so that the scenario's seed fixes the results")
@@ -109,7 +110,8 @@ class Adapter(Recommender):
             self._item_at_fit = turnover.of_rows(self._item_at_fit, GONE)
 
     def _best_of_all(self, view: PlatformView, barred: csr_array) -> NDArray[np.int32]:
-        told, barred = self._as_at_fit(self.told(view)), self._as_at_fit(barred)
+        told = self._as_at_fit(self.told(view))
+        barred = self._as_at_fit(barred)
         known = np.flatnonzero(self._item_at_fit != GONE)
         row_now = np.full(told.shape[1] + 1, EMPTY, np.int32)  # the last is for empty slots
         row_now[self._item_at_fit[known]] = known
@@ -126,15 +128,18 @@ class Adapter(Recommender):
         return np.where(self._user_at_fit[:, None] == GONE, np.int32(EMPTY), best[self._user_at_fit])
 
     def _scores_of_entries(self, view: PlatformView, lists: Lists) -> NDArray:
-        told, scores = self._as_at_fit(self.told(view)), np.full(len(lists.items), -np.inf)
-        users, items = self._user_at_fit[lists.users], self._item_at_fit[lists.items]
+        told = self._as_at_fit(self.told(view))
+        scores = np.full(len(lists.items), -np.inf)
+        users = self._user_at_fit[lists.users]
+        items = self._item_at_fit[lists.items]
         known = (users != GONE) & (items != GONE)
         starts = np.searchsorted(users[known], np.arange(told.shape[0] + 1))
         scores[known] = self.score_lists(told, Lists(starts, items[known]))
         return scores
 
     def _as_at_fit(self, pairs: csr_array) -> csr_array:
-        users, items = self._user_at_fit[row_numbers(pairs)], self._item_at_fit[pairs.indices]
+        users = self._user_at_fit[row_numbers(pairs)]
+        items = self._item_at_fit[pairs.indices]
         known = (users != GONE) & (items != GONE)
         return from_pairs(users[known], items[known], pairs.data[known], self._fitted_shape)
 
@@ -150,12 +155,16 @@ class Adapter(Recommender):
     def _refit(self, view: PlatformView) -> None:
         self._fitted, self._fitted_at, self._fitted_with = None, view.step, self.as_table()
         if (ratings := self.told(view)).nnz:
-            rng, build = view.generator(self.library), self.models()[self.model]
-            fixed, accepted = _fixed_arguments(int(rng.integers(2**31))), inspect.signature(build).parameters
+            rng = view.generator(self.library)
+            build = self.models()[self.model]
+            fixed = _fixed_arguments(int(rng.integers(2**31)))
+            accepted = inspect.signature(build).parameters
             model = build(**self.options, **{name: value for name, value in fixed.items() if name in accepted})
             self.fit(model, ratings, rng)
-            self._fitted, self._fitted_shape = model, ratings.shape
-            self._user_at_fit, self._item_at_fit = np.arange(view.users), np.arange(view.items)
+            self._fitted = model
+            self._fitted_shape = ratings.shape
+            self._user_at_fit = np.arange(view.users)
+            self._item_at_fit = np.arange(view.items)
 
     @contextmanager
     def _in_library(self) -> Iterator[None]:

@@ -16,7 +16,9 @@ from recloop.core.kernels.factors import Factors
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.scorer import FactorScorer
 
-RANK, PENALTY, SWEEPS = 10, 3.0, 15
+RANK = 10
+PENALTY = 3.0
+SWEEPS = 15
 
 _BLOCK = 20_000  # rows solved at once
 

@@ -27,7 +27,8 @@ def _weighted_sides(
     serials: Any,
     sides: NDArray,
 ) -> None:
-    (shown_plus, shown_minus), (clicks_plus, clicks_minus) = shown, clicks
+    (shown_plus, shown_minus) = shown
+    (clicks_plus, clicks_minus) = clicks
     for slot, key in enumerate(keys):
         for user in span(start, stop):
             # Laplace's rule: with plain ratios, one unlucky showing could shut a side out for good.
@@ -61,16 +62,19 @@ def _highest_bounds(
 ) -> None:
     all_shown = doubt = 0.0
     for user in span(start, stop):
-        plus, minus = max(np.float64(shown[PLUS][user]), _NEVER), max(np.float64(shown[MINUS][user]), _NEVER)
+        plus = max(np.float64(shown[PLUS][user]), _NEVER)
+        minus = max(np.float64(shown[MINUS][user]), _NEVER)
         rate_lead = clicks[PLUS][user] / plus - clicks[MINUS][user] / minus
         for slot, key in enumerate(keys):
             if plus + minus != all_shown:  # mostly, users have been shown equally much, and the logarithm is slow
-                all_shown, doubt = plus + minus, np.log(max(plus + minus, 1.0))
+                all_shown = plus + minus
+                doubt = np.log(max(plus + minus, 1.0))
             lead = rate_lead + exploration * (np.sqrt(doubt / plus) - np.sqrt(doubt / minus))
             side = MINUS if lead < 0 or (lead == 0 and uniform(key, serial_at(serials, user)) >= 0.5) else PLUS
             sides[user, slot] = side
             # A slot counts as shown for those after it, or the whole slate would take one side.
-            plus, minus = plus + (side == PLUS), minus + (side == MINUS)
+            plus = plus + (side == PLUS)
+            minus = minus + (side == MINUS)
 
 
 class UpperConfidenceBound(SideBandit, kind="ucb"):
@@ -92,7 +96,8 @@ def _sampled_sides(
     for user in span(start, stop):
         serial = serial_at(serials, user)
         for slot, key in enumerate(keys):
-            odds_ratio, log_ratio = 1.0, 0.0  # of the + side to the − side
+            odds_ratio = 1.0
+            log_ratio = 0.0  # of the + side to the − side
             for side in (PLUS, MINUS):
                 clicked = np.float64(clicks[side][user])
                 passed = max(shown[side][user] - clicked, 0.0)

@@ -50,7 +50,8 @@ class PlatformView:
 
     @classmethod
     def of(cls, world: World, slate_size: int, exposure: "ExposureModel") -> "PlatformView":
-        users, items = world.users, world.items
+        users = world.users
+        items = world.items
         return cls(
             step=world.step,
             slate_size=slate_size,

@@ -50,13 +50,16 @@ def _first_eligible(
 ) -> None:
     """Walk down the items, entering each level of equally popular ones at a random place."""
     size = slate.shape[1]
-    barred_to, found = np.full(len(order), -1, np.int32), np.empty(size, np.int32)
+    barred_to = np.full(len(order), -1, np.int32)
+    found = np.empty(size, np.int32)
     for user in range(start, stop):
         for entry in span(starts[user], starts[user + 1]):
             barred_to[np.uint32(barred[entry])] = user
-        count, key = 0, keys[0]
+        count = 0
+        key = keys[0]
         for level in range(len(levels) - 1):
-            first, end = levels[level], levels[level + 1]
+            first = levels[level]
+            end = levels[level + 1]
             place = first + below(key, serial_at(serials, user), end - first)
             key = next_key(key)
             for _ in range(first, end):
@@ -78,10 +81,12 @@ class Popularity(Recommender, kind="popularity"):
     needs_ratings: ClassVar[bool] = True
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        counts, candidates = view.history.times_rated, view.candidates
+        counts = view.history.times_rated
+        candidates = view.candidates
         if isinstance(candidates, Lists):
             return best_of_lists(view, candidates, counts[candidates.items])
-        barred, slate = candidates.barred, empty_slate(view)
+        barred = candidates.barred
+        slate = empty_slate(view)
         order = np.lexsort((view.generator("popularity order").random(view.items), -counts))
         levels = np.flatnonzero(np.diff(counts[order], prepend=-1, append=-1))
         keys = view.draws.keys("popularity ties", view.step, 1)

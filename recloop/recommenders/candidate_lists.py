@@ -31,7 +31,8 @@ def _draw(
 ) -> None:
     remaining = np.empty(longest, np.int32)
     for user in range(start, stop):
-        first, size = starts[user], starts[user + 1] - starts[user]
+        first = starts[user]
+        size = starts[user + 1] - starts[user]
         for place in range(size):
             remaining[place] = items[first + place]
         for slot in range(len(keys)):
@@ -74,13 +75,15 @@ def _select(
     """Lists are short, so a pass for each slot, with no branch to mispredict, beats keeping the best in order."""
     worth = np.empty(longest)
     for user in span(start, stop):
-        first, size = np.uint64(starts[user]), np.uint64(starts[user + np.uint64(1)] - starts[user])
+        first = np.uint64(starts[user])
+        size = np.uint64(starts[user + np.uint64(1)] - starts[user])
         for place in span(0, size):
             worth[place] = untied(
                 scores[first + place], keys, np.uint32(items[first + place]), serial_at(serials, user)
             )
         for slot in span(0, min(np.uint64(slate.shape[1]), size)):
-            best, chosen = -np.inf, np.uint64(0)
+            best = -np.inf
+            chosen = np.uint64(0)
             for place in span(0, size):
                 chosen = place if worth[place] > best else chosen
                 best = max(best, worth[place])

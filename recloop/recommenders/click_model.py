@@ -20,7 +20,8 @@ class _Rates:
     """Showings and clicks of each item, or of each user."""
 
     def __init__(self, count: int) -> None:
-        self.shown, self.clicks = np.zeros(count), np.zeros(count)
+        self.shown = np.zeros(count)
+        self.clicks = np.zeros(count)
 
     def add(self, owners: NDArray, clicked: NDArray) -> None:
         self.shown += np.bincount(owners, minlength=len(self.shown))
@@ -37,13 +38,15 @@ class ClickModel:
     def __init__(self, users: int, items: int) -> None:
         self.weights = np.array(_FIRST_GUESS)
         self._precision = np.zeros((len(self.weights),) * 2)
-        self._items, self._users = _Rates(items), _Rates(users)
+        self._items = _Rates(items)
+        self._users = _Rates(users)
         self._passed = csr_array((users, items), dtype=np.float32)
         self._shortlist = np.full((users, 1), EMPTY, np.int32)
 
     def follow(self, turnover: Turnover) -> None:
         if rates := {"users": self._users, "items": self._items}.get(turnover.population):
-            rates.shown, rates.clicks = turnover.of_rows(rates.shown), turnover.of_rows(rates.clicks)
+            rates.shown = turnover.of_rows(rates.shown)
+            rates.clicks = turnover.of_rows(rates.clicks)
         if turnover.population == "users":
             self._shortlist = turnover.of_rows(self._shortlist, EMPTY)
         self._passed = turnover.of_pairs(self._passed)
@@ -51,7 +54,8 @@ class ClickModel:
     def forecast(self, view: PlatformView, shortlist: NDArray[np.int32]) -> NDArray[np.float64]:
         """The chance of a click on each listed item; 0 in empty slots."""
         counts = view.history.times_rated
-        self._shortlist, self._popularity = shortlist, np.log((1 + counts) / (1 + counts.mean()))
+        self._shortlist = shortlist
+        self._popularity = np.log((1 + counts) / (1 + counts.mean()))
         features = self._features(np.arange(view.users)[:, None], np.arange(shortlist.shape[1]))
         log_odds = sum(weight * feature for weight, feature in zip(self.weights, features, strict=True))
         return expit(log_odds) * (shortlist != EMPTY)
@@ -59,7 +63,8 @@ class ClickModel:
     def learn(self, feedback: Feedback) -> None:
         """From what was shown after the last forecast."""
         users, slots = np.nonzero(feedback.filled)
-        items, clicked = feedback.items[users, slots], feedback.clicked[users, slots]
+        items = feedback.items[users, slots]
+        clicked = feedback.clicked[users, slots]
         # An outer wrapper may have shown items that were never on the list.
         positions = self._positions(feedback.items)[users, slots]
         if (listed := positions >= 0).any():
@@ -87,10 +92,12 @@ class ClickModel:
         """
         from scipy.optimize import minimize  # slow to import, and seldom needed
 
-        before, prior = self.weights, _MEMORY * self._precision + np.eye(len(self.weights))
+        before = self.weights
+        prior = _MEMORY * self._precision + np.eye(len(self.weights))
 
         def loss(weights: NDArray) -> tuple[float, NDArray]:
-            log_odds, pull = np.einsum("f,fn->n", weights, features), prior @ (weights - before)
+            log_odds = np.einsum("f,fn->n", weights, features)
+            pull = prior @ (weights - before)
             misfit = (np.logaddexp(0, log_odds) - clicked * log_odds).sum()
             slope = np.einsum("fn,n->f", features, expit(log_odds) - clicked)
             return misfit + pull @ (weights - before) / 2, slope + pull

@@ -20,7 +20,9 @@ from recloop.recommenders.base import PlatformView
 from recloop.recommenders.scorer import FactorScorer
 
 # Each term starts at 0 with the weight of this many showings; for the lean, showings of stance ±1.
-_DOUBT_OF_EAGERNESS, _DOUBT_OF_LEAN, _DOUBT_OF_APPEAL = 10.0, 2.5, 20.0
+_DOUBT_OF_EAGERNESS = 10.0
+_DOUBT_OF_LEAN = 2.5
+_DOUBT_OF_APPEAL = 20.0
 
 
 class Engagement(FactorScorer, kind="engagement"):
@@ -45,8 +47,10 @@ class Engagement(FactorScorer, kind="engagement"):
     def lines(self) -> tuple[NDArray, NDArray]:
         """Each user's chance of clicking a neutral item, and its rise with the stance."""
         overall = (self._clicks.sum() + 1) / (self._shown.sum() + 2)
-        shown, squares = self._shown + _DOUBT_OF_EAGERNESS, self._squared_stances + _DOUBT_OF_LEAN
-        extra, extra_by_stance = self._clicks - overall * self._shown, self._clicked_stances - overall * self._stances
+        shown = self._shown + _DOUBT_OF_EAGERNESS
+        squares = self._squared_stances + _DOUBT_OF_LEAN
+        extra = self._clicks - overall * self._shown
+        extra_by_stance = self._clicked_stances - overall * self._stances
         lean = (shown * extra_by_stance - self._stances * extra) / (shown * squares - self._stances**2)
         return overall + (extra - lean * self._stances) / shown, lean
 
@@ -62,9 +66,12 @@ class Engagement(FactorScorer, kind="engagement"):
         return view.draws.keys("ties", view.step, view.items)
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        filled, stance, clicked = feedback.filled, feedback.stance, feedback.clicked
+        filled = feedback.filled
+        stance = feedback.stance
+        clicked = feedback.clicked
         neutral, lean = self.lines()
-        surprise, items = (clicked - neutral[:, None] - lean[:, None] * stance)[filled], feedback.items[filled]
+        surprise = (clicked - neutral[:, None] - lean[:, None] * stance)[filled]
+        items = feedback.items[filled]
         self._showings += np.bincount(items, minlength=view.items)
         self._extra_clicks += np.bincount(items, surprise, view.items)
         sums = self._shown, self._stances, self._squared_stances, self._clicks, self._clicked_stances

@@ -82,7 +82,8 @@ class SideBandit(Recommender, CountsSides, ChoosesSides):
 
     def choose_sides(self, view: PlatformView, counts: SideCounts) -> NDArray[np.int32]:
         """PLUS or MINUS for each slot, shape (users, slate_size)."""
-        (choose, setting), sides = self.chooser(), np.empty((view.users, view.slate_size), np.int32)
+        (choose, setting) = self.chooser()
+        sides = np.empty((view.users, view.slate_size), np.int32)
         keys = view.draws.keys("side", view.step, view.slate_size)
         in_blocks(choose, view.users, *counts, setting, keys, view.serials, sides)
         return sides
@@ -92,7 +93,8 @@ class SideBandit(Recommender, CountsSides, ChoosesSides):
         self._first_step = view.step
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        rule, joined = self.side_rule(), view.user_columns.joined
+        rule = self.side_rule()
+        joined = view.user_columns.joined
         assert rule.counts is not None
         sides = self.choose_sides(view, rule.counts)
         # Rows are in the order of joining, so the newest user is the last.
@@ -105,9 +107,11 @@ class SideBandit(Recommender, CountsSides, ChoosesSides):
         self.side_counts().add(feedback, self.forgetting)
 
     def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
-        beliefs, counts = {}, self.side_counts()
+        beliefs = {}
+        counts = self.side_counts()
         for side, name in ((PLUS, "+"), (MINUS, "−")):
-            shown, clicks = float(counts.shown[side][user]), float(counts.clicks[side][user])
+            shown = float(counts.shown[side][user])
+            clicks = float(counts.clicks[side][user])
             rate = f"{clicks / shown:.0%} ({round(clicks, 1):g} of {round(shown, 1):g})" if shown else "unknown"
             beliefs[f"Click rate on the {name} side"] = rate
         return beliefs
@@ -134,7 +138,8 @@ def _greedy_sides(
     serials: Any,
     sides: NDArray,
 ) -> None:
-    (shown_plus, shown_minus), (clicks_plus, clicks_minus) = shown, clicks
+    (shown_plus, shown_minus) = shown
+    (clicks_plus, clicks_minus) = clicks
     epsilon = np.float32(setting)
     for slot, key in enumerate(keys):
         for user in span(start, stop):

@@ -14,7 +14,8 @@ from recloop.recommenders.reranking import Reranker, cheapest
 from recloop.recommenders.slates import empty_slate
 
 _GROUPS = 10
-_HIGHEST_PRICE, _HALVINGS = 8.0, 12
+_HIGHEST_PRICE = 8.0
+_HALVINGS = 12
 _PRICED_USERS = 2_000  # a sample this large sets the price well enough
 
 
@@ -33,14 +34,18 @@ class ExposureAware(Reranker, kind="exposure_aware"):
     """How many items users are really shown: a wrapper around this one asks for more."""
 
     def start(self, view: PlatformView) -> None:
-        self._clicks, self._slots = ClickModel(view.users, view.items), view.slate_size
+        self._clicks = ClickModel(view.users, view.items)
+        self._slots = view.slate_size
 
     def follow_turnover(self, turnover: Turnover) -> None:
         self._clicks.follow(turnover)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        shortlist, slots, slate = self.shortlist(view), min(self._slots, view.slate_size), empty_slate(view)
-        chance, counts = self._clicks.forecast(view, shortlist), view.history.times_rated.copy()
+        shortlist = self.shortlist(view)
+        slots = min(self._slots, view.slate_size)
+        slate = empty_slate(view)
+        chance = self._clicks.forecast(view, shortlist)
+        counts = view.history.times_rated.copy()
         ordered = np.sort(counts)
 
         def standing(users: slice) -> NDArray:
@@ -59,7 +64,9 @@ class ExposureAware(Reranker, kind="exposure_aware"):
 
     def _price(self, chance: NDArray, standing: NDArray, slots: int) -> float:
         """The highest price on standing at which the forecast clicks stay within the budget. NaN sorts last."""
-        needed, low, high = self.keep_clicks * chance[:, :slots].sum(), 0.0, _HIGHEST_PRICE
+        needed = self.keep_clicks * chance[:, :slots].sum()
+        low = 0.0
+        high = _HIGHEST_PRICE
         for _ in range(_HALVINGS):
             price = (low + high) / 2
             chosen = np.argpartition(price * standing - chance, slots - 1, axis=1)[:, :slots]

@@ -95,7 +95,8 @@ def _mean(values: NDArray) -> float:
 
 @kernel
 def _divergences(exposure: NDArray, nats: NDArray) -> None:
-    half, tiny = np.float32(0.5), np.float32(1e-30)
+    half = np.float32(0.5)
+    tiny = np.float32(1e-30)
     terms = np.empty(exposure.shape[1], np.float32)
     for user in range(len(exposure)):
         row = exposure[user]
@@ -129,13 +130,15 @@ def divergence_from_uniform(view: PlatformView) -> NDArray[np.float64]:
 
 def exposure_of_ratings(view: PlatformView) -> NDArray[np.float32]:
     """E(u, i) for each known rating, in stored order."""
-    starts, items = view.history.ratings.indptr, view.history.ratings.indices
+    starts = view.history.ratings.indptr
+    items = view.history.ratings.indices
     if model := _by_pairs(view):
         return model.estimate_pairs(view, row_numbers(view.history.ratings), items)
 
     def pick(users: slice, exposure: NDArray) -> NDArray:
         counts = np.diff(starts[users.start : users.stop + 1])
-        rows, columns = np.repeat(np.arange(len(counts)), counts), items[starts[users.start] : starts[users.stop]]
+        rows = np.repeat(np.arange(len(counts)), counts)
+        columns = items[starts[users.start] : starts[users.stop]]
         return np.broadcast_to(exposure, (len(counts), view.items))[rows, columns]
 
     return _from_estimates(view, pick)

@@ -28,10 +28,12 @@ class FirstShowings(Wrapper, kind="first_showings"):
     )
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        slate, history = slates_of(self.inner, view), view.history
+        slate = slates_of(self.inner, view)
+        history = view.history
         owed = np.maximum(self.showings - history.times_shown, 0) * (history.starting_ratings == 0)
         given = view.uniform("first showings") < min(owed.sum() / slate.size, self.most_slots)
         # They are drawn beside the slate, so that a slot keeps its item where no new one is left for the user.
-        both, wanted = np.hstack([slate, empty_slate(view)]), np.hstack([np.zeros_like(given), given])
+        both = np.hstack([slate, empty_slate(view)])
+        wanted = np.hstack([np.zeros_like(given), given])
         new = fill_at_random(view, both, "first showings item", wanted, owed > 0)[:, view.slate_size :]
         return close_gaps(np.where(new == EMPTY, slate, new))

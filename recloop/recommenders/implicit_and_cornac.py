@@ -59,7 +59,8 @@ class Implicit(Adapter, kind="implicit"):
 
     def scores(self, told: csr_array, users: slice, spare: int) -> NDArray[np.float32]:
         # A long list may hold seen items: kNN gives them a score of 0, the others the lowest float.
-        scores, size = _nothing_offered(told, users), min(spare, told.shape[1])
+        scores = _nothing_offered(told, users)
+        size = min(spare, told.shape[1])
         items, offers = self._fitted.recommend(np.arange(users.start, users.stop), csr_matrix(told[users]), N=size)
         rows, places = np.nonzero((items >= 0) & (offers > np.finfo(np.float32).min))
         scores[rows, items[rows, places]] = -places
@@ -70,7 +71,8 @@ class Implicit(Adapter, kind="implicit"):
         model = self._fitted
         if hasattr(model, "item_factors"):
             return Factors(model.user_factors, model.item_factors).pairs(lists.users, lists.items)
-        similarity, scores = csr_array(model.similarity), np.empty(len(lists.items))
+        similarity = csr_array(model.similarity)
+        scores = np.empty(len(lists.items))
         for first in range(0, told.shape[0], HEAVY_BLOCK):
             last = min(first + HEAVY_BLOCK, told.shape[0])
             entries = slice(lists.starts[first], lists.starts[last])
@@ -127,7 +129,8 @@ class Cornac(Adapter, kind="cornac"):
     def score_lists(self, told: csr_array, lists: Lists) -> NDArray:
         from cornac.exception import ScoreException
 
-        model, scores = self._fitted, np.full(len(lists.items), -np.inf, np.float32)
+        model = self._fitted
+        scores = np.full(len(lists.items), -np.inf, np.float32)
         for entry, (user, item) in enumerate(zip(lists.users.tolist(), lists.items.tolist(), strict=True)):
             if user in model.uid_map and item in model.iid_map:
                 with suppress(ScoreException):

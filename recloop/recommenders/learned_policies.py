@@ -57,7 +57,8 @@ class Policy(Recommender, CountsSides):
 
     def carry_out(self, view: PlatformView, actions: Any) -> NDArray[np.int32]:
         """The slates that these actions stand for, after `observe`."""
-        chosen, shape = np.asarray(actions), (view.users, view.slate_size)
+        chosen = np.asarray(actions)
+        shape = (view.users, view.slate_size)
         if chosen.dtype.kind not in "biu" or chosen.shape not in (shape, shape[:1], (view.users, 1)):
             raise InputError(f"actions must be whole numbers of shape {shape}, not {chosen.dtype} of {chosen.shape}")
         if chosen.size and not 0 <= chosen.min() <= chosen.max() < self.choices():
@@ -70,7 +71,8 @@ class Policy(Recommender, CountsSides):
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
         self.side_counts().add(feedback)
         shown = np.maximum(feedback.filled.sum(axis=1), 1)
-        self._last_stance, self._last_clicks = feedback.stance.sum(axis=1) / shown, feedback.clicked.sum(axis=1) / shown
+        self._last_stance = feedback.stance.sum(axis=1) / shown
+        self._last_clicks = feedback.clicked.sum(axis=1) / shown
         super().learn(view, feedback)
 
 
@@ -105,7 +107,8 @@ class SlatePolicy(Policy, Reranker):
         if view.users and view.items:
             shortlist = self.shortlist(view)[:, : self.candidates]
             listed[:, : shortlist.shape[1]] = shortlist
-        self._listed, history = listed, view.history
+        self._listed = listed
+        history = view.history
         click_rate = (history.times_clicked + 1) / (history.times_shown + 2)
         items = np.column_stack(
             [np.ones(view.items), view.stance, history.times_rated / max(view.users, 1), click_rate]

@@ -70,7 +70,8 @@ class MF(FactorScorer, kind="mf"):
         if fitted and view.step < (self._fitted_at or 0) + self.refit_every:
             return
         more_epochs = self.refit_epochs if fitted else None
-        resume, rng = more_epochs is not None, view.generator("mf")
+        resume = more_epochs is not None
+        rng = view.generator("mf")
         self._fit = sgd.train(
             view.history.ratings,
             self._fit if resume else sgd.random_factors(view.history.ratings.shape, self.factors, rng),
@@ -80,12 +81,15 @@ class MF(FactorScorer, kind="mf"):
             penalty=self.penalty(view, resume),
             weight=self.weight(view, resume),
         )
-        self._tastes, self._traits, self._fitted_at = self._fit.users, self._fit.items, view.step
+        self._tastes = self._fit.users
+        self._traits = self._fit.items
+        self._fitted_at = view.step
         self._ranked = None
 
     def follow_turnover(self, turnover: Turnover) -> None:
         super().follow_turnover(turnover)
-        self._ranked, self._members_change = None, True
+        self._ranked = None
+        self._members_change = True
 
     def _best_of_all(self, view: PlatformView, size: int) -> NDArray[np.int32]:
         """Scores stay the same from one fit to the next, so one ranking can serve those steps."""

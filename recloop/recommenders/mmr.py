@@ -29,8 +29,10 @@ def _raise_likeness(
 ) -> None:
     """Raise each listed item's likeness to its cosine with the user's pick. Users come sorted by pick."""
     starts, features, values = vectors
-    spread_out, pick = np.zeros(width, np.float32), EMPTY
-    cosine, cosine_with = np.empty(len(starts), np.float32), np.full(len(starts), EMPTY, np.int64)
+    spread_out = np.zeros(width, np.float32)
+    pick = EMPTY
+    cosine = np.empty(len(starts), np.float32)
+    cosine_with = np.full(len(starts), EMPTY, np.int64)
     for user in users[start:stop]:
         if picked[user] != pick:
             if pick != EMPTY:
@@ -62,8 +64,11 @@ class MMR(Reranker, kind="mmr"):
     )
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        vectors, shortlist, slate = self._unit_vectors(view), self.shortlist(view), empty_slate(view)
-        rows, everyone = (vectors.indptr, vectors.indices, vectors.data), np.arange(view.users)
+        vectors = self._unit_vectors(view)
+        shortlist = self.shortlist(view)
+        slate = empty_slate(view)
+        rows = (vectors.indptr, vectors.indices, vectors.data)
+        everyone = np.arange(view.users)
         relevance = 1 - np.arange(shortlist.shape[1], dtype=np.float32) / shortlist.shape[1]
         worth = np.where(shortlist == EMPTY, -np.inf, (1 - self.diversity) * relevance)
         likeness = np.zeros(shortlist.shape, np.float32)

@@ -20,7 +20,9 @@ from recloop.core.world.turnover import Turnover
 @helper
 def _exp_digamma(x: np.float32) -> np.float32:
     """exp ψ(x) in single precision: the asymptotic series at x + 4, brought back by recurrence."""
-    one, two, three = np.float32(1), np.float32(2), np.float32(3)
+    one = np.float32(1)
+    two = np.float32(2)
+    three = np.float32(3)
     y = x + np.float32(3.5)
     per_y = one / y
     series = y + per_y * (np.float32(1 / 24) - np.float32(37 / 5760) * per_y * per_y)
@@ -32,7 +34,9 @@ def _geometric_means(shape: NDArray, rate: NDArray, out: NDArray) -> None:
     """exp E[log x] under each gamma distribution."""
     rows, rank = shape.shape
     # One long loop vectorises; a loop over a row's factors would not.
-    shapes, rates, means = shape.reshape(-1), rate.reshape(-1), np.empty(rows * rank, np.float32)
+    shapes = shape.reshape(-1)
+    rates = rate.reshape(-1)
+    means = np.empty(rows * rank, np.float32)
     for place in span(0, len(means)):
         means[place] = _exp_digamma(np.float32(shapes[place])) / np.float32(rates[place])
     for row in span(0, rows):
@@ -47,7 +51,8 @@ def _update(
     shape, rate, mean, activity = posteriors
     rows, rank = shape.shape
     for row in span(0, rows):
-        of_row, active = 0.0, activity[row, 0]
+        of_row = 0.0
+        active = activity[row, 0]
         for factor in span(0, rank):
             shape[row, factor] = new_shape = shares[row, factor] + prior
             rate[row, factor] = new_rate = active + other_totals[factor]
@@ -67,11 +72,14 @@ def _sharing_kernel(width: int) -> Callable[..., None]:
         """Split each rating among the factors in proportion to users × items, and add up both sides."""
         scales = np.empty(len(items), np.float32)
         for row in range(len(users)):
-            user, first, stop = row * width, np.uint64(starts[row]), starts[row + 1]
+            user = row * width
+            first = np.uint64(starts[row])
+            stop = starts[row + 1]
             for entry in span(first, stop):
                 scales[entry - first] = np.float32(1) / dot(users, user, items, rated[entry] * width, width)
             for lane in range(0, width, LANES):
-                own, of_user = load(users, user + lane), spread(0)
+                own = load(users, user + lane)
+                of_user = spread(0)
                 for entry in span(first, stop):
                     item = rated[entry] * width + lane
                     share = own * load(items, item) * spread(scales[entry - first])
@@ -93,8 +101,10 @@ class _Side:
 
     def follow(self, turnover: Turnover) -> None:
         """Newcomers start in the middle of the range that the others started in."""
-        self.shape, self.rate = turnover.of_rows(self.shape, 1), turnover.of_rows(self.rate, 1)
-        self.mean, self.activity = turnover.of_rows(self.mean, 1), turnover.of_rows(self.activity, 1)
+        self.shape = turnover.of_rows(self.shape, 1)
+        self.rate = turnover.of_rows(self.rate, 1)
+        self.mean = turnover.of_rows(self.mean, 1)
+        self.activity = turnover.of_rows(self.activity, 1)
 
     def update(self, shares: NDArray, other: "_Side", prior: float) -> None:
         other_totals = np.einsum("ij->j", other.mean)  # several times as fast as `sum` down short rows
@@ -113,7 +123,8 @@ class PoissonFit:
     def improve(self, ratings: csr_array, iterations: int, prior: float) -> Factors:
         """Go on from the present posteriors. The product of the result is each pair's expected rate."""
         sides = self._users, self._items
-        means, shares = [padded(side.shape) for side in sides], [padded(side.shape) for side in sides]
+        means = [padded(side.shape) for side in sides]
+        shares = [padded(side.shape) for side in sides]
         share_out = _sharing_kernel(means[0].shape[1])
         for _ in range(iterations):
             for side, side_means, side_shares in zip(sides, means, shares, strict=True):

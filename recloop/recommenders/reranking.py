@@ -68,10 +68,12 @@ def _meet_quota(
 ) -> None:
     """Strikes out the `offers` that it takes. Those past the first `listed` serve only the quota."""
     for user in range(start, stop):
-        plus, minus = np.float64(shown[PLUS][user]), np.float64(shown[MINUS][user])
+        plus = np.float64(shown[PLUS][user])
+        minus = np.float64(shown[MINUS][user])
         for slot in range(slate.shape[1]):
             owed = min(plus, minus) + 1 <= share * (plus + minus + 1) + 1e-9
-            sign, taken = 1 if plus < minus else -1, -1
+            sign = 1 if plus < minus else -1
+            taken = -1
             for place in range(offers.shape[1] if owed else 0):
                 if offers[user, place] != EMPTY and stance[offers[user, place]] * sign > 0:
                     taken = place
@@ -84,7 +86,8 @@ def _meet_quota(
                 break
             item = offers[user, taken]
             slate[user, slot], offers[user, taken] = item, EMPTY
-            plus, minus = plus + (stance[item] > 0), minus + (stance[item] < 0)
+            plus = plus + (stance[item] > 0)
+            minus = minus + (stance[item] < 0)
 
 
 class Quota(Reranker, CountsSides, kind="quota"):
@@ -102,7 +105,8 @@ class Quota(Reranker, CountsSides, kind="quota"):
         require_both_sides(self, view)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        shortlist, size = self.shortlist(view), view.slate_size
+        shortlist = self.shortlist(view)
+        size = view.slate_size
         # The list may hold too few of one side, so random items of each wait behind it.
         offers = shortlist
         for stream, side in (("quota plus", view.stance > 0), ("quota minus", view.stance < 0)):

@@ -38,7 +38,8 @@ class Scorer(Recommender):
     def score_pairs(self, view: PlatformView, users: NDArray, items: NDArray) -> NDArray:
         """The score of each user for the item at the same position. The users are in rising order."""
         scores = np.empty(len(users), np.float32)
-        first, block = 0, max(2, users_in_block(view.items))
+        first = 0
+        block = max(2, users_in_block(view.items))
         while first < len(users):
             rows = slice(int(users[first]), min(int(users[first]) + block, view.users))
             pairs = slice(first, int(np.searchsorted(users, users.dtype.type(rows.stop))))

@@ -19,7 +19,10 @@ from recloop.core.kernels.simd import LANES, dot, load, padded, spread, store
 from recloop.core.kernels.sparse import rows_of
 from recloop.core.parts.settings import SettingError
 
-FACTORS, LEARNING_RATE, REGULARIZATION, EPOCHS = 10, 0.001, 0.01, 300
+FACTORS = 10
+LEARNING_RATE = 0.001
+REGULARIZATION = 0.01
+EPOCHS = 300
 
 _DIVERGED = 1e3  # no factor of a rating on 1–5 comes near this
 _EXAMPLE = np.dtype([("user", "u4"), ("item", "u4"), ("rating", "f4"), ("gain", "f4")], align=True)
@@ -43,11 +46,13 @@ def _epoch_kernel(width: int) -> Callable[..., None]:
     def epoch(examples: NDArray, shrinks: NDArray, users: NDArray, items: NDArray) -> None:
         for number in span(0, len(examples)):
             example = examples[number]
-            user, item = example["user"] * width, example["item"] * width
+            user = example["user"] * width
+            item = example["item"] * width
             pull = spread(example["gain"] * (example["rating"] - dot(users, user, items, item, width)))
             shrink = spread(shrinks[example["user"]])
             for lane in range(0, width, LANES):
-                p, q = load(users, user + lane), load(items, item + lane)
+                p = load(users, user + lane)
+                q = load(items, item + lane)
                 store(users, user + lane, (p - shrink * p) + pull * q)
                 store(items, item + lane, (q - shrink * q) + pull * p)
 
@@ -69,12 +74,14 @@ def train(
     weight: float | NDArray = 1.0,
 ) -> Factors:
     """Shuffle once and descend from `start`. `penalty` is per user; `weight` per stored rating."""
-    step, examples = np.float32(2 * learning_rate), np.empty(ratings.nnz, _EXAMPLE)
+    step = np.float32(2 * learning_rate)
+    examples = np.empty(ratings.nnz, _EXAMPLE)
     gains = np.broadcast_to(step * np.asarray(weight, np.float32), len(examples))
     _list_examples(*rows_of(ratings), gains, examples)
     shuffle(examples.view(np.complex128), rng)  # a number as wide as an example
     shrinks = step * np.full(ratings.shape[0], penalty, np.float32)
-    users, items = padded(start.users), padded(start.items)
+    users = padded(start.users)
+    items = padded(start.items)
     epoch = _epoch_kernel(users.shape[1])
     for _ in range(epochs):
         epoch(examples, shrinks, users, items)

@@ -9,7 +9,8 @@ from recloop.core.kernels.compiled import in_blocks, kernel, span
 from recloop.core.parts.column import Column
 from recloop.core.world.step_state import Feedback
 
-PLUS, MINUS = 0, 1
+PLUS = 0
+MINUS = 1
 """The sides, which are also the item numbers of `two_sides`."""
 
 
@@ -28,7 +29,9 @@ def fade(start: int, stop: int, shown: BySide, clicks: BySide, forgetting: float
 @kernel
 def count_sides(start: int, stop: int, stance: NDArray, clicked: NDArray, shown: BySide, clicks: BySide) -> None:
     for side in (PLUS, MINUS):
-        sign, side_shown, side_clicks = np.float32(1 - 2 * side), shown[side], clicks[side]
+        sign = np.float32(1 - 2 * side)
+        side_shown = shown[side]
+        side_clicks = clicks[side]
         for slot in range(stance.shape[1]):
             for user in span(start, stop):
                 on_side = np.float32(stance[user, slot] * sign > 0)

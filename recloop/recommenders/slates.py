@@ -76,11 +76,13 @@ def fill_at_random(
     """
     wanted = slate == EMPTY if wanted is None else np.ascontiguousarray(wanted)
     in_pool = np.ones(view.items, bool) if pool is None else np.asarray(pool, bool)
-    candidates, keys = view.candidates, view.draws.keys(stream, view.step, slate.shape[1])
+    candidates = view.candidates
+    keys = view.draws.keys(stream, view.step, slate.shape[1])
     if isinstance(candidates, Lists):
         draw_from_lists(view, candidates, slate, keys, wanted, in_pool)
     elif in_pool.any():
-        choices, barred = np.flatnonzero(in_pool).astype(np.int32), candidates.barred
+        choices = np.flatnonzero(in_pool).astype(np.int32)
+        barred = candidates.barred
         arguments = slate, wanted, choices, view.items, barred.indptr, barred.indices, keys, view.serials
         # Each block sets up an array over the items, so there must be few blocks where there are many items.
         in_blocks(_fill, view.users, *arguments, block=max(_BLOCK, view.items // 8))
@@ -97,7 +99,8 @@ def close_gaps(slate: NDArray[np.int32]) -> NDArray[np.int32]:
 
 def checked_slates(view: PlatformView, returned: object, author: str) -> NDArray[np.int32]:
     """A user-written recommender's slates, made safe for kernels, which check no bounds."""
-    slate, shape = np.asarray(returned), (view.users, view.slate_size)
+    slate = np.asarray(returned)
+    shape = (view.users, view.slate_size)
     if slate.shape != shape or slate.dtype.kind not in "iu":
         raise InputError(f"{author} must return integers of shape {shape}, not {slate.dtype} of shape {slate.shape}")
     if slate.min(initial=0) < EMPTY or slate.max(initial=EMPTY) >= view.items:

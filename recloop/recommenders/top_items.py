@@ -37,10 +37,13 @@ def _floor(scores: NDArray, row: int, whole: int, size: int, peaks: NDArray) -> 
 def _select(
     scores: NDArray, starts: NDArray, ineligible: NDArray, first_user: int, keys: NDArray, slate: NDArray
 ) -> None:
-    items, size = scores.shape[1], slate.shape[1]
+    items = scores.shape[1]
+    size = slate.shape[1]
     whole = items - items % LANES
-    peaks, promising = np.empty(-(-2 * size // LANES) * LANES, np.float32), np.empty(whole // LANES + 1, np.int64)
-    best, chosen = np.empty(size), np.empty(size, np.int32)
+    peaks = np.empty(-(-2 * size // LANES) * LANES, np.float32)
+    promising = np.empty(whole // LANES + 1, np.int64)
+    best = np.empty(size)
+    chosen = np.empty(size, np.int32)
     for user in range(len(scores)):
         row = user * items
         for entry in span(starts[user], starts[user + 1]):
@@ -96,7 +99,8 @@ def top_items(
 def _still_eligible(start: int, stop: int, ranked: NDArray, barred: Rows, items: int, slate: NDArray) -> bool:
     starts, ineligible, _ = barred
     size = slate.shape[1]
-    barred_to, found = np.full(items, -1, np.int32), np.empty(ranked.shape[1], np.int32)
+    barred_to = np.full(items, -1, np.int32)
+    found = np.empty(ranked.shape[1], np.int32)
     for user in range(start, stop):
         for entry in span(starts[user], starts[user + 1]):
             barred_to[np.uint32(ineligible[entry])] = user
@@ -117,6 +121,7 @@ def best_still_eligible(ranked: NDArray[np.int32], ineligible: csr_array, size: 
     The scores must be the same as then, and no pair may have become eligible since.
     """
     users, items = ineligible.shape
-    slate, block = np.empty((users, size), np.int32), max(HEAVY_BLOCK, items // 8)
+    slate = np.empty((users, size), np.int32)
+    block = max(HEAVY_BLOCK, items // 8)
     enough = in_blocks(_still_eligible, users, ranked, rows_of(ineligible), items, slate, block=block)
     return slate if all(enough) else None

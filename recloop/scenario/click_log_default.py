@@ -33,7 +33,8 @@ def _is_click_log(source: RatingsFile) -> bool:
     if source.path in NAMED:  # they hold ratings, and need not be downloaded to find that out
         return False
     path = locate_ratings(source.path)[0]
-    options, status = source.reading_of_ratings(), path.stat()
+    options = source.reading_of_ratings()
+    status = path.stat()
     key = repr((path, status.st_mtime_ns, status.st_size, options))
     if key not in _holds_clicks:
         _holds_clicks[key] = read_ratings(path, **options).are_clicks

@@ -88,19 +88,22 @@ def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> D
 
 def _as_written(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
     name, origin, folder, table = _read(source)
-    settings, here = dict(overrides or {}), Path.cwd()
+    settings = dict(overrides or {})
+    here = Path.cwd()
     try:
         study = _take_study_keys(table, settings)
         base = overridden({}, table, folder)
         arms = {arm: _arm(arm, base, own, folder) for arm, own in study.arms.items()} or {ONLY_ARM: base}
         frontier = reduce(overlaid, starmap(nest, _take("frontier", settings).items()), study.frontier)
         ranges = study.sensitivity | _take("sensitivity", settings)
-        swept, of_arms = _take("sweep", settings), _take("arms", settings)
+        swept = _take("sweep", settings)
+        of_arms = _take("arms", settings)
 
         fixed = {arm: keys_set_by(settings, here, table) for arm, table in arms.items()}
         written = {key: (values, folder) for key, values in flatten(study.sweep).items()}
         written = without(written, chain(*fixed.values())) | {key: (values, here) for key, values in swept.items()}
-        arms, base = set_in_arms(arms, settings, here), with_settings(base, settings, here)[0]
+        arms = set_in_arms(arms, settings, here)
+        base = with_settings(base, settings, here)[0]
         for key in sorted(of_arms, key=lambda key: key.removesuffix(".kind").count(".")):
             arm, own = _override_of_arm(key, of_arms[key], arms)
             arms[arm] = _arm(arm, arms.get(arm, base), own, here)
@@ -165,12 +168,14 @@ def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any])
 def _read(source: Source) -> tuple[str, str, Path, Table]:
     if source is None or isinstance(source, Mapping):
         return "scenario", "scenario", Path.cwd(), dict(source or {})
-    path, folder = Path(source), Path(source).resolve().parent
+    path = Path(source)
+    folder = Path(source).resolve().parent
     if not path.is_file():
         if str(source) not in presets():
             advice = "" if path.suffix else f" or preset; {nearest(str(source), presets())}"
             raise InputError(f"{source}: no such scenario file{advice}")
-        path, folder = presets()[str(source)], Path.cwd()
+        path = presets()[str(source)]
+        folder = Path.cwd()
     try:
         # The added line end gives an error in the last line its number.
         table = tomllib.loads(path.read_text(encoding="utf-8-sig") + "\n")

@@ -82,7 +82,8 @@ def is_marked(info: FieldInfo, marker: type) -> bool:
 def _slot(annotation: Any, notes: Sequence[Any] = ()) -> Slot:
     slot = Slot()
     for option, own_notes in _options(annotation, notes):
-        cls, members = get_origin(option) or option, get_args(option)
+        cls = get_origin(option) or option
+        members = get_args(option)
         marker = next((note for note in own_notes if isinstance(note, IsPath)), None)
         slot.objects |= cls in (Any, object, np.ndarray, NDArray)
         if not isinstance(cls, type):
@@ -102,7 +103,8 @@ def _slot(annotation: Any, notes: Sequence[Any] = ()) -> Slot:
 
 def _options(annotation: Any, notes: Sequence[Any]) -> Iterator[tuple[Any, Sequence[Any]]]:
     """Each type of a union, with the markers that are attached to it."""
-    origin, members = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    members = get_args(annotation)
     if origin is Annotated:
         yield from _options(members[0], [*notes, *members[1:]])
     elif origin in (Union, UnionType):

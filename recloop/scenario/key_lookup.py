@@ -20,7 +20,8 @@ class UnknownKeyError(SettingError):
     """The parts in use have no such key. `word` is the step of it that failed, and `choices` are what is there."""
 
     def __init__(self, key: str, word: str, choices: Iterable[str]) -> None:
-        self.word, self.choices = word, list(dict.fromkeys(choices))
+        self.word = word
+        self.choices = list(dict.fromkeys(choices))
         super().__init__(key, f"unknown key; {self.advice}", unknown=True)
         self.args = key, word, self.choices
 
@@ -38,7 +39,9 @@ class UnknownKeyError(SettingError):
 
 def value_at(table: Table, key: str) -> Any:
     """The setting that `key` reaches, as written or else by default. Raises `UnknownKeyError` if it reaches none."""
-    slot, value, words = WHOLE, with_defaults(table), key.split(".")
+    slot = WHOLE
+    value = with_defaults(table)
+    words = key.split(".")
     for number, word in enumerate(words):
         try:
             slot, value = _step(slot, value, word, words[number + 1 :])
@@ -49,7 +52,8 @@ def value_at(table: Table, key: str) -> Any:
 
 def _step(slot: Slot, value: Any, word: str, rest: list[str]) -> tuple[Slot, Any]:
     if slot.listed and slot.listed.table and isinstance(value, list) and (value or word == "kind"):
-        slot, value = slot.listed, value[0] if value else {}
+        slot = slot.listed
+        value = value[0] if value else {}
     table = {str(key): member for key, member in value.items()} if isinstance(value, dict) else {}
     if slot.named:
         if slot.named.table and word not in table and rest not in ([], ["kind"]):
@@ -64,7 +68,8 @@ def _step(slot: Slot, value: Any, word: str, rest: list[str]) -> tuple[Slot, Any
     layers = list(slot.layers(table))
     for _, cls, own in layers:
         if word in cls.model_fields:
-            inner, info = slots_of(cls)[word], cls.model_fields[word]
+            inner = slots_of(cls)[word]
+            info = cls.model_fields[word]
             default = None if info.is_required() or info.default_factory else info.default
             return inner, own.get(word, inner.default or default)
     if not layers or layers[0][1].model_config.get("extra") == "allow" or word in implying_keys(slot):
@@ -77,7 +82,8 @@ def with_settings(table: Table, settings: Mapping[str, Any], folder: Path) -> tu
 
     Kinds are set first, from the outside in, since they decide what the other keys reach.
     """
-    waiting, missed = dict(settings), dict[str, UnknownKeyError]()
+    waiting = dict(settings)
+    missed = dict[str, UnknownKeyError]()
 
     def turn(key: str) -> tuple[bool, int, int]:
         keys = flatten(spelled_out({key: waiting[key]}, folder, table))

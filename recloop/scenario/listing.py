@@ -75,7 +75,8 @@ def listing(name: str | None) -> str:
         return presets()[name].read_text(encoding="utf-8").rstrip()
     if name not in TABLES:
         raise InputError(f'there is no preset or table "{name}"; {nearest(name, [*presets(), *TABLES])}')
-    cls, lines = TABLES[name], []
+    cls = TABLES[name]
+    lines = []
     for kind, member in cls.kinds.items() if issubclass(cls, Part) else [("", cls)]:
         lines += [f"{kind}: {member.summary()}"] if issubclass(member, Part) else []
         lines += [f"    {f'{key} = {default}':30} {about}" for key, default, about in keys_of(member)]

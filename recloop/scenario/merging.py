@@ -26,7 +26,8 @@ def merge(slot: Slot, old: Any, new: Any, *, wrap: bool = False) -> Any:
     if new.get("kind", slot.kind_of(old)) != slot.kind_of(old):
         old = _carried_over(slot, old, new, wrap)
     cls = slot.class_of(old | new)
-    slots, merged = slots_of(cls) if cls else {}, dict(old)
+    slots = slots_of(cls) if cls else {}
+    merged = dict(old)
     for key, value in new.items():
         if key in slots:
             merged[key] = merge(slots[key], old.get(key), value, wrap=wrap)

@@ -50,7 +50,8 @@ def _spelled_changes(table: Table, folder: Path) -> Any:
     changes = table["changes"]
     if not isinstance(changes, list) or not all(isinstance(change, Mapping) for change in changes):
         return changes
-    state, found = with_defaults(table), list(changes)
+    state = with_defaults(table)
+    found = list(changes)
     steps = [change["step"] if type(change.get("step")) is int else 0 for change in changes]
     for number in sorted(range(len(changes)), key=steps.__getitem__):
         found[number] = spelled(WHOLE, changes[number], state, folder)

@@ -235,7 +235,8 @@ class Scenario(Settings):
         return idle
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        users, stock = outline.users, outline.stock
+        users = outline.users
+        stock = outline.stock
         clicks = users * min(self.steps, stock.lifetime or self.steps) * self.slate_size / 2
         ratings = min(users * stock.items, stock.ratings + clicks) if stock.rated else 0
         rows = self.steps / self.record.every * (1000 + 30 * min(self.record.panel, users))

@@ -72,7 +72,8 @@ def check_overrides_survive(table: Table, fixed: list[str], sweep: Sweep) -> Non
     for swept in sweep:
         variants = _variants(table, swept, sweep[swept])
         for key in fixed:
-            given, found = value_or_absent(table, key), [value_or_absent(variant, key) for variant in variants]
+            given = value_or_absent(table, key)
+            found = [value_or_absent(variant, key) for variant in variants]
             if given is not _ABSENT and (given not in found or any(value not in (given, _ABSENT) for value in found)):
                 raise SettingError(key, f"would be replaced by the sweep of {swept}; sweep it too, with one value")
 
@@ -82,7 +83,8 @@ def check_arms_survive(arms: dict[str, Table], sweep: Sweep) -> None:
     for swept, values in sweep.items():
         variants = {arm: _variants(table, swept, values) for arm, table in arms.items()}
         for first, second in combinations(arms, 2):
-            one, other = flatten(arms[first]), flatten(arms[second])
+            one = flatten(arms[first])
+            other = flatten(arms[second])
             written = [key for key in one | other if one.get(key) != other.get(key)]
             # Under a wrapper, the same setting is written with another key.
             wrapped = any(key.rpartition(".")[2] == swept.rpartition(".")[2] for key in written)

@@ -78,7 +78,8 @@ def run_design(
 ) -> Results:
     """If any run fails, the others are still finished and written before the error is raised."""
     check_jobs(jobs)
-    plan, folder = Plan(design), ResultFolder(out)
+    plan = Plan(design)
+    folder = ResultFolder(out)
     with claimed(out, "run", overwrite):
         todo = folder.missing(plan.runs)
         if notes and not quiet:
@@ -94,7 +95,8 @@ def run_design(
     if not finished and len({failure["cause"] for failure in failures}) == 1:
         raise InputError(f"{design.origin}: {failures[0]['cause']}")
     if failures:
-        first, others = failures[0], f" ({len(failures) - 1} more failed)" * (len(failures) > 1)
+        first = failures[0]
+        others = f" ({len(failures) - 1} more failed)" * (len(failures) > 1)
         name = f"the run ({describe(first)}) failed: "
         message = f"{design.origin}: {name}{first['cause']}{others}"
         raise (

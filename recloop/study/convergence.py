@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from recloop.study.statistics import interval
 
 LEAST_ROWS = 5
-DRIFT, SWING = 0.02, 0.05
+DRIFT = 0.02
+SWING = 0.05
 """Shares of the metric's size: a smaller trend, or a smaller standard deviation about the trend, is no movement."""
 
 _ROUNDING = 1e-9
@@ -35,7 +36,8 @@ def closing_state(steps: NDArray, values: NDArray, last_change: int = 0) -> Stat
         return State.CUT_SHORT
     closing = (3 * steps >= 2 * steps.max(initial=0)) & (steps >= last_change)
     complete = measured[measured[:, closing].any(axis=1)].all(axis=0) & measured.any(axis=0)
-    steps, window = steps[closing & complete], values[:, closing & complete]
+    steps = steps[closing & complete]
+    window = values[:, closing & complete]
     window = window[np.isfinite(window).all(axis=1)]
     if len(steps) < LEAST_ROWS or not len(window):
         return State.FEW_ROWS

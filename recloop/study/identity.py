@@ -99,7 +99,8 @@ def difference(stored: Table, wanted: Table) -> str | None:
     """The first way in which a stored run is not the wanted one, in words."""
     if stored["version"] != wanted["version"]:
         return f"was made by recloop {stored['version']}, not {wanted['version']}"
-    old, new = flatten(stored["settings"]), flatten(wanted["settings"])
+    old = flatten(stored["settings"])
+    new = flatten(wanted["settings"])
     for key in new | old:
         if old.get(key) != new.get(key):
             return f"differs in {key}: it has {json.dumps(old.get(key))}, and the scenario {json.dumps(new.get(key))}"

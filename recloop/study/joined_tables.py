@@ -23,7 +23,9 @@ _ROWS_PER_GROUP = 100_000
 
 def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
     """Write every table from the runs that have finished. The manifest comes last and marks them whole."""
-    width, metrics, outcomes = len(plan.conditions), dict[str, Table](), dict[int, Table]()
+    width = len(plan.conditions)
+    metrics = dict[str, Table]()
+    outcomes = dict[int, Table]()
     runs_with = defaultdict[str, list[Run]](list)
     endings: list[list[Table]] = [[] for _ in plan.conditions]
     for number in sorted(range(len(plan.runs)), key=lambda number: number % width):
@@ -116,7 +118,8 @@ def _concatenate(parts: list[tuple[Run, Path]], index: pa.Schema, path: Path) ->
             pending.append(batch)
             if (rows := rows + len(batch)) >= _ROWS_PER_GROUP:
                 writer.write_table(pa.Table.from_batches(pending))
-                pending, rows = [], 0
+                pending = []
+                rows = 0
         if pending:
             writer.write_table(pa.Table.from_batches(pending))
 

@@ -23,7 +23,8 @@ def claim_for(search: Table, folder: ResultFolder, command: str) -> None:
     if stored and stored != search:
         if fault := difference(stored, search):
             raise InputError(f"{folder.path}: the stored search {fault}; {START_AFRESH}")
-        old, new = flatten(stored), flatten(search)
+        old = flatten(stored)
+        new = flatten(search)
         key = next(key for key in new | old if old.get(key) != new.get(key))
         raise InputError(
             f"{folder.path}: the stored search differs in {key}: "

@@ -96,9 +96,12 @@ class Plan:
         size = len(design.arms) * design.replications
         if (size := size * math.prod(map(len, design.sweep.values()))) > MOST_RUNS:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
-        self._read, self._notes, self._idle = InputReader(), list[str](), IdleSettings()
+        self._read = InputReader()
+        self._notes = list[str]()
+        self._idle = IdleSettings()
         self._missed: dict[str, dict[str, UnknownKeyError]] = {key: {} for key in design.sweep}
-        self.file_hash, self._graph_file = cache(file_hash), cache(self._keep_graph)
+        self.file_hash = cache(file_hash)
+        self._graph_file = cache(self._keep_graph)
         self.labels = {key: labels_of(for_toml(self.portable(values))) for key, values in design.sweep.items()}
         self.conditions = [condition for arm in design.arms for condition in self._conditions(arm)]
         for key in design.sweep.keys() - {key for condition in self.conditions for key in condition.point}:
@@ -116,7 +119,8 @@ class Plan:
         return list(dict.fromkeys([*self._notes, *self._idle.notes()]))
 
     def _conditions(self, arm: str) -> Iterator[Condition]:
-        sweep, seen = self.design.sweep, set()
+        sweep = self.design.sweep
+        seen = set()
         for positions in itertools.product(*(range(len(values)) for values in sweep.values())):
             chosen = dict(zip(sweep, positions, strict=True))
             try:

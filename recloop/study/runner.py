@@ -44,11 +44,14 @@ def execute(runs: list[Run], workers: Workers, advance: Advance) -> Iterator[tup
 
     A catalogue that several runs share is a job of its own, and is dropped when the last has left.
     """
-    waiting, under_way = deque(runs), dict[Future, Run | None]()
-    sharers, catalogues = Counter(run.catalogue_key for run in runs), dict[str, Future]()
+    waiting = deque(runs)
+    under_way = dict[Future, Run | None]()
+    sharers = Counter(run.catalogue_key for run in runs)
+    catalogues = dict[str, Future]()
 
     def start(run: Run) -> bool:
-        key, catalogue = run.catalogue_key, None
+        key = run.catalogue_key
+        catalogue = None
         if key and (key in catalogues or sharers[key] > 1):
             if key not in catalogues:
                 catalogues[key] = workers.submit(build_catalogue, _job(run, workers))
@@ -64,7 +67,8 @@ def execute(runs: list[Run], workers: Workers, advance: Advance) -> Iterator[tup
         return True
 
     while waiting or under_way:
-        held_back, width = [], workers.width()
+        held_back = []
+        width = workers.width()
         while waiting and len(under_way) < width:
             if not start(run := waiting.popleft()):
                 held_back.append(run)

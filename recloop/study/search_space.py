@@ -26,7 +26,8 @@ class Numbers:
     @property
     def _digits(self) -> int:
         """More where the ends agree in their first digits."""
-        size, width = max(abs(self.low), abs(self.high)), self.high - self.low
+        size = max(abs(self.low), abs(self.high))
+        width = self.high - self.low
         return _DIGITS + (max(0, int(math.log10(size / width))) if width else 0)
 
     def place(self, value: float) -> list[float]:
@@ -35,7 +36,8 @@ class Numbers:
         return [(value - low) / (high - low)]
 
     def between(self, first: float, second: float, share: float) -> float:
-        (start,), (end,) = self.place(first), self.place(second)
+        (start,) = self.place(first)
+        (end,) = self.place(second)
         return self.at(start + share * (end - start))
 
 

@@ -100,7 +100,8 @@ class StoredStudy:
         """Means and 95% intervals for each condition, group and metric, at the last step or at each recorded one."""
         if not self.has("groups"):
             raise InputError(f"{self.folder}: this study has no groups; set users.group to break results down")
-        rows, condition = self.groups, ["arm", *self.manifest["sweep"]]
+        rows = self.groups
+        condition = ["arm", *self.manifest["sweep"]]
         if not over_time:
             rows = rows[rows["step"] == rows.groupby(condition, dropna=False)["step"].transform("max")]
         return over_replications(rows, [*condition, "group", "step"], [name for name in _GROUP_METRICS if name in rows])

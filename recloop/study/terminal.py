@@ -42,8 +42,10 @@ def print_results(results: StoredStudy) -> None:
     """The headline metrics of the first few conditions, what those numbers hide, and where the report is."""
     from recloop.study.report.sections import all_sections  # a study without a report needs no matplotlib
 
-    subject, out = Subject(results), results_console()
-    found, index = headlines(subject), ["arm", *results.manifest["sweep"]]
+    subject = Subject(results)
+    out = results_console()
+    found = headlines(subject)
+    index = ["arm", *results.manifest["sweep"]]
     names = [_printable(capitalised(headline.words.name)) for headline in found]
     table = Table(*index, *names, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     conditions = list(results.summary.groupby(index, sort=False, dropna=False))

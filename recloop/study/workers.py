@@ -70,7 +70,8 @@ class _Processes:
     """One pool per process, so that a process that dies takes only its own run with it."""
 
     def __init__(self, count: int, threads: int, idle_seconds: float | None = None) -> None:
-        self.threads, self._idle_seconds = threads, idle_seconds
+        self.threads = threads
+        self._idle_seconds = idle_seconds
         self._latest: dict[Any, Future | None] = {self._new_pool(): None for _ in range(count)}
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future:
@@ -123,7 +124,8 @@ def _run_apart(study: str, work: Callable[..., Any], *arguments: Any) -> Any:
         if hasattr(own, "child"):
             own.child.stop()
         multiprocessing.current_process().daemon = False  # or it may have no children; ours end when it does
-        own.study, own.child = study, _Processes(1, threads=1, idle_seconds=_IDLE_SECONDS)
+        own.study = study
+        own.child = _Processes(1, threads=1, idle_seconds=_IDLE_SECONDS)
     try:
         return own.child.submit(work, *arguments).result()
     except loky.BrokenProcessPool:

@@ -14,12 +14,14 @@ from recloop.data.graphs.graph import Graph
 from recloop.data.ids import align
 
 FEWEST_USERS = 10
-_MOST_STEPS_TO_A_ROW, _WIDEST_SLATE = 50, 1000
+_MOST_STEPS_TO_A_ROW = 50
+_WIDEST_SLATE = 1000
 
 
 def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
     """The rows, and notes on how they were understood."""
-    source, columns = table.user_cells.source, table.columns
+    source = table.user_cells.source
+    columns = table.columns
     if len(table.ids) < FEWEST_USERS:
         raise InputError(f"{source}: has {counted(len(table.ids), 'user')}; a fit needs at least {FEWEST_USERS}")
     if graph and ("opinion" not in columns or "heard" in columns):
@@ -27,7 +29,8 @@ def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
 
     # Sorting by the values too makes every sum, and so every digit of the result, independent of the file's order.
     order = np.lexsort((*(columns[role] for role in sorted(columns, key="slot".__eq__)), table.when, table.user))
-    user, when = table.user[order], table.when[order]
+    user = table.user[order]
+    when = table.when[order]
     starts = np.searchsorted(user, np.arange(len(table.ids) + 1))
     opens_step = np.append(True, (user[1:] != user[:-1]) | (when[1:] != when[:-1]))
     if table.counts_steps or graph:
@@ -55,7 +58,8 @@ def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
     too_many = (step[_WIDEST_SLATE:] == step[:-_WIDEST_SLATE]) & (user[_WIDEST_SLATE:] == user[:-_WIDEST_SLATE])
     refuse(np.pad(too_many, (0, len(step) - len(too_many))), f"has over {_WIDEST_SLATE:,} rows in one step")
     if "opinion" in columns:
-        opinion, firsts = rows.columns["opinion"], np.flatnonzero(opens_step)
+        opinion = rows.columns["opinion"]
+        firsts = np.flatnonzero(opens_step)
         highest = np.repeat(np.fmax.reduceat(opinion, firsts), np.diff(firsts, append=len(step)))
         refuse(opinion < highest, "has two different opinions in one step")
         return _as_panel(rows, source, np.isfinite(highest))
@@ -117,8 +121,10 @@ def _as_panel(rows: Rows, source: str, in_measured_step: NDArray[np.bool_]) -> t
 
 def _exposures_a_step_earlier(rows: Rows, exposed: NDArray[np.bool_]) -> Rows:
     """Each row keeps only its opinion, and the rest goes to a new row in the step before."""
-    user, step = np.append(rows.user[exposed], rows.user), np.append(rows.step[exposed] - 1, rows.step)
-    order, columns = np.lexsort((step, user)), {}
+    user = np.append(rows.user[exposed], rows.user)
+    step = np.append(rows.step[exposed] - 1, rows.step)
+    order = np.lexsort((step, user))
+    columns = {}
     for role, column in rows.columns.items():
         blank = np.full_like(column, False if role == "clicked" else np.nan)
         earlier, same = (blank, column) if role == "opinion" else (column, blank)

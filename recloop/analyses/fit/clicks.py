@@ -48,7 +48,8 @@ class Clicks(Evidence):
         return of_opinions + unknowns.of_clicks(float(self.rows.columns["clicked"].mean()))
 
     def untold(self) -> dict[str, str]:
-        slot, reasons = self.rows.columns.get("slot"), {}
+        slot = self.rows.columns.get("slot")
+        reasons = {}
         if slot is None or slot.min() == slot.max():
             reasons[POSITION_BIAS] = "the log has no slots" if slot is None else "every item is in the same slot"
         if self.rows.lengths.max() <= 2:
@@ -64,11 +65,15 @@ class Clicks(Evidence):
 
     def forecasts(self, unknowns: Unknowns, point: Point, training: NDArray) -> Forecasts:
         """The chance of each click, given the same user's earlier steps."""
-        shares, pieces = self._best_shares(self._likelihood(unknowns, point).relative, training), []
+        shares = self._best_shares(self._likelihood(unknowns, point).relative, training)
+        pieces = []
         for users, steps in self._blocks:
-            belief, unused_scale = np.tile(shares, (len(users), 1)), np.zeros(len(users))
+            belief = np.tile(shares, (len(users), 1))
+            unused_scale = np.zeros(len(users))
             for step, chance in self._replay(unknowns, point, steps):
-                filled, clicked, belief = step.filled, step.columns["clicked"], belief[: len(chance)]
+                filled = step.filled
+                clicked = step.columns["clicked"]
+                belief = belief[: len(chance)]
                 forecast = np.einsum("uc,ucs->us", belief / belief.sum(axis=1, keepdims=True), chance)
                 pieces.append((users[np.nonzero(filled)[0]], forecast[filled], clicked[filled]))
                 _take_in(chance, clicked, filled, belief, unused_scale)
@@ -87,7 +92,8 @@ class Clicks(Evidence):
     def replayed_likelihood(self, unknowns: Unknowns, point: Point) -> Likelihood:
         found = Likelihood(np.empty((self.rows.users, len(self.candidates))), np.empty(self.rows.users))
         for users, steps in self._blocks:
-            relative, log_scale = np.ones((len(users), len(self.candidates))), np.zeros(len(users))
+            relative = np.ones((len(users), len(self.candidates)))
+            log_scale = np.zeros(len(users))
             for step, chance in self._replay(unknowns, point, steps):
                 _take_in(chance, step.columns["clicked"], step.filled, relative, log_scale)
             found.relative[users], found.log_scale[users] = relative, log_scale
@@ -99,7 +105,8 @@ class Clicks(Evidence):
 
     def _replay(self, unknowns: Unknowns, point: Point, steps: list[Step]) -> Iterator[tuple[Step, NDArray]]:
         """Each step with its chances, (users, candidates, slots). To the rules, each candidate is another user."""
-        (rule, response), count = unknowns.parts(point), len(self.candidates)
+        (rule, response) = unknowns.parts(point)
+        count = len(self.candidates)
         prejudice = np.tile(self.candidates, len(steps[0].filled))
         users = Replay(prejudice, prejudice, rule, response)
         for step in steps:

@@ -16,7 +16,8 @@ from recloop.data.tables.selection import combine_repeats
 COLUMN_OPTION = "--column"
 
 _ITEM_FILE = {"item": (*ITEM_NAMES, "id"), "stance": ("stance",)}
-_YES, _NO = r"(?i)1([.,]0+)?|true|t|yes|y", r"(?i)0([.,]0+)?|false|f|no|n"
+_YES = r"(?i)1([.,]0+)?|true|t|yes|y"
+_NO = r"(?i)0([.,]0+)?|false|f|no|n"
 _MISSING = r"(?i)|n/?a|#n/a|nan|null|none|-"
 _FURTHEST_MEASUREMENT = 2.5
 
@@ -53,7 +54,8 @@ def stances_of_items(
 
 
 def clicks_in(cells: Cells, may_be_blank: bool) -> NDArray[np.bool_]:
-    yes, no = cells.matches(_YES), cells.matches(f"{_NO}|{_MISSING}" if may_be_blank else _NO)
+    yes = cells.matches(_YES)
+    no = cells.matches(f"{_NO}|{_MISSING}" if may_be_blank else _NO)
     cells.refuse(~yes & ~no, "is neither 0 nor 1, true nor false, yes nor no")
     return yes
 

@@ -73,7 +73,8 @@ def fit(
         options = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
         table = read_rows(file or data, items=item_file, columns=columns, scale=scale, **options)
         rows, notes = arrange(table, graph)
-        notes, account = notes + ([graph.note] if graph else []), table.account
+        notes = notes + ([graph.note] if graph else [])
+        account = table.account
         del table  # for a large file, most of the memory
 
         rules = _rules(unknowns, compare, rows, name)
@@ -86,7 +87,8 @@ def fit(
             raise InputError(f"{folder}: holds a fit of other data or settings; {START_AFRESH}")
 
         evidence = Panel(rows) if "opinion" in rows.columns else Clicks(rows)
-        found, trial = estimate(evidence, unknowns), hold_out(evidence, rules)
+        found = estimate(evidence, unknowns)
+        trial = hold_out(evidence, rules)
         scenario = fitted_scenario(name, rows, unknowns, found, ties_file, directed)
         result = Fit(name, unknowns.name, isinstance(evidence, Panel), notes, account, scenario, found, trial, folder)
         if folder:
@@ -135,7 +137,8 @@ def _rules(unknowns: Unknowns, compare: Sequence[Rule] | Rule | None, rows: Rows
 
 
 def _fingerprint(rows: Rows) -> str:
-    digest, matrix = hashlib.sha256(), rows.ties.matrix if rows.ties else None
+    digest = hashlib.sha256()
+    matrix = rows.ties.matrix if rows.ties else None
     ties = () if matrix is None else (matrix.indptr, matrix.indices, matrix.data)
     for array in (rows.starts, rows.step, *rows.columns.values(), *ties):
         digest.update(np.ascontiguousarray(array).data)

@@ -44,7 +44,8 @@ class Estimates:
 
 
 def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
-    search, untold = maximum_likelihood(evidence, unknowns), evidence.untold()
+    search = maximum_likelihood(evidence, unknowns)
+    untold = evidence.untold()
     covariances = search.covariances()
     of_rule = [each for each in search.free if each.name == ANCHORING or each.name.startswith("opinion.")]
     assumed = any(unknowns.given.get(key, 0) > 0 for key in NO_INFLUENCE if key not in untold)
@@ -55,7 +56,8 @@ def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
         search = maximum_likelihood(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
         covariances = search.covariances()
 
-    settings, intervals = unknowns.settings(search.point), _intervals(unknowns, search, covariances)
+    settings = unknowns.settings(search.point)
+    intervals = _intervals(unknowns, search, covariances)
     if not influence and GAMMA in intervals:
         intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(evidence, unknowns, search))
     untold = _by_key(untold, unknowns, settings, intervals)
@@ -105,7 +107,8 @@ def _margin(variances: list[Any], users: int) -> Any:
 
 def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -> dict[str, tuple[float, float]]:
     """For each setting that moves with the free parameters."""
-    settings, intervals = unknowns.settings(search.point), {}
+    settings = unknowns.settings(search.point)
+    intervals = {}
     free = {each.name: each for each in search.free}
     moves = {name: search.offsets(each)[0] for name, each in free.items()}
     moved = {name: unknowns.settings(search.point | {name: search.point[name] + moves[name]}) for name in free}
@@ -140,7 +143,8 @@ def _shape_margins(
 ) -> NDArray:
     """Of the beta distribution's logarithms: their own doubt, and what they inherit from the other parameters."""
     beta = prejudices.beta
-    own, reach = beta.covariances(), dict(beta.reach)
+    own = beta.covariances()
+    reach = dict(beta.reach)
 
     def slope_at(point: Point) -> NDArray:
         return (
@@ -149,7 +153,8 @@ def _shape_margins(
             .sum(0)
         )
 
-    here, response = Search(beta.scores, SHAPE, beta.point, reach).gradients().sum(0), np.zeros((2, len(search.free)))
+    here = Search(beta.scores, SHAPE, beta.point, reach).gradients().sum(0)
+    response = np.zeros((2, len(search.free)))
     for at, each in enumerate(search.free):
         move = search.offsets(each)[0]
         response[:, at] = own[0] @ (slope_at(search.point | {each.name: search.point[each.name] + move}) - here) / move

@@ -46,7 +46,8 @@ def draw_prejudices(fit: Fit) -> Figure:
     prejudices = fit.found.prejudices
     with styled():
         figure = Figure(figsize=(6, 3.4), layout="constrained")
-        axes, positions = figure.subplots(), candidates(len(prejudices.shares))
+        axes = figure.subplots()
+        positions = candidates(len(prejudices.shares))
         axes.step(np.append(-1, positions), np.append(0, prejudices.shares.cumsum()), where="post", label="Free shares")
         smooth = candidates(201)
         shape = [fit.found.settings[each.name] for each in SHAPE]

@@ -55,11 +55,15 @@ def _kernel(hear: Voice, count: int) -> Callable[..., Any]:
         alpha, beta, gamma, settings = rule
         relevance, attention = response
         relative, log_scale = found
-        opinion, product, pull, heed = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
+        opinion = np.empty(count)
+        product = np.empty(count)
+        pull = np.empty(count)
+        heed = np.empty(count)
         for user in span(start, stop):
             for n in range(count):
                 opinion[n], product[n], pull[n], heed[n] = prejudice[n], 1, 0, 0
-            now, scale = 0, 0.0
+            now = 0
+            scale = 0.0
             for row in span(starts[user], starts[user + np.uint64(1)]):
                 while now < step[row]:
                     now += 1
@@ -67,7 +71,9 @@ def _kernel(hear: Voice, count: int) -> Callable[..., Any]:
                         media = pull[n] / heed[n] if heed[n] > 0 else opinion[n]
                         opinion[n] = blend(alpha, beta, gamma, 0.0, prejudice[n], opinion[n], opinion[n], media)
                         pull[n] = heed[n] = 0
-                shown, chosen, looked_at = stance[row], clicked[row], attention[slot[row] - 1]
+                shown = stance[row]
+                chosen = clicked[row]
+                looked_at = attention[slot[row] - 1]
                 for n in range(count):
                     product[n] *= chance_of(chosen, looked_at * confirmation(opinion[n], shown, relevance))
                     weight, target = hear(opinion[n], shown, chosen, settings)

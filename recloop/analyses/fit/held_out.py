@@ -13,10 +13,12 @@ from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.search import Point
 from recloop.analyses.fit.unknowns import Unknowns
 
-STILL, DRIFTING = "opinions never move", "opinions drift at random"
+STILL = "opinions never move"
+DRIFTING = "opinions drift at random"
 _ONE_IN = 4
 _LEAST_GAIN = 2  # of log-likelihood, over all held-out users
-_MOST_ROWS, _FEWEST_USERS = 1_000_000, 400
+_MOST_ROWS = 1_000_000
+_FEWEST_USERS = 400
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def hold_out(evidence: Evidence, rules: Sequence[Unknowns]) -> HeldOut:
     models[STILL] = rules[0].without_rule(), NO_MOVEMENT
     if isinstance(evidence, Panel):
         models[DRIFTING] = rules[0].without_rule(), NO_INFLUENCE
-    scores, forecasts = {}, {}
+    scores = {}
+    forecasts = {}
     for name, (unknowns, fixed) in models.items():
         point = maximum_likelihood(evidence, unknowns, fixed, training=training, quick=True).point
         scores[name] = evidence.scores(unknowns, point, training)[~training]

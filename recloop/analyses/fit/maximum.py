@@ -13,7 +13,8 @@ NO_INFLUENCE = {GAMMA: 0.0, TIES: 0.0}
 NO_MOVEMENT = NO_INFLUENCE | {ANCHORING: 0.0, DRIFT: 0.0}
 
 _OFF_WHEN_UNTOLD = (GAMMA, POSITION_BIAS)
-_FIRST_ROWS, _FIRST_USERS = 150_000, 200
+_FIRST_ROWS = 150_000
+_FIRST_USERS = 200
 _ROUNDS_IF_NONSMOOTH = 3
 
 
@@ -30,7 +31,9 @@ def maximum_likelihood(
 
     `near` is a search that ended close by. A `quick` search is good for forecasts, but not for intervals.
     """
-    parameters, untold, fixed = evidence.parameters(unknowns), evidence.untold(), fixed or {}
+    parameters = evidence.parameters(unknowns)
+    untold = evidence.untold()
+    fixed = fixed or {}
     free = [each for each in parameters if each.name not in (*fixed, *untold)]
     usual = {each.name: each.start for each in parameters}
     usual |= {name: 0.0 for name in _OFF_WHEN_UNTOLD if name in untold and name in usual}

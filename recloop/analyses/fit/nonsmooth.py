@@ -22,7 +22,8 @@ _JUMP = 0.05  # fifty times the change that caused it
 _WIDER = 1.3  # points are drawn from a cloud this much wider than the weight
 _KEPT = 0.25  # the share of a round's points that must count, or the weights are flattened
 _VALLEY = 4  # of log-likelihood: a mean this far below the best point lies between two modes
-QUICK, THOROUGH = (40, 5), (150, 12)
+QUICK = (40, 5)
+THOROUGH = (150, 12)
 """Points in a round, and the most rounds: for a forecast, and for intervals."""
 
 
@@ -31,7 +32,8 @@ def has_jumps(rule: OpinionRule) -> bool:
     fine, coarse = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 1, 2000), np.linspace(-1, 1, 8)))
     all_feed = rule.model_copy(update={"alpha": 0.0, "beta": 0.0, "gamma": 1.0})
     for opinion, stance in ((fine, coarse), (coarse, fine)):
-        users, filled = Replay(opinion, opinion, all_feed, None), np.ones((len(opinion), 1), bool)
+        users = Replay(opinion, opinion, all_feed, None)
+        filled = np.ones((len(opinion), 1), bool)
         users.live_through(
             slates_of(Step(filled, {"stance": stance[:, None].astype(np.float32), "clicked": filled}), 1)
         )
@@ -47,7 +49,8 @@ class ImportanceSampler(Search):
         drawn = [each for each in start.free if each.first_spread or "." in each.name]
         self._others = [each for each in start.free if each not in drawn]
         super().__init__(start.scores, [*drawn, *self._others], start.point, start.reach)
-        self._names, self._effort = [each.name for each in drawn], effort
+        self._names = [each.name for each in drawn]
+        self._effort = effort
         self._low, self._high = np.array([[each.low, each.high] for each in drawn]).T
         self._spread = np.diag([(each.first_spread or 3 * self.reach[each.name]) ** 2 for each in drawn])
         if isinstance(near, ImportanceSampler) and near._names == self._names:
@@ -55,7 +58,9 @@ class ImportanceSampler(Search):
 
     def settle(self) -> "ImportanceSampler":
         count, rounds = self._effort
-        rng, settled, best = np.random.default_rng(0), 0, (self.log_likelihood, self.point)
+        rng = np.random.default_rng(0)
+        settled = 0
+        best = (self.log_likelihood, self.point)
         centre = np.array([self.point[name] for name in self._names])
         for _ in range(rounds):
             points, log_density = self._draw(rng, centre, count)
@@ -74,7 +79,8 @@ class ImportanceSampler(Search):
             away = centre - [self.point[name] for name in self._names]
             self._spread = self._spread + np.outer(away, away)
         self._rest = Search(self.scores, self._others, self.point, self.reach).maximise()
-        self.point, self.by_user = self._rest.point, self._rest.by_user
+        self.point = self._rest.point
+        self.by_user = self._rest.by_user
         self.reach |= {
             each.name: float(min(spread**0.5, each.span / 10))
             for each, spread in zip(self.free, np.diag(self._spread), strict=False)

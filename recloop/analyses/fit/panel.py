@@ -21,11 +21,14 @@ from recloop.analyses.fit.waves import Wave, waves_of
 from recloop.core.errors import InputError
 from recloop.core.parts.column import columns_of
 
-NOISE, DRIFT = "log_noise", "drift_share"
+NOISE = "log_noise"
+DRIFT = "drift_share"
 """The logarithm of the variance of error and drift together, and the drift's share of it."""
-_CENTRE, _SPREAD = "prejudice_mean", "log_prejudice_variance"
+_CENTRE = "prejudice_mean"
+_SPREAD = "log_prejudice_variance"
 _LEAST_ERROR = 1e-6  # or answers that are repeated exactly would be infinitely likely
-_BLOCK, _CANDIDATES = 16_384, 81
+_BLOCK = 16_384
+_CANDIDATES = 81
 
 
 def error_and_drift(point: Point) -> tuple[float, float]:
@@ -46,7 +49,8 @@ class _Belief:
 
     def correct(self, surprise: NDArray, precision: NDArray) -> None:
         """`precision` is that of the forecast, and 0 for someone who was not measured."""
-        to_prejudice, to_opinion = self.covariance * precision, self.opinion_variance * precision
+        to_prejudice = self.covariance * precision
+        to_opinion = self.opinion_variance * precision
         self.prejudice = self.prejudice + to_prejudice * surprise
         self.opinion = self.opinion + to_opinion * surprise
         self.prejudice_variance = self.prejudice_variance - to_prejudice * self.covariance
@@ -57,7 +61,8 @@ class _Belief:
         """To the next opinion, which depends on the prejudice and the last opinion with these slopes."""
         with_prejudice = by_prejudice * self.prejudice_variance + by_opinion * self.covariance
         with_last = by_prejudice * self.covariance + by_opinion * self.opinion_variance
-        self.opinion, self.covariance = opinion, with_prejudice
+        self.opinion = opinion
+        self.covariance = with_prejudice
         self.opinion_variance = by_prejudice * with_prejudice + by_opinion * with_last + drift
 
 
@@ -65,7 +70,8 @@ class Panel(Evidence):
     def __init__(self, rows: Rows) -> None:
         super().__init__(rows)
         self._blocks = [(users, waves_of(steps, rows.ties)) for users, steps in rows.blocks(self._block_size)]
-        self.observations, self._first = np.zeros(rows.users, np.int64), np.empty(rows.users)
+        self.observations = np.zeros(rows.users, np.int64)
+        self._first = np.empty(rows.users)
         for users, waves in self._blocks:
             self._first[users] = waves[0].measured
             for wave in waves:
@@ -82,7 +88,8 @@ class Panel(Evidence):
         People choose feeds and friends that agree with them, so these hint at the prejudice. A filter that ignored
         the hint would take the agreement, wherever a measurement had missed it, for influence.
         """
-        rows, found = self.rows, {}
+        rows = self.rows
+        found = {}
         if "stance" in rows.columns:
             shown = ~np.isnan(stance := rows.columns["stance"])
             counts = np.bincount(rows.user[shown], minlength=rows.users)
@@ -99,7 +106,8 @@ class Panel(Evidence):
                 f"{unknowns.name} keeps columns of its own, so it can be fitted to a log but not to a panel"
             )
         measured = self.rows.columns["opinion"]
-        mean, log_variance = float(np.nanmean(measured)), float(np.log(np.nanvar(measured)))
+        mean = float(np.nanmean(measured))
+        log_variance = float(np.log(np.nanvar(measured)))
         return [
             *unknowns.of_opinions(),
             Parameter(NOISE, -20, 1, max(log_variance - 2, -20), (-20, -8, -6, -4, -2)),
@@ -134,7 +142,8 @@ class Panel(Evidence):
 
     def forecasts(self, unknowns: Unknowns, point: Point, training: NDArray) -> Forecasts:
         """As changes since the person's last measurement."""
-        last, pieces = np.full(self.rows.users, np.nan), []
+        last = np.full(self.rows.users, np.nan)
+        pieces = []
         for users, measured, forecast, _ in self._filter(unknowns, point):
             again = ~np.isnan(measured - last[users])
             pieces.append((users[again], (forecast - last[users])[again], (measured - last[users])[again]))
@@ -143,7 +152,8 @@ class Panel(Evidence):
 
     def _filter(self, unknowns: Unknowns, point: Point) -> Iterator[tuple[NDArray, NDArray, NDArray, NDArray]]:
         """For each wave: the users, their measurements, and the forecasts of those with their variances."""
-        rule, (error, drift) = unknowns.parts(point)[0], error_and_drift(point)
+        rule = unknowns.parts(point)[0]
+        (error, drift) = error_and_drift(point)
         expected = np.full(self.rows.users, point[_CENTRE])
         for name, values in self._company.items():
             expected += point.get(name, 0.0) * values

@@ -20,7 +20,8 @@ SHAPE = (Parameter("users.prejudice.a", -4, 6, 0.0), Parameter("users.prejudice.
 """The beta distribution's parameters, as logarithms."""
 
 _EDGES = np.linspace(0, 1, 201)
-_SETTLED, _MOST_ROUNDS = 1e-4, 100
+_SETTLED = 1e-4
+_MOST_ROUNDS = 100
 
 
 def candidates(count: int) -> NDArray[np.float64]:
@@ -38,7 +39,8 @@ def best_shares(likelihood: NDArray, start: NDArray | None = None) -> NDArray[np
         shares = shares * ((1 / (likelihood @ shares)) @ likelihood) / users  # a step of EM revives a share near 0
         mixed = likelihood @ shares
         ratios = likelihood / mixed[:, None]
-        curvature, slope = ratios.T @ ratios, ratios.sum(axis=0) - users
+        curvature = ratios.T @ ratios
+        slope = ratios.sum(axis=0) - users
         curvature[np.diag_indices(count)] *= 1 + 1e-8
         curvature[np.diag_indices(count)] += 1e-8 * users
         root = cholesky(curvature, check_finite=False)
@@ -78,7 +80,8 @@ class Prejudices:
     @classmethod
     def fitted(cls, likelihood: NDArray) -> "Prejudices":
         """The beta distribution fits unless free shares do better by the Bayesian information criterion."""
-        users, shares = len(likelihood), best_shares(likelihood)
+        users = len(likelihood)
+        shares = best_shares(likelihood)
         beta = Search(beta_scores(likelihood), SHAPE, {each.name: each.start for each in SHAPE}).maximise()
         further_parameters = max(np.count_nonzero(shares > 0.1 / users) - 1 - len(SHAPE), 2)
         gain = np.log(likelihood @ shares).sum() - beta.log_likelihood

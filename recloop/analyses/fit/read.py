@@ -64,7 +64,8 @@ def read_rows(
     given = dict(columns or {})
     of_items = {"stance": given.pop("stance")} if items and "stance" in given else {}
     cells, account = _cells(data, given, Reading("--", **options))
-    source, is_panel = cells["user"].source, "opinion" in cells
+    source = cells["user"].source
+    is_panel = "opinion" in cells
     if not is_panel and "clicked" not in cells:
         raise InputError(f"{source}: has no clicked or opinion column; name one, as in `--column clicked=NAME`")
     if scale and not is_panel:

@@ -35,8 +35,12 @@ class Replay:
 
     def __init__(self, prejudice: NDArray, opinion: NDArray, rule: OpinionRule, response: Response | None) -> None:
         self._stores: dict[str, Store] = {}
-        self.prejudice, self.opinion, self.step = protected(prejudice), protected(opinion), 0
-        self.alpha, self.beta, self.gamma = rule.alpha, rule.beta, rule.gamma
+        self.prejudice = protected(prejudice)
+        self.opinion = protected(opinion)
+        self.step = 0
+        self.alpha = rule.alpha
+        self.beta = rule.beta
+        self.gamma = rule.gamma
         self._rule: Any = self._with_columns(rule)
         self._response: Any = response and self._with_columns(response)
 
@@ -71,7 +75,8 @@ class Replay:
         """The others have left."""
         if count < len(self):
             turnover = Turnover("users", len(self), np.arange(count))
-            self.prejudice, self.opinion = self.prejudice[:count], self.opinion[:count]
+            self.prejudice = self.prejudice[:count]
+            self.opinion = self.opinion[:count]
             for store in self._stores.values():
                 follow(store, turnover)
             for part in filter(None, (self._rule, self._response)):
@@ -87,7 +92,8 @@ class Replay:
         stand_in: Any = self
         weights: tuple[Any, Any, Any] = self.alpha, self.beta, self.gamma
         influence = Influence(self.opinion, self.prejudice, *weights, slates, ties, stand_in, self)
-        self.opinion, self.step = protected(self._rule.next_opinions(influence)), self.step + 1
+        self.opinion = protected(self._rule.next_opinions(influence))
+        self.step = self.step + 1
 
 
 class _NoItems:

@@ -55,7 +55,8 @@ class Fit:
         return [self._on_influence(), self._on_forecasts()]
 
     def warnings(self) -> list[str]:
-        found, others = [], [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
+        found = []
+        others = [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
         if better := [name for name in others if self.trial.beats(name, self.rule)]:
             best = max(better, key=lambda name: self.trial.scores[name].sum())
             found.append(
@@ -78,7 +79,9 @@ class Fit:
         return [f"The data cannot tell {listed(names)}: {reason}." for reason, names in keys.items()]
 
     def _on_influence(self) -> str:
-        settings, intervals, under = self.found.settings, self.found.intervals, f"Under the {self.rule} rule,"
+        settings = self.found.settings
+        intervals = self.found.intervals
+        under = f"Under the {self.rule} rule,"
         if not self.influence and GAMMA in intervals:
             return f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."
         if not self.influence and GAMMA not in self.found.untold:

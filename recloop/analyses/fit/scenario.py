@@ -12,7 +12,10 @@ from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.unknowns import ALPHA, BETA, GAMMA, Unknowns
 from recloop.core.parts.settings import Table
 
-_MOST_USERS, _MOST_STEPS, _MOST_STANCES, _REPLICATIONS = 2000, 1000, 21, 5
+_MOST_USERS = 2000
+_MOST_STEPS = 1000
+_MOST_STANCES = 21
+_REPLICATIONS = 5
 _HEADING = """\
 # Written by `recloop fit`. The people are as fitted. The recommenders, and any generated items or ties, are
 # examples to replace with your own. A step is as long as a step of the data.

@@ -19,7 +19,8 @@ Scores = Callable[[Point], NDArray[np.float64]]
 """Each user's log-likelihood at a point."""
 
 _SETTLED = 0.005  # of log-likelihood: a tenth of a standard error
-_MOST_ROUNDS, _MOST_HALVINGS = 60, 6
+_MOST_ROUNDS = 60
+_MOST_HALVINGS = 6
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Search:
     """A point that moves toward the maximum. Those of its values that are not among `free` stay as they are."""
 
     def __init__(self, scores: Scores, free: Sequence[Parameter], point: Point, reach: Point | None = None) -> None:
-        self.scores, self.free, self.point = scores, list(free), dict(point)
+        self.scores = scores
+        self.free = list(free)
+        self.point = dict(point)
         self.by_user = scores(self.point)
         self.reach = {each.name: each.span / 500 for each in free} | (reach or {})
         """For each parameter, the distance over which its slope is measured."""
@@ -58,7 +61,8 @@ class Search:
 
     def maximise(self, rounds: int = _MOST_ROUNDS) -> "Search":
         for _ in range(rounds if self.free else 0):
-            start, best_probe = self.log_likelihood, self._probe()
+            start = self.log_likelihood
+            best_probe = self._probe()
             step, promised = self._newton_step()
             if promised > _SETTLED:
                 any(self._move_if_higher(self._shifted(step / 2**halvings)) for halvings in range(_MOST_HALVINGS))
@@ -85,7 +89,8 @@ class Search:
         information = self._curvature() + floor
         if np.linalg.eigvalsh(information * np.outer(spans, spans)).min() <= 0:  # on a bound, or not smooth
             information = self._quick_curvature() + floor
-        inverse_hessian, centred = np.linalg.inv(information), slopes - slopes.mean(axis=0)
+        inverse_hessian = np.linalg.inv(information)
+        centred = slopes - slopes.mean(axis=0)
         return [inverse_hessian, inverse_hessian @ (centred.T @ centred) @ inverse_hessian]
 
     def _shifted(self, step: NDArray) -> Point:
@@ -98,21 +103,26 @@ class Search:
         point = self.point | change
         if point == self.point or not (there := self.scores(point)).sum() > self.log_likelihood:
             return False
-        self.point, self.by_user = point, there
+        self.point = point
+        self.by_user = there
         return True
 
     def offsets(self, parameter: Parameter) -> tuple[float, float]:
         """Two moves that stay within bounds: one to each side, if there is room."""
-        value, reach = self.point[parameter.name], self.reach[parameter.name]
+        value = self.point[parameter.name]
+        reach = self.reach[parameter.name]
         if value - reach < parameter.low:
             return reach, 2 * reach
         return (-reach, -2 * reach) if value + reach > parameter.high else (reach, -reach)
 
     def _probe(self) -> tuple[float, Point]:
         """Fit a parabola along each parameter, for each user. Returns the best point met, with its log-likelihood."""
-        count, best = len(self.free), (self.log_likelihood, self.point)
-        self._slopes, self._bends = np.empty((len(self.by_user), count)), np.empty(count)
-        self._offsets, self._rises = np.array([self.offsets(each) for each in self.free]), np.empty((count, 2))
+        count = len(self.free)
+        best = (self.log_likelihood, self.point)
+        self._slopes = np.empty((len(self.by_user), count))
+        self._bends = np.empty(count)
+        self._offsets = np.array([self.offsets(each) for each in self.free])
+        self._rises = np.empty((count, 2))
         for at, (each, (near, far)) in enumerate(zip(self.free, self._offsets, strict=True)):
             points = [self.point | {each.name: self.point[each.name] + offset} for offset in (near, far)]
             to_near, to_far = (self.scores(point) - self.by_user for point in points)
@@ -152,7 +162,8 @@ class Search:
         """The step to the top of the quadratic within the bounds, and the rise that it promises."""
         unit = np.array([self.reach[each.name] for each in self.free])
         curvature = self._quick_curvature() * np.outer(unit, unit) + 1e-6 * np.eye(len(unit))
-        slope, root = self._slopes.sum(axis=0) * unit, cholesky(curvature)
+        slope = self._slopes.sum(axis=0) * unit
+        root = cholesky(curvature)
         room = np.array([[each.low, each.high] for each in self.free]).T - [self.point[each.name] for each in self.free]
         step = lsq_linear(root, solve_triangular(root, slope, trans="T"), tuple(room / unit), method="bvls").x
         return step * unit, float(slope @ step - step @ curvature @ step / 2)

@@ -16,8 +16,12 @@ from recloop.scenario.dotted_keys import flatten
 from recloop.scenario.overrides import merged, spelled_out
 from recloop.scenario.schema import Scenario
 
-ALPHA, BETA, GAMMA, TIES = "opinion.alpha", "opinion.beta", "opinion.gamma", "opinion.social_weight"
-BASE_RATE, POSITION_BIAS = "response.base_rate", "response.position_bias"
+ALPHA = "opinion.alpha"
+BETA = "opinion.beta"
+GAMMA = "opinion.gamma"
+TIES = "opinion.social_weight"
+BASE_RATE = "response.base_rate"
+POSITION_BIAS = "response.position_bias"
 ANCHORING = "anchoring"
 """α / (1 − γ). It and γ can each be anything from 0 to 1, which α and γ cannot."""
 

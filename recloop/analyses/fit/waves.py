@@ -30,10 +30,8 @@ class Wave:
 
     def mean_heard(self) -> NDArray[np.float64]:
         assert self.ties is not None
-        voices, copies = (
-            np.nan_to_num(self.measured) if self.heard is None else self.heard,
-            _COPIES * len(self.measured),
-        )
+        voices = np.nan_to_num(self.measured) if self.heard is None else self.heard
+        copies = _COPIES * len(self.measured)
         return self.ties.neighbour_mean(np.concatenate([np.zeros(copies), voices]))[:copies:_COPIES]
 
     def move(self, rule: OpinionRule, prejudice: NDArray, opinion: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -55,15 +53,18 @@ class Wave:
 
 
 def waves_of(steps: list[Step], graph: Ties | None) -> list[Wave]:
-    waves, people = [], len(steps[0].filled)
+    waves = []
+    people = len(steps[0].filled)
     ties = _among_copies(graph.matrix) if graph else None
     for number, step in enumerate(steps):
         heard = None if graph else np.empty(0)
         if "heard" in step.columns:
             listener, place = np.nonzero(step.filled & ~np.isnan(step.columns["heard"]))
-            heard, voice = step.columns["heard"][listener, place].astype(np.float64), np.arange(len(listener))
+            heard = step.columns["heard"][listener, place].astype(np.float64)
+            voice = np.arange(len(listener))
             ties = _among_copies(csr_array((np.ones(len(voice)), (listener, voice)), (len(step.filled), len(voice))))
-        slates, voices = slates_of(step, _COPIES), people if heard is None else len(heard)
+        slates = slates_of(step, _COPIES)
+        voices = people if heard is None else len(heard)
         below = (0, voices), (0, 0)
         items = np.pad(slates.items, below, constant_values=EMPTY)
         slates = Feedback(items, np.pad(slates.stance, below), np.pad(slates.clicked, below), None)
@@ -76,5 +77,6 @@ def _among_copies(listening: csr_array) -> Ties:
     """From (people, voices) to a square matrix over the people's copies and then the voices."""
     people, voices = listening.shape
     copies = listening[np.repeat(np.arange(people), _COPIES)]
-    starts, size = np.pad(copies.indptr, (0, voices), mode="edge"), _COPIES * people + voices
+    starts = np.pad(copies.indptr, (0, voices), mode="edge")
+    size = _COPIES * people + voices
     return Ties(csr_array((copies.data, copies.indices + _COPIES * people, starts), (size, size)), directed=True)

@@ -16,7 +16,9 @@ from recloop.study.workers import Workers
 
 class Bench:
     def __init__(self, question: Question, folder: ResultFolder, workers: Workers) -> None:
-        self._question, self._folder, self._workers = question, folder, workers
+        self._question = question
+        self._folder = folder
+        self._workers = workers
         self.advance: Advance = lambda runs: None
         self.metrics: dict[str, Table] = {}
         """What each measured number is."""

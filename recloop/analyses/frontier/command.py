@@ -31,7 +31,8 @@ def find_frontier(
 ) -> Front:
     """Search the remedies of `design.frontier`. Runs that `out` already holds are not repeated."""
     check_jobs(jobs)
-    question, folder = Question(design), ResultFolder(out)
+    question = Question(design)
+    folder = ResultFolder(out)
     settings = question.settings
     # Both ends of each remedy, so that every file is read and checked before the folder is touched.
     samples = [question.baseline, *(point for remedy in question.remedies for point in remedy.ends)]
@@ -64,8 +65,10 @@ def find_frontier(
 def _write_best(front: Front, out: Path) -> Plan:
     """The answer beside the baseline, as a study that gives the reported numbers again."""
     arms = {point.remedy: point for point in (front.question.baseline, front.best)}
-    study, settings = front.question.study_of(arms, fresh=True), front.question.settings
-    benefit, harm = settings.benefit, settings.harm
+    study = front.question.study_of(arms, fresh=True)
+    settings = front.question.settings
+    benefit = settings.benefit
+    harm = settings.harm
     # So that `recloop sensitivity` tests the answer on the terms of its question.
     goals = {"metrics": [harm.metric, benefit.metric], "budget": {benefit.metric: -benefit.sign * settings.max_loss}}
     plan = Plan(replace(study, title=f"The answer: {front.best.label}", sensitivity=goals | study.sensitivity))

@@ -14,7 +14,8 @@ _MARKERS = "os^Dv<>P"
 
 
 def draw_front(front: Front) -> Figure:
-    question, fresh = front.question, front.fresh
+    question = front.question
+    fresh = front.fresh
     names = [remedy.name for remedy in question.remedies]
     looks = [(BASELINE, INK, "X"), *zip(names, cycle(COLOURS), cycle(_MARKERS))]
     with styled():
@@ -22,7 +23,8 @@ def draw_front(front: Front) -> Figure:
         axes = figure.subplots()
         key: list[tuple[Artist, str]] = []
         for name, colour, marker in looks:
-            tried, own = front.trials[front.trials["remedy"] == name], fresh[fresh["remedy"] == name]
+            tried = front.trials[front.trials["remedy"] == name]
+            own = fresh[fresh["remedy"] == name]
             axes.scatter(tried["benefit"], tried["harm"], s=12, color=colour, marker=marker, alpha=0.3, linewidths=0)
             across, up = (own[f"{goal}_high"] - own[goal] for goal in ("benefit", "harm"))
             bars = axes.errorbar(
@@ -33,7 +35,8 @@ def draw_front(front: Front) -> Figure:
         best = front.ranking.iloc[0]
         axes.scatter(best["benefit"], best["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
         # No point lies in the corner where both goals are best, so the label goes there.
-        right, top = question.benefit.sign > 0, question.harm.sign > 0
+        right = question.benefit.sign > 0
+        top = question.harm.sign > 0
         axes.annotate(
             f"Recommended: {best['remedy']}",
             (best["benefit"], best["harm"]),
@@ -43,7 +46,8 @@ def draw_front(front: Front) -> Figure:
             arrowprops={"arrowstyle": "-", "color": INK, "linewidth": 0.8, "shrinkB": 8},
         )
 
-        sign, limits = question.benefit.sign, axes.get_xlim()
+        sign = question.benefit.sign
+        limits = axes.get_xlim()
         edge = sign * question.least_merit(sign * fresh["benefit"][0])
         band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
         axes.set_xlim(limits)

@@ -38,7 +38,8 @@ def evenly_spaced(merits: NDArray, count: int) -> NDArray:
 
 def shortlisted(question: Question, searched: dict[Point, pd.DataFrame]) -> list[Point]:
     """The baseline, points along the front, and each remedy's best within the budget or else its nearest."""
-    points, merits = list(searched), np.array([question.merits(outcomes) for outcomes in searched.values()])
+    points = list(searched)
+    merits = np.array([question.merits(outcomes) for outcomes in searched.values()])
     front = np.flatnonzero(unbeaten(merits))
     chosen = {0, *front[evenly_spaced(merits[front], question.settings.points)]}
     for spent in _SHARES_OF_BUDGET:
@@ -54,13 +55,15 @@ def shortlisted(question: Question, searched: dict[Point, pd.DataFrame]) -> list
 
 def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.DataFrame:
     """One row per point, the baseline first. A change is the paired difference from the baseline."""
-    baseline, goals = measured[question.baseline], {"benefit": question.benefit, "harm": question.harm}
+    baseline = measured[question.baseline]
+    goals = {"benefit": question.benefit, "harm": question.harm}
     merits = np.array([question.merits(outcomes) for outcomes in measured.values()])
     rows: list[Table] = [{"remedy": point.remedy} for point in measured]
     for row, outcomes in zip(rows, measured.values(), strict=True):
         for suffix, values in (("", outcomes), ("_change", outcomes - baseline)):
             for name, goal in goals.items():
-                found, column = interval(values[goal.metric]), name + suffix
+                found = interval(values[goal.metric])
+                column = name + suffix
                 row |= {column: float(found["mean"])}
                 row |= {f"{column}_{end}": float(found[end]) for end in ("low", "high")}
     table = pd.DataFrame(rows).assign(

@@ -58,7 +58,8 @@ def by_interpolation(space: Space, tried: Tried, floor: float) -> list[Table]:
         return []
     outside = np.where(beyond, benefit, -np.inf).argmax()
     share = float((benefit[inside] - floor) / (benefit[inside] - benefit[outside]))
-    first, second = settings[inside], settings[outside]
+    first = settings[inside]
+    second = settings[outside]
     guess = {key: axis.between(first[key], second[key], share) for key, axis in space.items()}
     return [] if any(guess == drawn for drawn, _ in tried) else [guess]
 

@@ -27,7 +27,8 @@ class Question:
             raise InputError(f"{design.origin}: sweep: a search needs one world; fix it with --set {key}=VALUE")
         try:
             self.settings = validate(Frontier, design.frontier)
-            self.benefit, self.harm = self.settings.benefit, self.settings.harm
+            self.benefit = self.settings.benefit
+            self.harm = self.settings.harm
             self.baseline = baseline_point(self._baseline_table())
             self.remedies = [
                 Remedy(name, written, self.baseline.table, design) for name, written in self.settings.remedies.items()

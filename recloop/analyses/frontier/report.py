@@ -36,7 +36,8 @@ def _readable(front: Front, rows: pd.DataFrame, *, changes: bool = True) -> pd.D
 
 
 def _other_metrics(front: Front) -> pd.DataFrame:
-    goals, ranking = (front.question.benefit.metric, front.question.harm.metric), front.ranking.set_index("remedy")
+    goals = (front.question.benefit.metric, front.question.harm.metric)
+    ranking = front.ranking.set_index("remedy")
     names = [name for name in front.metrics if name not in goals]
     table = ranking[[f"mean_{name}" for name in names]].T
     table.index = pd.Index([metric_words(name, front.metrics[name]).title for name in names], name="Metric")
@@ -61,12 +62,15 @@ def _method(front: Front) -> list[str]:
 
 
 def _assumptions(front: Front, plan: Plan) -> list[str]:
-    identities, baseline = [condition.identity for condition in plan.conditions], plan.conditions[0]
+    identities = [condition.identity for condition in plan.conditions]
+    baseline = plan.conditions[0]
     settings = baseline.identity["settings"]
     opinions = baseline.scenario.catalogue.kind != "ratings" or any(
         issubclass(Metric.kinds.get(name, Metric), OpinionMetric) for name in front.metrics
     )
-    users, steps, catalogue = len(baseline.inputs.ids), settings["steps"], settings["catalogue"]["kind"]
+    users = len(baseline.inputs.ids)
+    steps = settings["steps"]
+    catalogue = settings["catalogue"]["kind"]
     world = f"{users:,} users, {steps:,} steps and a {catalogue} catalogue"
     recommender = in_words(flatten(settings["recommender"]))
     return [

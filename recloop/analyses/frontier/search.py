@@ -19,7 +19,8 @@ _PER_ROUND = 2  # settings of each remedy that are run side by side
 
 def search(question: Question, bench: Bench) -> dict[Point, pd.DataFrame]:
     """The outcomes of the baseline and of every setting that was tried."""
-    outcomes, trials = bench.measure([question.baseline]), question.settings.trials
+    outcomes = bench.measure([question.baseline])
+    trials = question.settings.trials
     baseline, _ = question.merits(outcomes[question.baseline])
     tried: dict[Remedy, Tried] = {remedy: [] for remedy in question.remedies}
 
@@ -39,7 +40,8 @@ def search(question: Question, bench: Bench) -> dict[Point, pd.DataFrame]:
     run([(remedy, drawn) for remedy in tried for drawn in spread(remedy.space, opening)])
     for remedy, own in tried.items():
         if all(merits is None for _, merits in own):
-            place, cause = f"frontier.remedies.{remedy.name}", bench.failures[remedy.label(own[0][0])]
+            place = f"frontier.remedies.{remedy.name}"
+            cause = bench.failures[remedy.label(own[0][0])]
             raise InputError(f"{question.design.origin}: {place}: every setting failed: {cause}")
     rounds = range(opening, trials, _PER_ROUND)
     # The later rounds close in on the budget from inside, which leaves settings to fall back on.

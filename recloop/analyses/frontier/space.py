@@ -44,8 +44,11 @@ class Remedy:
     """An override of the baseline. A wrapper that names no `inner` wraps the baseline's recommender."""
 
     def __init__(self, name: str, written: Table, baseline: Table, design: Design) -> None:
-        self.name, self._baseline, self._folder = name, baseline, design.folder
-        self._fixed, self._ranges = dict[str, Any](), dict[str, Range]()
+        self.name = name
+        self._baseline = baseline
+        self._folder = design.folder
+        self._fixed = dict[str, Any]()
+        self._ranges = dict[str, Range]()
         try:
             for key, value in _leaves(written):
                 (self._ranges if isinstance(value, Range) else self._fixed)[key] = value
@@ -63,7 +66,8 @@ class Remedy:
             raise SettingError(f"remedies.{name}.{error.key}".rstrip("."), error.cause) from error
 
     def _check_not_undone(self, point: Point) -> None:
-        keys, table = keys_set_by(self._fixed | point.settings, self._folder, point.table), point.table
+        keys = keys_set_by(self._fixed | point.settings, self._folder, point.table)
+        table = point.table
         for change in sorted(self._baseline.get("changes", ()), key=lambda change: change["step"]):
             table = overridden(table, {key: change[key] for key in change if key != "step"}, self._folder)
             for key in keys:

@@ -22,8 +22,11 @@ def _named(point: Point) -> str:
 
 
 def answer(front: Front) -> str:
-    question, best, baseline = front.question, front.ranking.iloc[0], front.fresh.iloc[BASELINE_ROW]
-    benefit, harm = words_for(front, question.benefit).name, words_for(front, question.harm).name
+    question = front.question
+    best = front.ranking.iloc[0]
+    baseline = front.fresh.iloc[BASELINE_ROW]
+    benefit = words_for(front, question.benefit).name
+    harm = words_for(front, question.harm).name
     budget = f"for a loss of at most {100 * question.settings.max_loss:g}% in {benefit}"
     if front.best == question.baseline:
         return f"No remedy that was tried improves {harm} {budget}."
@@ -42,9 +45,11 @@ def answer(front: Front) -> str:
 def ties(front: Front) -> list[str]:
     """A sentence or two on each remedy that ties with the answer, with why it was passed over."""
     chosen, *others = front.ranking.index[front.ranking["tied"]]
-    harm, found = words_for(front, front.question.harm).name, []
+    harm = words_for(front, front.question.harm).name
+    found = []
     for row in others:
-        gap, point = front.harm_gap(row, chosen), front.points[row]
+        gap = front.harm_gap(row, chosen)
+        point = front.points[row]
         difference = with_margin(float(gap["mean"]), float(gap["high"]), signed=True)
         worse = [drawback for drawback in _drawbacks(front, row) if drawback not in _drawbacks(front, chosen)]
         reason = f" It is passed over because {listed(worse)}." if worse else ""

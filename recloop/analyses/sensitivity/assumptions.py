@@ -167,7 +167,8 @@ class Survey:
         self, key: str, place: Place, mark: Plausible, arms: dict[str, Table], with_own: bool
     ) -> Assumption | None:
         """Two ways to write one value are one choice."""
-        choices, meanings = [], []
+        choices = []
+        meanings = []
         for choice in mark.choices:
             if (meaning := self._check(arms, key, choice)) not in meanings:
                 choices.append(choice)
@@ -235,7 +236,8 @@ def _declared_ends(key: str, place: Place, mark: Plausible, holders: list[Holder
     ends = [place.allowed(scale * end) for end in (mark.low, mark.high)]
     if place.value > 0 or not mark.log:
         ends.append(place.value)
-    low, high = min(ends), max(ends)
+    low = min(ends)
+    high = max(ends)
     if key == "steps":  # a run that ended before a scheduled change would not test it
         changes = [step for holder in holders for step in holder.scenario.schedule() if step < place.value]
         low = max([low, *((step + place.value) / 2 for step in changes)])

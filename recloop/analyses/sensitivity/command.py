@@ -93,7 +93,8 @@ def put_to_the_test(
     quiet: bool = False,
 ) -> Sensitivity:
     check_jobs(jobs)
-    question, out = Question(design), out.expanduser()
+    question = Question(design)
+    out = out.expanduser()
     plan = question.plan
     folder = ResultFolder(out)
     worlds, points = sample(question, question.options.worlds)

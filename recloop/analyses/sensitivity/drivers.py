@@ -18,7 +18,9 @@ DUMMY = "dummy"
 
 FEWEST_WORLDS = 16
 """With fewer, no assumption is said to stand out."""
-_LEAST_EXPLAINED, _LEAST_IMPORTANCE, _TIMES_THE_DUMMY = 0.2, 0.1, 2.5
+_LEAST_EXPLAINED = 0.2
+_LEAST_IMPORTANCE = 0.1
+_TIMES_THE_DUMMY = 2.5
 _TREES = 100
 _REGION_LEVEL = 0.001  # strict, since a region is the best of many
 
@@ -76,7 +78,8 @@ def _columns(question: Question, sample: Sample) -> pd.DataFrame:
 def find_drivers(question: Question, sample: Sample, spread: Spread) -> Drivers:
     """Feature scoring by extremely randomised trees, which see interactions and need no special design."""
     known = ~np.isnan(spread.difference)
-    columns, difference = _columns(question, sample)[known], spread.difference[known]
+    columns = _columns(question, sample)[known]
+    difference = spread.difference[known]
     if len(difference) < 2 or not np.ptp(difference):
         return Drivers(pd.Series(0.0, [*question.assumptions, DUMMY]), float("nan"))
     enough = len(difference) >= FEWEST_WORLDS
@@ -91,7 +94,8 @@ def find_region(question: Question, sample: Sample, spread: Spread, hits: NDArra
     """One or two bounds that mark out most of the worlds with a hit, unless chance could do as well."""
     known = ~np.isnan(spread.difference)
     usable = [key for key, assumption in question.assumptions.items() if assumption.own is not None]
-    columns, hits = _columns(question, sample).loc[known, usable], hits[known]
+    columns = _columns(question, sample).loc[known, usable]
+    hits = hits[known]
     if len(hits) < FEWEST_WORLDS or hits.all() or not hits.any():
         return None
     tree = DecisionTreeClassifier(max_depth=2, min_samples_leaf=4, random_state=0).fit(columns.to_numpy(), hits)

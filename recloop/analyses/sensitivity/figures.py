@@ -26,7 +26,8 @@ def _legend(analysis: Analysis) -> list[str]:
 
 
 def draw_shares(analysis: Analysis) -> Figure:
-    traced, worlds = analysis.traced, len(analysis.sample.worlds)
+    traced = analysis.traced
+    worlds = len(analysis.sample.worlds)
     titles = [metric_words(metric, analysis.metrics[metric]).title for metric in traced]
     arms = analysis.question.rivals
     with styled():
@@ -77,7 +78,8 @@ def draw_drivers(analysis: Analysis, outcomes: list[Outcome]) -> Figure:
 
 
 def _draw_against(axes: Axes, analysis: Analysis, outcome: Outcome, key: str) -> None:
-    assumption, spread = analysis.question.assumptions[key], outcome.spread
+    assumption = analysis.question.assumptions[key]
+    spread = outcome.spread
     positions = np.array([dict(world)[key] for world in analysis.sample.worlds], float)
     alone = analysis.alone(outcome.finding, key)
     axis = assumption.axis

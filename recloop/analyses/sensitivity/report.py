@@ -25,7 +25,8 @@ _MOST_UNFOLDED = 25
 
 
 def write_report(analysis: Analysis, out: Path) -> None:
-    question, (first, *others) = analysis.question, analysis.traced.values()
+    question = analysis.question
+    (first, *others) = analysis.traced.values()
     caption = "In what share of the worlds each arm is clearly lower or higher. Grey is neither, undefined or failed."
     blocks: list[Block] = [
         *caveat_blocks(question.design.caveats),

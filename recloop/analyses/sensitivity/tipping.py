@@ -19,7 +19,8 @@ from recloop.analyses.sensitivity.question import Question
 from recloop.analyses.sensitivity.worlds import OWN_WORLD, Positions, distance, is_possible
 from recloop.study.search_space import Choices
 
-STOPS, RUNGS = 33, 5
+STOPS = 33
+RUNGS = 5
 """A range is cut into so many evenly spaced values, of which so many are always run."""
 
 _TRIES_BEYOND_THE_EDGE = (0, 1, 3)  # in stops: at the very edge, chance decides whether a finding holds
@@ -74,7 +75,9 @@ Search = Generator[Trial, None, Tip | None]
 
 def paths_from_own_world(question: Question) -> Iterator[Path]:
     for assumption in question.assumptions.values():
-        key, axis, own = assumption.key, assumption.axis, assumption.own
+        key = assumption.key
+        axis = assumption.axis
+        own = assumption.own
         if own is None:
             continue
         if isinstance(axis, Choices):
@@ -99,7 +102,8 @@ def find_tips(evaluator: Evaluator, findings: list[Finding]) -> list[Tip]:
     evaluator.run(rungs, "One assumption at a time")
     clear = [finding for finding in findings if finding.traced and finding.sign]
     paths = list(paths_from_own_world(question))
-    searches, tips = [_search(evaluator, finding, path) for finding in clear for path in paths], []
+    searches = [_search(evaluator, finding, path) for finding in clear for path in paths]
+    tips = []
     while searches:
         needs = {}
         for search in searches:

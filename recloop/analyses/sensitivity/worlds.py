@@ -50,7 +50,8 @@ def sample(question: Question, count: int) -> tuple[list[Positions], NDArray[np.
 
     A larger sample begins with the smaller one. The points have one more coordinate, for the dummy assumption.
     """
-    worlds, points = [], []
+    worlds = []
+    points = []
     for point in islice(_sobol_points(question), _MOST_POINTS_PER_WORLD * count):
         shares = zip(question.assumptions.values(), point[:-1], strict=True)
         world = tuple((assumption.key, assumption.axis.at(float(share))) for assumption, share in shares)

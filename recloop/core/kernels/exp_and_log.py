@@ -14,7 +14,8 @@ from numba import float32, types
 from recloop.core.kernels.compiled import helper, instruction
 
 _WORD = ir.IntType(32)
-_FRACTION_BITS, _EXPONENT_BIAS = 23, 127
+_FRACTION_BITS = 23
+_EXPONENT_BIAS = 127
 _ROOT_HALF = np.float32(math.sqrt(0.5))
 
 _LOG_2 = np.float32(math.log(2))

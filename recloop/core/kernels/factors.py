@@ -36,9 +36,12 @@ def score_of(user_factors: NDArray, item_factors: NDArray, user: int, item: int)
 @kernel
 def _score_rows(user_factors: NDArray, tiles: NDArray, scores: NDArray) -> None:
     """Four users at a time share each load of a tile. The last four may repeat a user."""
-    (users, items), rank = scores.shape, user_factors.shape[1]
+    (users, items) = scores.shape
+    rank = user_factors.shape[1]
     for a in range(0, users, 4):
-        b, c, d = min(a + 1, users - 1), min(a + 2, users - 1), min(a + 3, users - 1)
+        b = min(a + 1, users - 1)
+        c = min(a + 2, users - 1)
+        d = min(a + 3, users - 1)
         for tile in range(len(tiles)):
             of_a = of_b = of_c = of_d = spread(0)
             for factor in span(0, rank):

@@ -21,7 +21,8 @@ HALF_A_STEP = 2.0**-25
 
 
 def _hash_in_python(key: np.uint64, user: int) -> np.uint32:
-    low, high = np.uint32(int(key) % 2**32), np.uint32(int(key) >> 32)
+    low = np.uint32(int(key) % 2**32)
+    high = np.uint32(int(key) >> 32)
     bits = (np.uint32(int(user) % 2**32) ^ low) * np.uint32(0x9E3779B1)
     bits = ((bits ^ bits >> 16) + high) * np.uint32(0x7FEB352D)
     return (bits ^ bits >> 15) * np.uint32(0x846CA68B)
@@ -36,8 +37,10 @@ def _hash(_: Any, key: Any, user: Any) -> Any:
     """
 
     def generate(_context: Any, code: Any, _signature: Any, arguments: Any) -> Any:
-        word, (key, user) = ir.IntType(32), arguments
-        low, high = code.trunc(key, word), code.trunc(code.lshr(key, key.type(32)), word)
+        word = ir.IntType(32)
+        (key, user) = arguments
+        low = code.trunc(key, word)
+        high = code.trunc(code.lshr(key, key.type(32)), word)
         bits = code.mul(code.xor(code.trunc(user, word), low), word(0x9E3779B1))
         bits = code.mul(code.add(code.xor(bits, code.lshr(bits, word(16))), high), word(0x7FEB352D))
         return code.mul(code.xor(bits, code.lshr(bits, word(15))), word(0x846CA68B))

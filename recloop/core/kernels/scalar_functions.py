@@ -36,7 +36,8 @@ def gamma_draw(shape: float, key: np.uint64, user: int) -> tuple[float, float, n
     log_factor = 0.0
     if shape < 1:
         draw, key = _open_uniform(key, user)
-        log_factor, shape = np.log(draw) / shape, shape + 1
+        log_factor = np.log(draw) / shape
+        shape = shape + 1
     mode = shape - 1 / 3
     while True:
         # A normal draw, by Marsaglia's polar method.
@@ -45,7 +46,8 @@ def gamma_draw(shape: float, key: np.uint64, user: int) -> tuple[float, float, n
         radius = (2 * first - 1) ** 2 + (2 * second - 1) ** 2
         if radius < 1:
             normal = (2 * first - 1) * np.sqrt(-2 * np.log(radius) / (radius * 9 * mode))
-            cube, square = (1 + normal) ** 3, normal * normal * 9 * mode
+            cube = (1 + normal) ** 3
+            square = normal * normal * 9 * mode
             draw, key = _open_uniform(key, user)
             if cube > 0 and (
                 draw < 1 - 0.0331 * square * square or np.log(draw) < square / 2 + mode * (1 - cube + np.log(cube))

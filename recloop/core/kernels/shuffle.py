@@ -12,8 +12,12 @@ _WORDS_AT_ONCE = 16_384
 @kernel
 def _swap_down(values: NDArray, last: int, words: NDArray) -> int:
     """Fisher and Yates's shuffle from the place `last` down, until the words run out. Returns the place reached."""
-    one, place, mask = np.uint64(1), np.uint64(last), np.uint64(2**32 - 1)
-    used, found, partners = np.uint64(0), np.uint64(0), np.empty_like(words)
+    one = np.uint64(1)
+    place = np.uint64(last)
+    mask = np.uint64(2**32 - 1)
+    used = np.uint64(0)
+    found = np.uint64(0)
+    partners = np.empty_like(words)
     while used < len(words):
         while mask >> one >= place:
             mask >>= one
@@ -22,10 +26,12 @@ def _swap_down(values: NDArray, last: int, words: NDArray) -> int:
         for word in span(used, stop):
             partners[found] = partner = words[word] & mask
             accepted = np.uint64(partner <= place)
-            found, place = found + accepted, place - accepted
+            found = found + accepted
+            place = place - accepted
         used = stop
     for number in span(0, found):
-        here, partner = np.uint64(last) - number, partners[number]
+        here = np.uint64(last) - number
+        partner = partners[number]
         values[here], values[partner] = values[partner], values[here]
     return int(place)
 

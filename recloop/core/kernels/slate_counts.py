@@ -35,7 +35,8 @@ def _sorted_marks(items: NDArray, marked: NDArray, first: int, slots: NDArray) -
         slots[count] = slot
         count += marked[slot]
     for done in range(1, count):
-        slot, place = slots[done], done
+        slot = slots[done]
+        place = done
         while place and items[slots[place - 1]] > items[slot]:
             slots[place] = slots[place - 1]
             place -= 1
@@ -64,12 +65,17 @@ def _copy(_: Any, source: Any, target: Any, start: Any, stop: Any, shift: Any) -
 
 @kernel
 def _merge(old: Rows, items: NDArray, marked: NDArray, added: NDArray, size: int, new: Rows) -> None:
-    (starts, columns, values), (new_starts, new_columns, new_values) = old, new
-    slots, carried, inserted = np.empty(size, np.int64), 0, 0
+    (starts, columns, values) = old
+    (new_starts, new_columns, new_values) = new
+    slots = np.empty(size, np.int64)
+    carried = 0
+    inserted = 0
     for user in range(len(starts) - 1):
-        start, stop = starts[user], starts[user + 1]
+        start = starts[user]
+        stop = starts[user + 1]
         for mark in range(_sorted_marks(items, marked, user * size, slots)):
-            item, value = items[slots[mark]], added[slots[mark]]
+            item = items[slots[mark]]
+            value = added[slots[mark]]
             place = first_from(columns, start, stop, item)
             known = place < stop and columns[place] == item
             _copy(columns, new_columns, carried, place + known, inserted)
@@ -97,5 +103,7 @@ def with_slots(matrix: csr_array, items: NDArray, marked: NDArray[np.bool_], add
     new = starts, columns, values = np.zeros(len(items) + 1, index), np.empty(room, index), np.empty(room, np.float32)
     _merge(old, flat(items), flat(marked), flat(added), items.shape[1], new)
     merged = copy.copy(matrix)  # SciPy's constructor would check what is right by construction
-    merged.indptr, merged.indices, merged.data = starts, columns[: starts[-1]], values[: starts[-1]]
+    merged.indptr = starts
+    merged.indices = columns[: starts[-1]]
+    merged.data = values[: starts[-1]]
     return merged

@@ -36,7 +36,8 @@ def row_numbers(matrix: csr_array) -> NDArray[np.int32]:
 @helper
 def first_from(columns: NDArray, start: int, stop: int, column: int) -> np.int64:
     """The first place from `start` to `stop` whose column is not below this one; `stop` if there is none."""
-    place, left = np.int64(start), np.int64(stop) - np.int64(start)
+    place = np.int64(start)
+    left = np.int64(stop) - np.int64(start)
     while left > 0:
         # By arithmetic, since a branch here would be mispredicted every other time.
         half = left >> 1
@@ -62,7 +63,8 @@ def holds(starts: NDArray, columns: NDArray, row: int, column: int) -> bool:
 def _copy_kept(
     matrix: tuple[NDArray, NDArray, NDArray], rows: NDArray, new_column: NDArray, out: tuple[NDArray, NDArray, NDArray]
 ) -> None:
-    (starts, columns, values), (new_starts, new_columns, new_values) = matrix, out
+    (starts, columns, values) = matrix
+    (new_starts, new_columns, new_values) = out
     count = np.uint64(0)
     for place, row in enumerate(rows):
         for entry in span(starts[row], starts[row + 1]):
@@ -78,6 +80,7 @@ def without(matrix: csr_array, rows: NDArray | None, new_column: NDArray | None,
     rows = np.arange(shape[0]) if rows is None else rows
     new_column = np.arange(shape[1], dtype=np.int32) if new_column is None else new_column
     starts = np.zeros(shape[0] + 1, matrix.indptr.dtype)
-    columns, values = np.empty(matrix.nnz, matrix.indices.dtype), np.empty(matrix.nnz, matrix.dtype)
+    columns = np.empty(matrix.nnz, matrix.indices.dtype)
+    values = np.empty(matrix.nnz, matrix.dtype)
     _copy_kept((matrix.indptr, matrix.indices, matrix.data), rows, new_column, (starts, columns, values))
     return csr_array((values[: starts[-1]], columns[: starts[-1]], starts), shape)

@@ -68,8 +68,12 @@ class Store:
     """The values of one column in one run. A single number stands for everyone's where the core allows it."""
 
     def __init__(self, column: Column, count: int, platform: bool = False) -> None:
-        self.name, self.of, self.within, self.recorded = column.name, column.of, column.within, column.recorded
-        self.platform, self.count = platform or column.platform, count
+        self.name = column.name
+        self.of = column.of
+        self.within = column.within
+        self.recorded = column.recorded
+        self.platform = platform or column.platform
+        self.count = count
         self.serial_of = column.serial_of
         self.dtype = np.dtype(object if column.dtype is str else column.dtype)
         self.start = 0 if callable(column.start) else column.start
@@ -113,7 +117,9 @@ class Store:
 
     def check(self, values: Any) -> None:
         if self.within and np.size(values):
-            (low, high), least, greatest = self.within, np.min(values), np.max(values)
+            (low, high) = self.within
+            least = np.min(values)
+            greatest = np.max(values)
             if not low <= least <= greatest <= high:
                 wrong = greatest if low <= least else least
                 raise InputError(f"{self.name} must be a number between {low} and {high}, not {wrong}")

@@ -48,7 +48,9 @@ class Part(Settings):
     def __init_subclass__(cls, kind: str | None = None, family: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
         if family or Part in cls.__bases__:
-            cls.family, cls.kinds, cls.own_kinds = cls, {}, {}
+            cls.family = cls
+            cls.kinds = {}
+            cls.own_kinds = {}
         cls.built_in_kind = kind if cls.__module__.startswith("recloop.") else None
         if cls.built_in_kind:
             cls.kinds[cls.built_in_kind] = cast(Any, cls)

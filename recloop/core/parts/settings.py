@@ -48,7 +48,8 @@ class Settings(BaseModel):
     def _check_keys(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
-        filled, fields = dict(table), cls.model_fields
+        filled = dict(table)
+        fields = cls.model_fields
         for key, value in table.items():
             if (field := fields.get(key)) is None:
                 if cls.model_config.get("extra") != "allow":
@@ -181,7 +182,9 @@ class SettingError(InputError):
 
     def __init__(self, key: str, cause: str, unknown: bool = False) -> None:
         super().__init__(key, cause, unknown)
-        self.key, self.cause, self.unknown = key, cause, unknown
+        self.key = key
+        self.cause = cause
+        self.unknown = unknown
 
     def __str__(self) -> str:
         return f"{self.key}: {self.cause}" if self.key else self.cause

@@ -34,7 +34,9 @@ def _member(value: Any, plain: Any) -> Any:
 
 def _learned(part: Part, untrained: Part) -> Handed | None:
     """The underscore attributes that a new part with the same settings would not make for itself."""
-    held, usual, hash_of = _attributes(part), _attributes(untrained), UserFingerprint().of
+    held = _attributes(part)
+    usual = _attributes(untrained)
+    hash_of = UserFingerprint().of
     if held.get(_COLUMNS):
         raise InputError(
             f"this {type(part).__name__} holds columns for the members of another run; go on with model.fork()"

@@ -132,7 +132,8 @@ def pickled(value: Any) -> tuple[bytes, Code]:
                 attributes["__pydantic_parent_namespace__"] = None
             return recipe
 
-    file, code = io.BytesIO(), Code()
+    file = io.BytesIO()
+    code = Code()
     try:
         Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
     except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
@@ -155,7 +156,8 @@ class _Finder:
         if name not in self._modules:
             return None
         # A copy on this machine may have data or compiled modules beside it.
-        local, loader = PathFinder.find_spec(name, path), self
+        local = PathFinder.find_spec(name, path)
+        loader = self
         file = Path(local.origin) if local and local.origin else self._modules[name][0]
         spec = ModuleSpec(name, loader, origin=str(file))  # type: ignore[arg-type]
         spec.has_location = True
@@ -172,7 +174,9 @@ class _Finder:
 @contextmanager
 def shipped(code: Code) -> Iterator[None]:
     """Inside this block, the user's code comes from `code` and not from the disk."""
-    finder, files, classes = _Finder(code), in_memory.set(code.files), brought.set(code)
+    finder = _Finder(code)
+    files = in_memory.set(code.files)
+    classes = brought.set(code)
     sys.meta_path.insert(0, finder)
     try:
         yield

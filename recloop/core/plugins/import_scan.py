@@ -54,7 +54,8 @@ def files_of(name: str, folder: Path, read: Reader) -> Iterator[Path]:
     """The file of each part of a dotted name, for as long as there is one. A bare folder counts as an empty package."""
     bare: list[Path] = []
     for part in filter(None, name.split(".")):
-        package, module = folder / part / PACKAGE_FILE, folder / f"{part}.py"
+        package = folder / part / PACKAGE_FILE
+        module = folder / f"{part}.py"
         if read(package) is not None:
             yield from (*bare, package)
             bare = []

@@ -39,7 +39,8 @@ in_memory: ContextVar[Sources | None] = ContextVar("in_memory", default=None)
 
 def run_file(path: str, root: str | None = None) -> ModuleType:
     """`root` is the folder of its neighbours, which is its own unless it is in a package there."""
-    brought, folder = in_memory.get() or {}, Path(root) if root else Path(path).parent
+    brought = in_memory.get() or {}
+    folder = Path(root) if root else Path(path).parent
     return _module(path, folder, brought if path in brought else _reachable(path, folder, None))
 
 
@@ -93,7 +94,9 @@ class _Importer:
     """What an `import` statement does in one plug-in file."""
 
     def __init__(self, importer: Path, root: Path, sources: Sources) -> None:
-        self._importer, self._root, self._sources = importer, root, sources
+        self._importer = importer
+        self._root = root
+        self._sources = sources
 
     def __call__(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] | None = (), level: int = 0

@@ -80,7 +80,9 @@ def _has_no_file(module: str) -> bool:
 
 def code_of(name: str) -> Code:
     """All that a worker needs in order to run this class."""
-    cls, place, code = load_class(name), name.rpartition(":")[0], Code()
+    cls = load_class(name)
+    place = name.rpartition(":")[0]
+    code = Code()
     if importable(name):
         code.add_module(run_file(place).__name__ if place.endswith(".py") else place, even_if_installed=True)
         return code

@@ -81,7 +81,8 @@ class Lists:
         elif not issparse(table) and table.dtype.kind in "iu" and table.ndim == 2 and len(table) == shape[0]:
             if table.min(initial=0) < GONE or table.max(initial=GONE) >= shape[1]:
                 raise InputError(f"candidates should be items from 0 to {shape[1] - 1}, or −1 for none")
-            users, items = np.nonzero(table != GONE)[0], table[table != GONE]
+            users = np.nonzero(table != GONE)[0]
+            items = table[table != GONE]
         else:
             raise InputError(
                 f"candidates should be a sparse matrix or a mask of shape {shape}, or a row of items for each of "

@@ -20,7 +20,8 @@ def relevance_of(rating: NDArray) -> NDArray[np.float32]:
 
 def quintile_cuts(factors: Factors) -> NDArray[np.float32]:
     """For each user, the four scores that cut all items into five equal groups."""
-    users, items = len(factors.users), len(factors.items)
+    users = len(factors.users)
+    items = len(factors.items)
     last_of_quintile = (np.arange(1, 5) * items - 1) // 5
 
     def cut(block: slice) -> NDArray:
@@ -37,7 +38,10 @@ def _rate(
     tastes, traits, cuts = hidden
     for row in span(start, stop):
         user = users[row]
-        first, second, third, fourth = cuts[user, 0], cuts[user, 1], cuts[user, 2], cuts[user, 3]
+        first = cuts[user, 0]
+        second = cuts[user, 1]
+        third = cuts[user, 2]
+        fourth = cuts[user, 3]
         for entry in span(starts[row], starts[row + 1]):
             score = score_of(tastes, traits, user, max(items[entry], 0))
             out[entry] = 1 + (score > first) + (score > second) + (score > third) + (score > fourth)
@@ -47,7 +51,8 @@ class Truth:
     """Each user's scores cut into ratings 1–5, kept as factors and four cut points a user."""
 
     def __init__(self, factors: Factors, observed: csr_array | None = None, cuts: NDArray | None = None) -> None:
-        self.factors, self.observed = factors, observed
+        self.factors = factors
+        self.observed = observed
         self.cuts = quintile_cuts(factors) if cuts is None else cuts
 
     def unrated(self, users: NDArray, items: NDArray) -> NDArray[np.float32]:

@@ -64,7 +64,10 @@ class History:
     def after_step(self, feedback: Feedback) -> "History":
         if feedback.rating is None:
             return self
-        items, clicked, filled, barred = feedback.items, feedback.clicked, feedback.filled, self.passed_or_rated
+        items = feedback.items
+        clicked = feedback.clicked
+        filled = feedback.filled
+        barred = self.passed_or_rated
         clicks, shown = (count_by_item(items, slots, len(self.times_rated)) for slots in (clicked, filled))
         return replace(
             self,

@@ -41,7 +41,8 @@ class Items(Population):
     def __init__(self, catalogue: Catalogue, users: Users, origin: Origin | None = None) -> None:
         """Start from a catalogue, and give the users their tastes. What is large is shared with other runs."""
         super().__init__("items", catalogue.ids, users.clock, origin)
-        self._users, truth = users, catalogue.truth
+        self._users = users
+        truth = catalogue.truth
         self.has_authors = catalogue.has_authors
         """Whether these are posts."""
         self.rated = truth is not None or self.has_authors
@@ -52,7 +53,8 @@ class Items(Population):
         """The columns of `traits` on which users differ. Any others are the item's quality."""
         self.expects_stances = self.has_authors or bool(catalogue.stance.any())
         """Whether items have stances, even if none on offer now has. A process that will add such items sets it."""
-        self.stance, self.stores["genres"].values = catalogue.stance, protected(catalogue.genres)
+        self.stance = catalogue.stance
+        self.stores["genres"].values = protected(catalogue.genres)
         if truth:
             self.stores["traits"].values = protected(truth.factors.items)
             users.stores["taste"].values = protected(truth.factors.users)

@@ -58,9 +58,11 @@ class Membership:
         for column in columns_of(cls):
             if column.name in stores:
                 continue
-            population, platform = self.population(column.of), is_part and cls.of_platform
+            population = self.population(column.of)
+            platform = is_part and cls.of_platform
             if column.private and is_part:
-                store, new = Store(column, len(population), platform), True
+                store = Store(column, len(population), platform)
+                new = True
             else:
                 store, new = population.declare(column, cls.__name__, platform)
             stores[column.name] = store
@@ -95,7 +97,8 @@ class Membership:
 
     def retire(self, which: str | Population, rows: Any) -> None:
         """Retire members, by their rows or by a mask. Once slates are out, they stay until the `leave` phase ends."""
-        population, rows = self.population(which), np.atleast_1d(rows)
+        population = self.population(which)
+        rows = np.atleast_1d(rows)
         if rows.dtype == bool and len(rows) == len(population):
             rows = np.flatnonzero(rows)
         if len(rows):

@@ -38,7 +38,9 @@ class Population:
 
     def __init__(self, name: str, ids: NDArray | range, clock: Clock, origin: Origin | None = None) -> None:
         self._stores: dict[str, Store] = {column.name: Store(column, len(ids)) for column in columns_of(type(self))}
-        self.name, self.clock, self.origin = name, clock, origin
+        self.name = name
+        self.clock = clock
+        self.origin = origin
         self.ever = self._count = len(ids)
         """How many members there have been, which is the next serial number."""
         self.may_change = False
@@ -82,11 +84,13 @@ class Population:
         if isinstance(starting, range):
             return serials
         number = serials - len(starting) + 1
-        ids, new = starting[np.where(number > 0, 0, serials)], number > 0
+        ids = starting[np.where(number > 0, 0, serials)]
+        new = number > 0
         if new.any() and starting.dtype.kind in "iu":
             ids = np.where(new, np.int64(starting.max()) + number, ids)
         elif new.any():
-            prefix, taken = "new-", [str(each) for each in starting]
+            prefix = "new-"
+            taken = [str(each) for each in starting]
             while any(each.startswith(prefix) for each in taken):
                 prefix += "new-"
             ids = ids.astype(object)
@@ -97,7 +101,8 @@ class Population:
 
     def declare(self, column: Column, author: str, platform: bool) -> tuple[Store, bool]:
         """The store of a public column, and whether its values are new. Those who declare one name share it."""
-        wanted, store = Store(column, self._count, platform), self._stores.get(column.name)
+        wanted = Store(column, self._count, platform)
+        store = self._stores.get(column.name)
         if store is None and not (hasattr(self, column.name) or column.name in _IN_EVERY_TABLE):
             self._stores[column.name] = wanted
             return wanted, True
@@ -109,7 +114,8 @@ class Population:
             raise InputError(f'{author}: the column "{column.name}" is declared elsewhere with another type or shape')
         if column.start != 0 and store.start == 0 and not self.clock.lived:
             # The declaration that gives a starting value decides it, whichever came first.
-            store.start, store.values = wanted.start, wanted.values
+            store.start = wanted.start
+            store.values = wanted.values
             return store, True
         return store, False
 
@@ -150,7 +156,9 @@ class Population:
             self.serials_apart = self.serial[turnover.kept]
         elif self.serials_apart is not None:
             self.serials_apart = np.concatenate([self.serials_apart, self.ever + np.arange(turnover.added)])
-        self.ever, self._count, self.may_change = self.ever + turnover.added, turnover.after, True
+        self.ever = self.ever + turnover.added
+        self._count = turnover.after
+        self.may_change = True
         for store in self._stores.values():
             follow(store, turnover)
 
@@ -162,10 +170,13 @@ class Population:
     def everyone(self, more: Mapping[str, NDArray] | None = None) -> Self:
         """All who were ever here, as they last were, in order of serial number. It has a further column, `left`."""
         present = self._table(slice(None), more or {}) | {"left": np.full(self._count, STILL_HERE, np.int32)}
-        tables, whole = [*self.departed, present], copy.copy(self)
+        tables = [*self.departed, present]
+        whole = copy.copy(self)
         serials: Any = np.concatenate([table["serial"] for table in tables]) if self.departed else present["serial"]
         order: Any = np.argsort(serials, kind="stable") if self.departed else slice(None)
-        whole._stores, whole._count, whole.departed = {}, len(serials), []
+        whole._stores = {}
+        whole._count = len(serials)
+        whole.departed = []
         whole.serials_apart = None if len(serials) == self.ever else serials[order]
         for name, values in present.items():
             if name != "serial":

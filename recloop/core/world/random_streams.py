@@ -46,11 +46,16 @@ class Newcomers:
         self, serials: NDArray[np.int64], first_row: int, draws: Draws, columns: Any = None, batch: str | None = None
     ) -> None:
         """`batch` keys their generators in place of the first serial number."""
-        self.serial, self.count, self.rows = serials, len(serials), slice(first_row, None)
-        self._columns, self._draws, self._batch = columns, draws, batch
+        self.serial = serials
+        self.count = len(serials)
+        self.rows = slice(first_row, None)
+        self._columns = columns
+        self._draws = draws
+        self._batch = batch
         # At step 0 for all, so that a member's draws do not depend on when they come.
         luck = Luck(draws, 0, self.count, serials)
-        self.uniform, self.normal = luck.uniform, luck.normal
+        self.uniform = luck.uniform
+        self.normal = luck.normal
 
     def generator(self, stream: str) -> np.random.Generator:
         if self._batch:

@@ -20,7 +20,9 @@ def protected(value: T) -> T:
         # A new object, since SciPy makes some changes by replacing a matrix's arrays.
         view = csr_array.__new__(csr_array)
         vars(view).update(vars(value))
-        view.data, view.indices, view.indptr = protected(value.data), protected(value.indices), protected(value.indptr)
+        view.data = protected(value.data)
+        view.indices = protected(value.indices)
+        view.indptr = protected(value.indptr)
     return view
 
 

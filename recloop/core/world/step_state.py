@@ -112,7 +112,9 @@ class Turn:
 
         old_slates = self.slates
         self.candidates = self.candidates and self.candidates.after_turnover(turnover)
-        self.slates, self.chance = followed("items", self.slates), followed("chance", self.chance)
-        self.shown, self.feedback = followed("shown", self.shown), followed("feedback", self.feedback)
+        self.slates = followed("items", self.slates)
+        self.chance = followed("chance", self.chance)
+        self.shown = followed("shown", self.shown)
+        self.feedback = followed("feedback", self.feedback)
         self.next_opinion = followed("next_opinion", self.next_opinion)
         self.pulls = {name: followed(name, pull) for name, pull in self.pulls.items()}

@@ -21,10 +21,12 @@ def _neighbour_means(
     start: int, stop: int, order: NDArray, starts: NDArray, heard: NDArray, weights: Any, opinion: NDArray, out: NDArray
 ) -> None:
     """Two sums take turns, so that no addition waits for the last. Vectors are slower: they gather the opinions."""
-    one, two = np.uint64(1), np.uint64(2)
+    one = np.uint64(1)
+    two = np.uint64(2)
     for position in span(start, stop):
         user = order[position]
-        arc, end = np.uint64(starts[user]), np.uint64(starts[user + one])
+        arc = np.uint64(starts[user])
+        end = np.uint64(starts[user + one])
         even = odd = weight = 0.0
         while arc + one < end:
             even += each(weights, arc) * opinion[heard[arc]]

@@ -49,7 +49,8 @@ class Turnover:
 
     def of_pairs(self, matrix: csr_array, rows: str = "users", columns: str = "items") -> csr_array:
         """A sparse matrix whose rows and columns stand for these populations. Newcomers have no entries."""
-        by_row, by_column = rows == self.population, columns == self.population
+        by_row = rows == self.population
+        by_column = columns == self.population
         if not (by_row or by_column):
             return matrix
         shape = self.after if by_row else matrix.shape[0], self.after if by_column else matrix.shape[1]

@@ -52,7 +52,8 @@ class Users(Population):
     def __init__(self, ids: NDArray | range, clock: Clock, origin: Origin | None = None) -> None:
         super().__init__("users", ids, clock, origin)
         self.stores["group"].values = None
-        self.last_step, self.all_steps = Totals(), Totals()
+        self.last_step = Totals()
+        self.all_steps = Totals()
 
     def compact(self, name: str) -> Weight:
         """A weight as kernels take it: one number while all share it and nobody has asked for its array."""

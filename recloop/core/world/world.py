@@ -33,9 +33,13 @@ class World(Membership):
 
     def __init__(self, draws: Draws, users: Users, items: Items, ties: Ties | None, history: History) -> None:
         super().__init__(draws, [users, items])
-        self.users, self.items, self.clock = users, items, users.clock
-        self.ties, self.history = ties, history
-        self.turn, self.schedule = Turn(), Schedule()
+        self.users = users
+        self.items = items
+        self.clock = users.clock
+        self.ties = ties
+        self.history = history
+        self.turn = Turn()
+        self.schedule = Schedule()
         self.phase: str | None = None
         """The phase under way or paused at; None between steps."""
         self.failure: str | None = None
@@ -101,7 +105,8 @@ class World(Membership):
         self.require_sound()
         if self.phase is None:
             self.settle()
-            self.turn, self.phase = Turn(), PHASES[0]
+            self.turn = Turn()
+            self.phase = PHASES[0]
         for phase in PHASES[PHASES.index(self.phase) : PHASES.index(until) if until else None]:
             for stage in self.schedule.by_phase[phase]:
                 self.run(stage)

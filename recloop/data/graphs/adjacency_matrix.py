@@ -47,14 +47,17 @@ def list_matrix(table: CellTable, columns: Mapping[str, str]) -> Listing:
             "leave out totals and notes with `network.skip_columns` or `network.skip_rows`"
         )
     matrix = read_matrix(table, labelled, _NO_TIE, "weight")
-    ids, source, target = matrix.row_ids, matrix.row, matrix.column
+    ids = matrix.row_ids
+    source = matrix.row
+    target = matrix.column
     if labelled and table.header and _row_labels(table).intersection(table.header[1:]):
         row_of = align(matrix.column_ids, "its header", ids, f"{table.source}, first column")
         target = row_of[target].astype(np.int32)
     elif labelled:  # the columns have no labels, or R's V1, V2, …, so they are in the order of the rows
         target = matrix.row_order[np.argsort(matrix.column_order)[target]]
     elif table.header:
-        ids, source = matrix.column_ids, matrix.column_order[source]
+        ids = matrix.column_ids
+        source = matrix.column_order[source]
     weight = parse_numbers(matrix.cells)
     if not columns.get("sign"):
         matrix.cells.refuse(weight < 0, distrust_question("weight", is_weight=True))
@@ -65,7 +68,9 @@ def list_matrix(table: CellTable, columns: Mapping[str, str]) -> Listing:
     one_way = not _is_symmetric(source, target, weight, count)
     if not one_way:
         once = source <= target
-        source, target, weight = source[once], target[once], weight[once]
+        source = source[once]
+        target = target[once]
+        weight = weight[once]
     return Listing(
         ids, source, target, None if columns.get("weight") == "" else weight, one_way, {}, account, weight < 0
     )

@@ -39,7 +39,8 @@ _YEAR_OR_DAY = r"(19|20)\d\d(\d\d){0,2}"
 
 def find_roles(table: CellTable, given: Mapping[str, str], weighted: bool | None) -> tuple[Roles, list[str]]:
     """The roles of the columns, and what was assumed. `weighted` is what the file declares of its third column."""
-    at, assumed = table.roles(NAMES, given, KEY), []
+    at = table.roles(NAMES, given, KEY)
+    assumed = []
     free = [position for position in table.unused(at) if plain(table.names[position]) not in _ABOUT_THE_TIE]
     if not set(_ENDS) & set(at) and (len(free) == 2 or (table.is_unnamed and len(free) > 2)):
         at = {"source": free[0], "target": free[1]} | at

@@ -42,7 +42,9 @@ class Listing:
 
 def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Graph:
     """Settle the direction and drop what is no tie. Errors cite `origin`, and the note `name`."""
-    ids, source, target = listing.node_ids, listing.source, listing.target
+    ids = listing.node_ids
+    source = listing.source
+    target = listing.target
     weight = np.ones(len(source)) if listing.weight is None else listing.weight
 
     def refuse(bad: NDArray[np.bool_], cause: str) -> None:
@@ -59,7 +61,9 @@ def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Gra
     loop = (source == target) & ~distrust
     weightless = (weight == 0) & ~loop & ~distrust
     real = ~(loop | weightless | distrust)
-    source, target, weight = source[real], target[real], weight[real]
+    source = source[real]
+    target = target[real]
+    weight = weight[real]
     backwards = source > target
     row = np.arange(len(source))
     if not len(source):
@@ -85,7 +89,8 @@ def tidy(listing: Listing, directed: bool | None, origin: str, name: str) -> Gra
         )
     kept, weight = combine_repeats(pair, weight, listing.repeats or "first", row)
 
-    repeats, loops = counted(len(pair) - len(kept), "repeat"), counted(loop.sum(), "loop")
+    repeats = counted(len(pair) - len(kept), "repeat")
+    loops = counted(loop.sum(), "loop")
     if listing.repeats:
         repeats += f" {describe_repeats(listing.repeats)}"
     dropped = f"{repeats} and {loops} dropped"
@@ -117,7 +122,8 @@ def subgraph(graph: Graph, nodes: NDArray[np.integer], how: str) -> Graph:
     """These nodes, given in order, with the ties among them. The note gains `how` and the new size."""
     position = np.full(len(graph.node_ids), -1, np.int32)
     position[nodes] = np.arange(len(nodes))
-    source, target = position[graph.source], position[graph.target]
+    source = position[graph.source]
+    target = position[graph.target]
     kept = (source >= 0) & (target >= 0)
     part = replace(
         graph,

@@ -78,7 +78,8 @@ def _pajek(text: str) -> nx.Graph:
 
 def _tie_by_tie(section: list[str], count: int) -> list[str]:
     """A section of a Pajek file as *Edges or *Arcs, a tie to a line."""
-    kind, rows = section[0].split()[0].lower(), [line.split() for line in section[1:]]
+    kind = section[0].split()[0].lower()
+    rows = [line.split() for line in section[1:]]
     if kind in ("*edges", "*arcs"):
         return section
     if kind in ("*edgeslist", "*arcslist"):

@@ -33,7 +33,8 @@ def weights_and_distrust(
     def numbers(name: Any) -> NDArray[np.float64]:
         return np.array([_number(tie.get(name, 1)) for tie in ties])
 
-    weight, sign = find("weight", "weight", "value"), find("sign", "sign")  # "value" is GML's usual name
+    weight = find("weight", "weight", "value")
+    sign = find("sign", "sign")  # "value" is GML's usual name
     for name in present if sign is None and "sign" not in columns else ():
         if (numbers(name) < 0).any():
             raise InputError(f"{origin}: the {name} of some ties {distrust_question(name, name == weight)}")

@@ -107,6 +107,7 @@ def is_rating_matrix(table: CellTable, given: Mapping[str, str], scale: tuple[fl
     if not holds_only_numbers(table, labelled):
         return False
     matrix = read_matrix(table, labelled, f"{GAP}|{ZERO}", "rating")
-    values, (low, high) = parse_numbers(matrix.cells), scale or (0, 5)
+    values = parse_numbers(matrix.cells)
+    (low, high) = scale or (0, 5)
     has_gaps = len(values) < len(matrix.row_ids) * len(matrix.column_ids)
     return has_gaps and bool(((low <= values) & (values <= high)).all())

@@ -63,7 +63,8 @@ def log_entries(table: CellTable, given: Mapping[str, str], scale: Scale, missin
     time = None
     if "time" in cells and not cells["time"].matches("").all():
         time = parse_times(cells["time"], f'set time = "" in `{KEY}` to go by row order')
-    left_out, account = len(table.lines) - len(user), table.account(at, *assumed)
+    left_out = len(table.lines) - len(user)
+    account = table.account(at, *assumed)
     entries = Entries(user_ids, item_ids, user, item, cells.get(role), time, left_out, account)
     if role == "count":
         return entries
@@ -92,11 +93,14 @@ def matrix_entries(table: CellTable, scale: Scale, missing: Missing) -> Entries:
     matrix = read_matrix(table, labelled, f"{GAP}|{ZERO}" if zero_is_gap else GAP, "rating")
     kept = ~matrix.cells.mean_any_of(missing or ())
     _ask_about_lines_off_scale(table, matrix, labelled, kept, scale)
-    users, items = (matrix.row_ids, matrix.row[kept]), (matrix.column_ids, matrix.column[kept])
+    users = (matrix.row_ids, matrix.row[kept])
+    items = (matrix.column_ids, matrix.column[kept])
     layout = "each row is a user and each column an item"
     if plain(table.names[0]) in " ".join(ITEM_NAMES).split():
         users, items, layout = items, users, "each row is an item and each column a user"
-    (user_ids, user), (item_ids, item), values = users, items, matrix.cells.where(kept)
+    (user_ids, user) = users
+    (item_ids, item) = items
+    values = matrix.cells.where(kept)
     account = table.account({}, layout + ", and that 0 is no rating" * zero_is_gap)
     if len(user):
         at = values.places.argmin()

@@ -39,7 +39,8 @@ def fetch_dataset(name: str) -> tuple[Path, Path]:
 
     if name not in NAMED:
         raise InputError(f"no data set is called {name!r}; there are {', '.join(NAMED)}")
-    dataset, cache = NAMED[name], Path(pooch.os_cache("recloop"))
+    dataset = NAMED[name]
+    cache = Path(pooch.os_cache("recloop"))
     unzip = pooch.Unzip([dataset.ratings, dataset.items], extract_dir=".")
     try:
         cache.mkdir(parents=True, exist_ok=True)

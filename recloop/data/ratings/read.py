@@ -71,18 +71,21 @@ def _one_for_each_pair(
     path: Path, entries: Entries, scale: Scale, how: Repeats | None, asks_about_zeros: bool
 ) -> Ratings:
     """Unless `how` says otherwise, a repeated pair keeps its latest rating, is one click, or sums its counts."""
-    cells, account = entries.values, entries.account
+    cells = entries.values
+    account = entries.account
     pair = entries.user.astype(np.int64) * len(entries.item_ids) + entries.item
     values = np.ones(len(pair)) if cells is None else parse_values(cells)
     are_clicks = cells is None or (scale is None and bool((values == 1).all()))
 
     if are_clicks and how != "sum":
-        noun, repeats = "click", "dropped"
+        noun = "click"
+        repeats = "dropped"
         keep, _ = combine_repeats(pair, values, how or "last", entries.time)
         rating = np.full(len(keep), CLICK, np.float32)
         account += f"; each pair is a click, which stands for a rating of {CLICK}"
     elif cells is None or are_clicks or cells.name == "count" or (entries.may_be_counts and look_like_counts(values)):
-        noun, repeats = "count", describe_repeats(how or "sum", entries.time)
+        noun = "count"
+        repeats = describe_repeats(how or "sum", entries.time)
         keep, counts = combine_repeats(pair, values, how or "sum", entries.time)
         rating = spread_by_rank(counts)
         if cells and cells.name == "rating" and not are_clicks:
@@ -93,7 +96,8 @@ def _one_for_each_pair(
             raise InputError(f'{path}: ratings cannot be added up; set `catalogue.repeats = "mean"`')
         if asks_about_zeros:
             check_zeros(str(path), values, scale)
-        noun, repeats = "rating", describe_repeats(how or "last", entries.time)
+        noun = "rating"
+        repeats = describe_repeats(how or "last", entries.time)
         keep, rating = combine_repeats(
             pair, on_scale(cells, values, scale, entries.advice), how or "last", entries.time
         )
@@ -108,5 +112,7 @@ def _one_for_each_pair(
     )
     if entries.left_out:
         note += f"; {counted(entries.left_out, 'row')} with no {noun} left out"
-    user, item, time = entries.user[keep], entries.item[keep], None if entries.time is None else entries.time[keep]
+    user = entries.user[keep]
+    item = entries.item[keep]
+    time = None if entries.time is None else entries.time[keep]
     return Ratings(entries.user_ids, entries.item_ids, user, item, rating, time, noun != "rating", note, account)

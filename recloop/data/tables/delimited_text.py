@@ -28,7 +28,8 @@ def read_lines(
     except csv.Error as error:
         raise InputError(f"{source}: cannot be read as a table: {error}") from None
     skipped = list(layout.skipped)
-    blocks, numbers = [], [np.empty(0, np.int64)]
+    blocks = []
+    numbers = [np.empty(0, np.int64)]
     for rows, lines in _split_blocks(source, chain(top[layout.start :], text), layout, skipped):
         columns, lines = _columns(source, rows, lines, layout, skipped)
         blocks.append(columns)
@@ -41,7 +42,8 @@ def _split_blocks(
     source: str, text: Iterator[str], layout: Layout, skipped: list[int]
 ) -> Iterator[tuple[pa.Array, NDArray]]:
     """Blocks of rows as lists of cells, with the line on which each row starts. Adds to `skipped`."""
-    done, separator = layout.start, layout.separator
+    done = layout.start
+    separator = layout.separator
     while block := list(islice(text, _BLOCK_LINES)):
         lines = pa.array(block, pa.string())
         comments = np.flatnonzero(pc.match_substring_regex(lines, comment_pattern(layout.reading))).tolist()
@@ -80,7 +82,8 @@ def _split_quoted(
     """Quoted cells may span lines, even beyond the block, and only `csv` says which line a row is on."""
     lines = (" ".join(line.split()) if separator == " " else line.rstrip(" \n") for line in chain(block, rest))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, ends = [], [0]
+    rows = []
+    ends = [0]
     try:
         while ends[-1] < len(block):
             rows.append(tuple(next(reader)))
@@ -98,10 +101,13 @@ def _columns(
     """Trim the cells and turn rows into columns, less the blank rows and any repeats of the header."""
     cells = pc.utf8_trim_whitespace(rows.values)
     offsets = rows.offsets.to_numpy()
-    starts, ends = offsets[:-1], offsets[1:]
+    starts = offsets[:-1]
+    ends = offsets[1:]
     filled = np.concatenate([[0], np.cumsum(pc.binary_length(cells).to_numpy() > 0)])
     used = filled[ends] > filled[starts]
-    starts, ends, lines = starts[used], ends[used], lines[used]
+    starts = starts[used]
+    ends = ends[used]
+    lines = lines[used]
     misfit = (ends - starts < layout.width) | (filled[ends] > filled[np.minimum(starts + layout.width, ends)])
     if misfit.any():
         at = misfit.argmax()

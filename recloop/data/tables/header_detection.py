@@ -83,7 +83,8 @@ def find_layout(source: str, top: list[str], known: Collection[str], reading: Re
         for at in reversed(range(first if reading.header is not False else 0)):
             cells = split(top[at].lstrip("#% \t"), separator)  # NumPy and SNAP write the header as a comment
             if len(cells) == layout.width and _hits(cells, known) >= 2:
-                layout, header_at = replace(layout, header=cells), at
+                layout = replace(layout, header=cells)
+                header_at = at
                 break
     if layout.width < 2:
         raise InputError(

@@ -65,7 +65,8 @@ def read_matrix(table: CellTable, labelled: bool, gap: str, name: str) -> Matrix
     row_ids, row_of = _ids(row_labels, len(table.lines))
     column_ids, column_of = _ids(labels, len(positions))
 
-    rows, texts = [], []
+    rows = []
+    texts = []
     for position in positions:
         cells = table.cells(position, name)
         rows.append(np.flatnonzero(~cells.matches(gap)))
@@ -91,7 +92,9 @@ def ask_about_margins(table: CellTable, rows: list[str], columns: list[str], rea
     selection = table.reading.selection
     if selection is None:
         return
-    found, skip, keep = [], [], []
+    found = []
+    skip = []
+    keep = []
     if columns and selection.skip_columns is None:
         found.append(f"the column{'s' * (len(columns) > 1)} {some(columns)}")
         skip.append(selection.skipping_columns(columns))

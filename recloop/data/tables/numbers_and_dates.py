@@ -22,7 +22,8 @@ def parse_numbers(cells: Cells, not_number: str = "is not a number") -> NDArray[
         numbers = np.asarray(cells.text.cast(pa.float64()))
     except pa.ArrowInvalid:
         cells.refuse(~cells.matches(NUMBER), not_number, skippable=True)
-        comma, grouped = cells.matches(".*,.*"), cells.matches(_GROUPED)
+        comma = cells.matches(".*,.*")
+        grouped = cells.matches(_GROUPED)
         # 1,234 is a fraction only beside the likes of 0,5, and then 1.234 is in doubt.
         doubtful = grouped & ~comma if (comma & ~grouped).any() else grouped & comma
         cells.refuse(doubtful, "may be a fraction or thousands; write decimal points and no other marks")
@@ -36,7 +37,8 @@ def parse_amounts(cells: Cells) -> NDArray[np.float64]:
     """Weights or counts. Among whole numbers, 1.200 may be how some countries write 1200."""
     numbers = parse_numbers(cells)
     if cells.unit == "line":
-        whole, grouped = cells.matches(r"\d{1,3}"), cells.matches(r"[1-9]\d{0,2}\.\d{3}")
+        whole = cells.matches(r"\d{1,3}")
+        grouped = cells.matches(r"[1-9]\d{0,2}\.\d{3}")
         if whole.any() and (whole | grouped).all():
             cells.refuse(grouped, "may be a fraction or thousands; add a 0 to a fraction, or drop the point")
     return numbers

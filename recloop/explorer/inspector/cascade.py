@@ -30,7 +30,9 @@ class Trail(Subject):
         self._retired = False
 
     def write(self, world: World, averages: Averages) -> None:
-        step, items, seen = world.clock.lived, world.items, self._seen
+        step = world.clock.lived
+        items = world.items
+        seen = self._seen
         if (row := int(items.rows_of(self.serial))) < 0:
             self._retired |= seen is not None and seen.step == step - 1
         elif seen is None or seen.step < step:

@@ -42,7 +42,9 @@ class Replay:
 
     def __init__(self, start: Scenario, prepared: Prepared, subject: Subject, kept: Mapping[int, Frame]) -> None:
         self._model = WatchedModel(start.model_copy(update=_UNRECORDED), prepared=prepared)
-        self._averages, self._subject, self._kept = Averages(self._model.config), subject, kept
+        self._averages = Averages(self._model.config)
+        self._subject = subject
+        self._kept = kept
         self._model.watch = self._watch
         self._watch(self._model.world)
 
@@ -60,7 +62,8 @@ class Replay:
 
     def _watch(self, world: World) -> None:
         self._averages.notice(self._model.config, world)
-        subject, frame = self._subject, self._kept.get(world.clock.lived)
+        subject = self._subject
+        frame = self._kept.get(world.clock.lived)
         if frame:
             subject.repeats &= _agrees(world, frame.people)
         if subject.repeats and (frame or subject.needs_every_step):

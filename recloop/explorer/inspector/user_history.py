@@ -29,7 +29,8 @@ class Biography(Subject):
 
     def write(self, world: World, averages: Averages) -> None:
         """An entry for the present step, if the user is there."""
-        serials, step = np.array([self.serial], np.int32), world.clock.lived
+        serials = np.array([self.serial], np.int32)
+        step = world.clock.lived
         rows = world.users.rows_of(serials)
         if step not in self.entries and rows[0] >= 0:
             self.entries[step] = Entry(People.of(world, serials, rows, averages), notes_on(world, int(rows[0])))

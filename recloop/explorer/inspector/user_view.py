@@ -30,7 +30,8 @@ class Story:
             if frame.step < self.first or (self.last is not None and frame.step > self.last):
                 continue
             if frame.people.serials is not searched:
-                searched, place = frame.people.serials, frame.people.place_of(serial)
+                searched = frame.people.serials
+                place = frame.people.place_of(serial)
             if place is not None:
                 self.states[frame.step] = frame.people, place
             elif frame.step in self.entries:
@@ -50,7 +51,8 @@ def person_of(arm: Arm, frames: list[Frame], frame: Frame, serial: int) -> Table
     """As much as is known. While `recalling`, a replay will find the rest."""
     if serial >= arm.census.ever:
         return None
-    step, story = frame.step, Story(arm, frames, frame.step, serial)
+    step = frame.step
+    story = Story(arm, frames, frame.step, serial)
     replay = story.biography and story.biography.replay
     return {
         "id": user_id(arm.model.world, serial),
@@ -91,7 +93,8 @@ def _point(people: People, place: int) -> tuple[float, ...]:
     """The opinion, the prejudice, the mean stance shown, and the share of the slate that was clicked."""
     stance = clicked = np.nan
     if (last := people.last_step) and (filled := np.count_nonzero(last.items[place] != EMPTY)):
-        stance, clicked = last.stance[place].sum() / filled, last.clicked[place].sum() / filled
+        stance = last.stance[place].sum() / filled
+        clicked = last.clicked[place].sum() / filled
     return people.opinion[place], people.prejudice[place], stance, clicked
 
 
@@ -112,7 +115,8 @@ def _slate(arm: Arm, last: LastStep, place: int) -> list[Table]:
 
 def _arithmetic(people: People, last: LastStep, place: int, frame: Frame) -> Table:
     """The terms of the opinion rule, and whatever else made the new opinion."""
-    before, pulls = float(last.before[place]), {name: float(pull[place]) for name, pull in last.pulls.items()}
+    before = float(last.before[place])
+    pulls = {name: float(pull[place]) for name, pull in last.pulls.items()}
     terms = {"opinion": (1.0, before)}
     if "media" in pulls:
         alpha, beta, gamma = (float(each(weight, place)) for weight in last.weights)

@@ -11,23 +11,28 @@ _RULES = (*CHANGEABLE, "catalogue")
 
 class Averages:
     def __init__(self, config: Scenario) -> None:
-        self.since, self._config = 0, config
-        self._serials, self._totals = np.empty(0, np.int64), np.empty(0)
+        self.since = 0
+        self._config = config
+        self._serials = np.empty(0, np.int64)
+        self._totals = np.empty(0)
         """Of the users who were there at the change, and the totals of their opinions until then."""
 
     def notice(self, config: Scenario, world: World) -> None:
         """Call late in each step, with the settings that it runs under."""
-        before, self._config = self._config, config
+        before = self._config
+        self._config = config
         if config is not before and any(getattr(config, name) != getattr(before, name) for name in _RULES):
             assert world.shown is not None
-            self.since, self._serials = world.step, world.users.serial
+            self.since = world.step
+            self._serials = world.users.serial
             self._totals = world.users.opinion_total - world.shown.opinion
 
     def of(self, world: World, rows: NDArray) -> NDArray[np.float64]:
         users = world.users
         if not self.since:
             return users.average_opinion(rows)
-        joined, total = users.joined[rows], users.opinion_total[rows]
+        joined = users.joined[rows]
+        total = users.opinion_total[rows]
         if len(self._serials):
             serials = users.serial[rows]
             places = np.minimum(np.searchsorted(self._serials, serials), len(self._serials) - 1)

@@ -58,8 +58,11 @@ class Frame:
 
     @classmethod
     def of(cls, model: LoopModel, sample: Sample, people: People, averaged_from: int, web: Web | None) -> "Frame":
-        world, history = model.world, model.world.history
-        users, items, dots = world.users, world.items, sample.is_dot
+        world = model.world
+        history = model.world.history
+        users = world.users
+        items = world.items
+        dots = sample.is_dot
         if (users.ever, len(users)) != sample.membership:
             dots = dots & (users.rows_of(sample.serials) >= 0)
         rated = items.rated and not items.has_authors
@@ -84,7 +87,8 @@ class Frame:
 
 
 def _creators(world: World) -> dict[str, Floats] | None:
-    creators, names = world.populations.get("creators"), ("starting_stance", "stance", "audience")
+    creators = world.populations.get("creators")
+    names = ("starting_stance", "stance", "audience")
     if creators is None or not set(names) <= creators.stores.keys():
         return None
     rows = luckiest(world, creators.serial, _MOST_CREATORS)

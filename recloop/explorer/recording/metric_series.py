@@ -18,7 +18,8 @@ class _Outline(NamedTuple):
 
 class Series:
     def __init__(self, names: list[str]) -> None:
-        self.names, self._steps = names, 0
+        self.names = names
+        self._steps = 0
         self._rows = np.empty((256, len(names)))
         none = np.empty((0, len(names)), np.intp)
         self._outline = _Outline(1, none, none)
@@ -27,7 +28,8 @@ class Series:
     def widened(self, names: list[str]) -> "Series":
         """A copy with the further metrics that a change of settings has brought. They have no past."""
         wider = Series(list(dict.fromkeys([*self.names, *names])))
-        wider._rows, wider._steps = np.full((len(self._rows), len(wider.names)), np.nan), self._steps
+        wider._rows = np.full((len(self._rows), len(wider.names)), np.nan)
+        wider._steps = self._steps
         wider._rows[:, : len(self.names)] = self._rows
         return wider
 
@@ -67,7 +69,8 @@ class Series:
         width, lowest, highest = self._outline
         settled = min(max(len(lowest) - 1, 0), latest // width)
         while latest >= width * MOST_SPANS:
-            width, settled = 2 * width, 0
+            width = 2 * width
+            settled = 0
         starts = range(settled * width, latest + 1, width)
         spans = [(start, self._rows[start : min(start + width, latest + 1)]) for start in starts]
         new_lowest = [start + np.fmin(rows, np.inf).argmin(axis=0) for start, rows in spans]

@@ -7,7 +7,9 @@ from recloop.explorer.recording.frame import Frame
 Moment = tuple[Frame, ...]
 """Each arm's frame at one step."""
 
-OPENING, BETWEEN, RECENT = 20, 140, 80
+OPENING = 20
+BETWEEN = 140
+RECENT = 80
 """How many of the first and of the latest steps are all kept, and the most that are kept from between them."""
 
 
@@ -21,8 +23,10 @@ class Timeline:
 
     def add(self, moment: Moment) -> None:
         moments = [*self.moments, moment]
-        opening, later = moments[:OPENING], moments[OPENING:]
-        between, recent = later[:-RECENT], later[-RECENT:]
+        opening = moments[:OPENING]
+        later = moments[OPENING:]
+        between = later[:-RECENT]
+        recent = later[-RECENT:]
         if len(between) > BETWEEN:
             self._spacing *= 2
         self.moments = opening + [kept for kept in between if kept[0].step % self._spacing == 0] + recent

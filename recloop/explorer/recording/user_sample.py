@@ -14,7 +14,8 @@ from recloop.core.world.world import World
 
 _MOST_USERS = 2_100
 _MOST_SLOTS = 12_000  # users × slate size, kept in every frame
-_WHOLE_NETWORK, _PIECE_OF_NETWORK = 1_500, 600
+_WHOLE_NETWORK = 1_500
+_PIECE_OF_NETWORK = 600
 _MOST_TIES = 6_000
 
 

@@ -33,7 +33,10 @@ class LastStep:
 
     @classmethod
     def of(cls, world: World, rows: NDArray) -> "LastStep | None":
-        users, turn, shown, feedback = world.users, world.turn, world.shown, world.feedback
+        users = world.users
+        turn = world.turn
+        shown = world.shown
+        feedback = world.feedback
         if shown is None or feedback is None or turn.chance is None:
             return None
         items = shown.items[rows]

@@ -27,7 +27,8 @@ class OwnerOnly:
     """Refuses a foreign Host (DNS rebinding), a foreign Origin (another site's script), and a wrong token."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
-        self.app, self.token = app, token
+        self.app = app
+        self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

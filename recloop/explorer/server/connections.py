@@ -16,7 +16,10 @@ from recloop.explorer.tab import Tab
 SECONDS_KEPT = 3600
 """How long the run of a closed tab waits for it, unless another tab needs the room."""
 
-_ELSEWHERE, _UNREADABLE, _FAILED, _TRY_LATER = 1000, 1008, 1011, 1013
+_ELSEWHERE = 1000
+_UNREADABLE = 1008
+_FAILED = 1011
+_TRY_LATER = 1013
 
 
 class Channels:

@@ -21,7 +21,9 @@ from recloop.scenario.schema import Scenario
 
 
 def setup_of(tab: Tab) -> Table:
-    library, work, earlier = tab.library, tab.at_work(), tab.set_aside
+    library = tab.library
+    work = tab.at_work()
+    earlier = tab.set_aside
     return {
         "scenarios": [
             {"name": name, "title": design.title, "closed": name in library.closed}
@@ -38,7 +40,8 @@ def setup_of(tab: Tab) -> Table:
 
 
 def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
-    work, model = tab.at_work(), arm.model
+    work = tab.at_work()
+    model = arm.model
     return {
         "chosen": arm.name,
         "periods": [period._asdict() for period in work.periods(arm)],
@@ -81,8 +84,10 @@ def view_of(run: LiveRun, focus: Focus) -> Table:
 
 
 def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) -> Table:
-    frame, has = frames[position], arm.has
-    people, web = frame.people, frame.web
+    frame = frames[position]
+    has = arm.has
+    people = frame.people
+    web = frame.web
     view: Table = {
         "readings": arm.series.readings(frame.step),
         "series": arm.series.lines(frames[-1].step),

@@ -35,7 +35,8 @@ class Labels:
         """Of an arm that was chosen by the name `chosen`, whatever has been done to it since."""
         written = self._written[chosen]
         steps = sorted({0, *(change["step"] for change in [*changes, *written.changes])})
-        as_run, as_written = _in_force(start, changes, steps), _in_force(written, written.changes, steps)
+        as_run = _in_force(start, changes, steps)
+        as_written = _in_force(written, written.changes, steps)
         # An arm with a schedule of its own is named for it, so no other arm can borrow its name.
         lenders = {name: settings for name, settings in self._written.items() if not settings.changes}
         periods = []
@@ -96,7 +97,8 @@ def marks(changes: list[Table]) -> list[Table]:
 
 def _in_force(start: Scenario, changes: list[Table], steps: list[int]) -> list[Scenario]:
     """The settings once the changes of each of these steps are made."""
-    settings, found = start, []
+    settings = start
+    found = []
     for step in steps:
         for change in changes:
             if change["step"] == step:

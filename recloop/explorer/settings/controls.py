@@ -55,30 +55,39 @@ class Control:
 
 def controls_of(owner: Settings, name: str, kinds: Kinds, prefix: str = "") -> Iterator[Control]:
     """The control of one field, then those of the fields inside it."""
-    value, info, key = getattr(owner, name), type(owner).model_fields[name], prefix + name
+    value = getattr(owner, name)
+    info = type(owner).model_fields[name]
+    key = prefix + name
     if isinstance(value, dict) and all(isinstance(member, Part) for member in value.values()):
         for own_name, part in value.items():
             yield Control(f"{key}.{own_name}", part.summary(), choice=label_of(part.kind))
             yield from _controls_inside(part, kinds, f"{key}.{own_name}")
         return
-    control, types = Control(key, info.description or ""), _alternatives(info.annotation)
+    control = Control(key, info.description or "")
+    types = _alternatives(info.annotation)
     if Values in types:
         _offer_values(control, value, info, kinds)
     elif isinstance(value, Part):
-        control.choice, control.choices = label_of(value.kind), kinds.instead_of(value, key)
+        control.choice = label_of(value.kind)
+        control.choices = kinds.instead_of(value, key)
         control.help = value.summary()
     elif bool in types:
-        control.entry, control.value = "switch", bool(value)
+        control.entry = "switch"
+        control.value = bool(value)
     elif types - {NoneType} <= {int, float}:
-        control.entry, control.value = "number" if float in types else "whole", value
-        control.low, control.high = _bound(info, "ge", "gt"), _bound(info, "le", "lt")
-        control.cap, control.optional = cap(name, float not in types), info.default is None
+        control.entry = "number" if float in types else "whole"
+        control.value = value
+        control.low = _bound(info, "ge", "gt")
+        control.high = _bound(info, "le", "lt")
+        control.cap = cap(name, float not in types)
+        control.optional = info.default is None
     elif all(get_origin(each) is Literal for each in types - {NoneType}):
         words = [word for each in types - {NoneType} for word in get_args(each)] + [None] * (NoneType in types)
         control.choices = {"unset" if word is None else str(word): word for word in words}
         control.choice = "unset" if value is None else str(value)
     elif value and not isinstance(value, Settings):
-        control.entry, control.value = "fixed", str(value)[-200:]
+        control.entry = "fixed"
+        control.value = str(value)[-200:]
     if control.entry or control.choice:
         yield control
     if isinstance(value, Settings):
@@ -102,13 +111,16 @@ def _offer_values(control: Control, value: Any, info: FieldInfo, kinds: Kinds) -
     """A setting that is one number for everyone, a distribution, or perhaps "rest"."""
     control.choices = {ONE_NUMBER: info.default if isinstance(info.default, float) else 0.0}
     for allowed in (rule for rule in info.metadata if isinstance(rule, Within)):
-        control.low, control.high = allowed.lowest, allowed.highest
+        control.low = allowed.lowest
+        control.high = allowed.highest
         control.choices |= {word: word for word in allowed.words}
     if info.default is None:
         control.choices["unset"] = None
     control.choices |= kinds.of_family(Values, control.key)
     if isinstance(value, int | float):
-        control.choice, control.entry, control.value = ONE_NUMBER, "number", value
+        control.choice = ONE_NUMBER
+        control.entry = "number"
+        control.value = value
     else:
         control.choice = label_of(value.kind) if isinstance(value, Part) else value or "unset"
 

@@ -24,7 +24,9 @@ def is_shared(key: str, config: Scenario) -> bool:
 
 def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenario]) -> list[Control]:
     """The running arm's own settings, then the world's as they will be at the next reset."""
-    now, inputs, items = model.config, model.prepared.inputs, model.world.items
+    now = model.config
+    inputs = model.prepared.inputs
+    items = model.world.items
     met = {"needs_ratings": items.rated, "needs_posts": items.has_authors, "needs_genres": items.genres is not None}
     groups = [
         ("processes", now, ("processes",)),
@@ -33,7 +35,8 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
         ("turnover", now, _OF_TURNOVER),
         ("world", at_reset, _OF_THE_WORLD),
     ]
-    kinds, controls = Kinds(written, [need for need, is_met in met.items() if not is_met]), []
+    kinds = Kinds(written, [need for need, is_met in met.items() if not is_met])
+    controls = []
     for group, settings, sections in groups:
         hidden = _without_meaning(settings, inputs)
         for section in sections:

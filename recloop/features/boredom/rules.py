@@ -23,17 +23,20 @@ def _dull(
 ) -> None:
     """An item with several topics goes by the mean of the user's recent clicks on them."""
     for user in span(start, stop):
-        total_lost, shown = 0.0, 0
+        total_lost = 0.0
+        shown = 0
         for slot in range(items.shape[1]):
             item = items[user, slot]
             if item != EMPTY:
-                clicks, count = 0.0, 0
+                clicks = 0.0
+                count = 0
                 for topic in range(topics.shape[1]):
                     clicks += recent[user, topic] * topics[item, topic]
                     count += topics[item, topic]
                 appeal = kept ** (clicks / count) if count else 1.0
                 chance[user, slot] *= appeal
-                total_lost, shown = total_lost + 1 - appeal, shown + 1
+                total_lost = total_lost + 1 - appeal
+                shown = shown + 1
         lost[user] = total_lost / shown if shown else 0.0
 
 
@@ -92,7 +95,8 @@ class Boredom(Process, family=True):
 
     def _checked_topics(self, world: World) -> NDArray[np.bool_]:
         """Kernels check no bounds."""
-        topics, shape = np.array(self.topics(world), bool, order="C"), (len(world.items), self._recent.shape[1])
+        topics = np.array(self.topics(world), bool, order="C")
+        shape = (len(world.items), self._recent.shape[1])
         if topics.shape != shape:
             raise SettingError("boredom", f"{type(self).__name__}.topics must return shape {shape}, not {topics.shape}")
         return topics

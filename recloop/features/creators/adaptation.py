@@ -76,7 +76,8 @@ class Imitates(Adapting, kind="imitates"):
     def examples(self, world: World, recent: NDArray[np.intp], success: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The mean of all hits would be a blend of both sides, which may be like nothing that anyone clicked."""
         best = np.argsort(-success, kind="stable")[: self.hits]
-        hits, stance = recent[best[success[best] > 0]], world.populations["creators"].stance
+        hits = recent[best[success[best] > 0]]
+        stance = world.populations["creators"].stance
         if not len(hits):
             return hits, hits, np.ones(0)
         nearest = np.abs(stance[:, None] - world.items.stance[hits]).argmin(axis=1)

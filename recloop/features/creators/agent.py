@@ -43,7 +43,8 @@ class NewCreators:
     """How many have come on account of `creators.count`."""
 
     def __call__(self, new: Newcomers, given: Mapping[str, NDArray]) -> dict[str, Any]:
-        item, stance = self.new_items(new, {}), given.get("stance", self.stance)
+        item = self.new_items(new, {})
+        stance = given.get("stance", self.stance)
         if isinstance(stance, Values):
             draw = stance.draw_later if new.serial[0] else stance.draw
             stance = draw(new.count, new.generator("stance"), -1, 1)

@@ -89,7 +89,8 @@ class Creators(Process, family=True):
         return {"arrive": self._enter, "publish": self._publish, "learn": self._learn, "leave": self._quit}
 
     def start(self, world: World) -> None:
-        items, creators = world.items, world.populations["creators"]
+        items = world.items
+        creators = world.populations["creators"]
         places = items.traits[:, items.matters_of_taste]
         self._centre = places.sum(axis=0) / max(len(places), 1)
         if creators.origin is None:
@@ -105,7 +106,8 @@ class Creators(Process, family=True):
     def _follow_count(self, world: World) -> None:
         """A higher `count` adds the difference, and a lower one retires as many of the newest."""
         creators: Any = world.populations["creators"]
-        creators.origin.stance, more = self.stance, self.count - creators.origin.counted
+        creators.origin.stance = self.stance
+        more = self.count - creators.origin.counted
         world.add("creators", max(more, 0), paired_as="first creators")
         world.retire("creators", np.arange(len(creators))[::-1][: max(-more, 0)])
         creators.origin.counted = self.count
@@ -116,7 +118,9 @@ class Creators(Process, family=True):
             world.add("creators", int(world.generator("entry").poisson(self.entry)), paired_as="new creators")
 
     def _publish(self, world: World) -> None:
-        creators, items, luck = world.populations["creators"], world.items, world.luck("creators")
+        creators = world.populations["creators"]
+        items = world.items
+        luck = world.luck("creators")
         authors = np.flatnonzero(luck.uniform("publishing") < self.rate)
         stance = creators.stance[authors] + self.spread * luck.normal("stance of a new item")[authors]
         own = {"stance": stance.clip(-1, 1), "creator": creators.serial[authors]}
@@ -124,13 +128,15 @@ class Creators(Process, family=True):
             own["genres"] = creators.genres[authors]
         if len(rows := world.add("items", len(authors), paired_as="published", **own)):
             # The weights' squares sum to 1, so that the items of all creators are as varied as the starting ones.
-            drawn, place = items.traits[rows, items.matters_of_taste], creators.place[authors]
+            drawn = items.traits[rows, items.matters_of_taste]
+            place = creators.place[authors]
             offset = self.variety * (drawn - self._centre) + np.sqrt(1 - self.variety**2) * (place - self._centre)
             items.traits[rows, items.matters_of_taste] = self._centre + offset
             creators.published[authors] += 1
 
     def _learn(self, world: World) -> None:
-        creators, slates = world.populations["creators"], world.feedback
+        creators = world.populations["creators"]
+        slates = world.feedback
         assert slates is not None
         of_items = np.bincount(slates.items[slates.clicked], minlength=len(world.items))
         author = creators.rows_of(self.creator)
@@ -150,7 +156,8 @@ class Creators(Process, family=True):
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
         """As if nobody quit. Each item leaves a row in the table of items."""
-        first, later = self.count, self.entry * outline.steps
+        first = self.count
+        later = self.entry * outline.steps
         each = 300 + 100 * self.rate * outline.steps
         return {"count": first * each, "entry": later * each / 2}
 

@@ -38,11 +38,13 @@ class Drift(Process, family=True):
         raise NotImplementedError(f"{type(self).__name__} must define pull(self, taste, item, slate, slot)")
 
     def run(self, world: World) -> None:
-        slate, personal = world.feedback, world.items.matters_of_taste
+        slate = world.feedback
+        personal = world.items.matters_of_taste
         assert slate is not None
         if not (self.rate and len(world.items)):
             return
-        tastes, items = world.users.taste.copy(), directions(world.items.traits[:, personal])
+        tastes = world.users.taste.copy()
+        items = directions(world.items.traits[:, personal])
         taste = directions(tastes[:, personal])
         for slot, filled in enumerate(slate.filled.T):
             pull = self.pull(taste, items[slate.items[:, slot]], slate, slot)

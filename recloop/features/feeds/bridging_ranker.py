@@ -72,11 +72,14 @@ class Bridging(Scorer, kind="bridging"):
         users, slots = np.nonzero(feedback.filled)
         if not len(users):
             return
-        posts, clicked = feedback.items[users, slots], feedback.clicked[users, slots]
-        authors, self._usual_rate = view.author_rows, float(clicked.mean())
+        posts = feedback.items[users, slots]
+        clicked = feedback.clicked[users, slots]
+        authors = view.author_rows
+        self._usual_rate = float(clicked.mean())
         assert authors is not None
         self._add_to_records(posts, authors, self._camp[users], clicked)
-        known, surprise = authors[posts] != GONE, clicked - self._usual_rate
+        known = authors[posts] != GONE
+        surprise = clicked - self._usual_rate
         surprises = from_pairs(users[known], authors[posts[known]], surprise[known], self._surprises.shape)
         self._surprises = self._surprises * np.float32(1 - self.forgetting) + surprises
         self._surprises.data[np.abs(self._surprises.data) < _FORGOTTEN] = 0

@@ -45,12 +45,14 @@ class Delivery(FeedProcess, kind="delivery"):
 
     def _give_slots_to_anyone(self, world: World) -> None:
         """The ranker's choices move down past such a slot, so it is the last of them that drop out."""
-        view, ranked = world.platform.view(), world.turn.slates
+        view = world.platform.view()
+        ranked = world.turn.slates
         assert ranked is not None
         outside = view.uniform("outside") < self.outside
         slate = np.empty_like(ranked)
         _make_room(ranked, outside, slate)
-        author_rows, ineligible = world.items.author_rows(), world.history.ineligible
+        author_rows = world.items.author_rows()
+        ineligible = world.history.ineligible
         posts = np.flatnonzero(author_rows != GONE)
         anyones = AllBut(ineligible + from_pairs(author_rows[posts], posts, 1, ineligible.shape))
         fill_at_random(replace(view, set_candidates=anyones), slate, "outside post", outside)

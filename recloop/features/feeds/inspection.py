@@ -39,12 +39,15 @@ class Spread(NamedTuple):
 
 def feed_of(world: World, user: int) -> list[Entry]:
     """What the user in this row was shown, in order, and then the candidates that were left out, newest first."""
-    feeds, feedback, items = world.turn.candidates, world.feedback, world.items
+    feeds = world.turn.candidates
+    feedback = world.feedback
+    items = world.items
     if feeds is None or feedback is None:
         return []
     slot_of = {int(post): slot for slot, post in enumerate(feedback.items[user]) if post != EMPTY}
     posts = np.array([*slot_of, *(post for post in feeds.of(user)[::-1].tolist() if post not in slot_of)], np.int64)
-    senders, authors = feeds.senders_of(user, posts), items.author[posts]
+    senders = feeds.senders_of(user, posts)
+    authors = items.author[posts]
     sender_serials = np.where(senders == GONE, GONE, world.users.serial[senders])
     slots = [slot_of.get(post) for post in posts.tolist()]
     step_shown = world.step - (world.phase is None)

@@ -23,7 +23,9 @@ Entries = tuple[NDArray, ...]
 def _sendings_in(world: World) -> NDArray:
     """Those of live posts by people who are here, or by nobody: by post, and then in order of time."""
     authors = world.items.author_rows()
-    post, sender, since = np.arange(len(authors)), authors, world.items.joined
+    post = np.arange(len(authors))
+    sender = authors
+    since = world.items.joined
     is_sent = (sender != GONE) | (world.items.author == GONE)
     if shares := world.populations.get("shares"):
         post = np.concatenate([post, world.items.rows_of(shares.post)])
@@ -41,7 +43,8 @@ def _sendings_in(world: World) -> NDArray:
 
 @kernel
 def _count_arrivals(heard: Pattern, sent_by: NDArray, sent_to_all: int, starts: NDArray) -> None:
-    (first_arcs, speakers), total = heard, 0
+    (first_arcs, speakers) = heard
+    total = 0
     for user in range(len(starts) - 1):
         total += sent_to_all
         for arc in span(first_arcs[user], first_arcs[user + 1]):
@@ -69,7 +72,8 @@ def _deliver(sendings: NDArray, audiences: Pattern, next_place: NDArray, arrival
 @kernel
 def _open(sendings: NDArray, arrivals: NDArray, starts: NDArray, barred: Pattern, posts: int, entries: Entries) -> None:
     """Write out each arrival. One is struck out if its post has come before, is the user's own, or is barred."""
-    (barred_starts, barred_posts), (items, senders, since) = barred, entries
+    (barred_starts, barred_posts) = barred
+    (items, senders, since) = entries
     barred_for = np.full(posts, GONE, np.int32)
     for user in range(len(starts) - 1):
         for pair in span(barred_starts[user], barred_starts[user + 1]):
@@ -86,7 +90,9 @@ def _open(sendings: NDArray, arrivals: NDArray, starts: NDArray, barred: Pattern
 @kernel
 def _close_ranks(starts: NDArray, entries: Entries) -> None:
     """Drop the entries that are struck out, in place. In one pass with `_open`, each would wait for the last."""
-    (items, senders, since), first, count = entries, 0, np.uint64(0)
+    (items, senders, since) = entries
+    first = 0
+    count = np.uint64(0)
     for user in range(len(starts) - 1):
         for place in span(first, starts[user + 1]):
             item = items[place]
@@ -103,7 +109,8 @@ def feeds_in(world: World) -> Lists:
     assert world.ties is not None
     matrices = world.ties.matrix, world.ties.listeners, world.history.ineligible
     heard, audiences, barred = ((matrix.indptr, matrix.indices) for matrix in matrices)
-    sendings, starts = _sendings_in(world), np.zeros(len(world.users) + 1, np.int64)
+    sendings = _sendings_in(world)
+    starts = np.zeros(len(world.users) + 1, np.int64)
     by_nobody_and_users = np.bincount(sendings["sender"] + 1, minlength=len(world.users) + 1).astype(np.int32)
     _count_arrivals(heard, by_nobody_and_users[1:], by_nobody_and_users[0], starts)
     # Posts are delivered in order, so each user's list comes out sorted.

@@ -35,7 +35,9 @@ class Sharing(FeedProcess, kind="sharing"):
         world.retire("shares", world.items.rows_of(self.post) == GONE)
 
     def _share_clicks(self, world: World) -> None:
-        feedback, feeds, serial = world.feedback, world.turn.candidates, world.users.serial
+        feedback = world.feedback
+        feeds = world.turn.candidates
+        serial = world.users.serial
         assert feedback is not None and feeds is not None
         would_share = world.uniform("sharing", feedback.items.shape[1]) < self.chance
         sharers, slots = np.nonzero(feedback.clicked & would_share)

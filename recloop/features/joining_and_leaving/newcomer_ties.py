@@ -38,7 +38,8 @@ class Introductions:
         listener, heard, weight = self._like(self._starting_ties.matrix[models], joiners, rng)
         if self._starting_listeners is not None:
             joiner, follower, its_weight = self._like(self._starting_listeners[models], joiners, rng)
-            listener, heard = np.concatenate([listener, follower]), np.concatenate([heard, joiner])
+            listener = np.concatenate([listener, follower])
+            heard = np.concatenate([heard, joiner])
             weight = np.concatenate([weight, its_weight])
         else:
             listener, heard = np.minimum(listener, heard), np.maximum(listener, heard)

@@ -41,7 +41,8 @@ class FriendsOfFriends(RandomLinks, kind="friends_of_friends"):
     """The end of a random walk of two ties, which favours people with many friends in common."""
 
     def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
-        rng, degree = view.generator("link candidates"), ties.degree
+        rng = view.generator("link candidates")
+        degree = ties.degree
         people = np.repeat(seekers[:, None], self.candidates, axis=1)
         for _ in range(2):
             going_on = degree[people] > 0
@@ -60,7 +61,8 @@ class SimilarClicks(RandomLinks, CountsSides, kind="similar_clicks"):
     def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
         people = super().suggest(view, ties, seekers)
         clicks = view.history.ratings.sign() if view.rated else csr_array(np.column_stack(self.side_counts().clicks))
-        own, length = clicks[seekers], np.sqrt(clicks.power(2).sum(axis=1))
+        own = clicks[seekers]
+        length = np.sqrt(clicks.power(2).sum(axis=1))
         overlap = np.column_stack([own.multiply(clicks[column]).sum(axis=1) for column in people.T])
         likeness = overlap / np.maximum(length[people], 1)
         return np.take_along_axis(people, np.argsort(-likeness, axis=1, kind="stable"), axis=1)

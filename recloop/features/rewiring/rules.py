@@ -69,7 +69,9 @@ class Rewiring(Settings):
 def _friends_who_disagree(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
     """Each looks at one friend, at random. Returns those who find the friend too far away, and those friends."""
     assert world.ties is not None
-    matrix, degree, opinion = world.ties.matrix, world.ties.degree, world.users.opinion
+    matrix = world.ties.matrix
+    degree = world.ties.degree
+    opinion = world.users.opinion
     users = users[degree[users] > 0]
     friends = matrix.indices[matrix.indptr[users] + (luck[users].astype(np.float64) * degree[users]).astype(np.int64)]
     disagree = np.abs(opinion[users] - opinion[friends]) > tolerance
@@ -78,7 +80,8 @@ def _friends_who_disagree(world: World, users: NDArray, luck: NDArray, tolerance
 
 def _senders_of_far_posts(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
     """Each picks one of the posts just shown that lie too far away. Returns those who had any, and who sent it."""
-    shown, feeds = world.shown, world.turn.candidates
+    shown = world.shown
+    feeds = world.turn.candidates
     assert shown is not None and feeds is not None
     senders = feeds.senders_of(users[:, None], shown.items[users])
     far = (senders != GONE) & (np.abs(shown.stance[users] - world.users.opinion[users, None]) > tolerance)

@@ -35,7 +35,9 @@ class Belongings:
             for name, value in self._attributes_of(holder).items():
                 if name not in before or not _same(value, before[name]):
                     self.assigned(holder, name)
-        assigned, self._assigned, memo = self._assigned, {}, cache(lambda: counterparts() | cells)
+        assigned = self._assigned
+        self._assigned = {}
+        memo = cache(lambda: counterparts() | cells)
         for holder, name in assigned:
             if name in vars(holder) and (twin := twin_of(holder)) is not None:
                 value = vars(holder)[name]

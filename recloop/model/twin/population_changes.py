@@ -39,12 +39,14 @@ class Seen:
 
     def edited_rows(self, members: Population, column: str) -> NDArray:
         """The present rows, newcomers apart, whose value in this column is not what it was."""
-        now, before = members.stores[column].values, self.columns[column]
+        now = members.stores[column].values
+        before = self.columns[column]
         if now is before:
             return np.arange(0)
         if not self.has_same_rows(members):
             stayed = members.rows_of(self.serials) >= 0
-            now, before = now[: stayed.sum()], before[stayed] if np.ndim(before) else before
+            now = now[: stayed.sum()]
+            before = before[stayed] if np.ndim(before) else before
         is_a_number = now == now
         differs = (now != before) & is_a_number
         return np.flatnonzero(differs.any(axis=tuple(range(1, differs.ndim))))

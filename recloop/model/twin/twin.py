@@ -16,7 +16,8 @@ class Twin:
     """Whatever is done to the model between two steps is an intervention, and is done to the twin too."""
 
     def __init__(self, model: Any) -> None:
-        self._original, self.model = model, model.fork()
+        self._original = model
+        self.model = model.fork()
         self._belongings = Belongings(model)
 
     @property
@@ -31,7 +32,8 @@ class Twin:
         """Remember the model as a step leaves it."""
         world = self._original.world
         self._seen = {name: Seen.of(members) for name, members in world.populations.items()}
-        self._seen_ties, self._seen_others = world.ties, set(self._original.roster.others)
+        self._seen_ties = world.ties
+        self._seen_others = set(self._original.roster.others)
         self._seen_luck = self._luck()
         self._belongings.note()
 
@@ -53,7 +55,8 @@ class Twin:
                     self._repeat_arrivals(members, seen)
                     self._repeat_departures(members, seen)
         self.world.settle()
-        others, twins = self._original.roster.others, self.model.roster.others
+        others = self._original.roster.others
+        twins = self.model.roster.others
         for unique_id in self._seen_others - others.keys():
             if unique_id in twins:
                 twins[unique_id].remove()
@@ -95,14 +98,19 @@ class Twin:
 
     def _repeat_arrivals(self, members: Population, seen: Seen) -> None:
         """Those who came and went again are added and retired too, so that later serial numbers still match."""
-        name, twins, count = members.name, self.world.populations[members.name], members.ever - seen.ever
-        agents, roster = self._original.roster.made.get(name), self.model.roster
-        serials, twin_serials = seen.ever + np.arange(count), twins.ever + np.arange(count)
+        name = members.name
+        twins = self.world.populations[members.name]
+        count = members.ever - seen.ever
+        agents = self._original.roster.made.get(name)
+        roster = self.model.roster
+        serials = seen.ever + np.arange(count)
+        twin_serials = twins.ever + np.arange(count)
         if agents is None:
             self.world.add(name, count)
         else:
             roster.add_rows(name, count, {})
-        rows, twin_rows = members.rows_of(serials), twins.rows_of(twin_serials)
+        rows = members.rows_of(serials)
+        twin_rows = twins.rows_of(twin_serials)
         stayed = rows >= 0
         self.world.retire(name, twin_rows[~stayed])
         if not stayed.any():
@@ -134,7 +142,8 @@ class Twin:
 
     def _counterparts(self) -> dict[int, Any]:
         """For `copy.deepcopy`: a copied agent refers to the twin's model and agents in place of the original's."""
-        original, twin = self._original, self.model
+        original = self._original
+        twin = self.model
         pairs = [(original, twin), (original.world, twin.world), (original.platform, twin.platform)]
         pairs += [(original.random, twin.random), (original.rng, twin.rng)]
         for population, agents in original.roster.made.items():

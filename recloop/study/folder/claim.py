@@ -58,7 +58,8 @@ def _refuse_if_foreign(folder: Path) -> None:
 @contextmanager
 def _locked(folder: Path) -> Iterator[Ledger]:
     """The folder is tidied before and after. A command that changes nothing leaves no trace."""
-    ledger, is_new = Ledger(folder), not folder.exists()
+    ledger = Ledger(folder)
+    is_new = not folder.exists()
     ledger.private.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(ledger.private / "lock")
     try:
@@ -117,7 +118,8 @@ def _tidy(ledger: Ledger) -> None:
     for path in ledger.private.glob(f"{SCRATCH}*"):
         path.unlink()
     ledger.forget()
-    previous, all_aside = ledger.private / _PREVIOUS, ledger.private / _ALL_ASIDE
+    previous = ledger.private / _PREVIOUS
+    all_aside = ledger.private / _ALL_ASIDE
     if all_aside.exists():
         if not _has_results(ledger):
             ledger.delete(_results(ledger))

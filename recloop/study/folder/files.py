@@ -12,7 +12,8 @@ from recloop.core.parts.settings import Table
 from recloop.study.folder.ledger import Ledger
 
 FORMAT_VERSION = 2
-MANIFEST, SCRATCH = "manifest.json", ".partial"
+MANIFEST = "manifest.json"
+SCRATCH = ".partial"
 FIGURE_MARK = "Drawn by recloop"
 """In the metadata of our figures, and the first line of our LaTeX tables."""
 

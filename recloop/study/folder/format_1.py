@@ -25,7 +25,8 @@ def recognised_files(folder: Path) -> list[Path]:
     if not (folder / MANIFEST).is_file():
         return []
     manifest = read_manifest(folder)
-    command, runs = manifest["command"], list(_files_of_runs(folder))
+    command = manifest["command"]
+    runs = list(_files_of_runs(folder))
     has_report = _holds(folder / "report.html", _REPORT_MARK)
     names = ["report.html"] if has_report else []
     if command == "run" and ("arms" in manifest or (folder / "metrics.parquet").exists()):

@@ -16,7 +16,8 @@ class Ledger:
     """A name is entered before its file is put in place, so a stop at any moment leaves no file unaccounted for."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.private = folder, folder / PRIVATE
+        self.folder = folder
+        self.private = folder / PRIVATE
         self.path = self.private / _LIST
 
     @classmethod

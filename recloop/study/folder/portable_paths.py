@@ -58,7 +58,8 @@ def relative_names(scenarios: list[Scenario], scenario_folder: Path, folder: Pat
     folder = folder.resolve()
     shared = next((above for above in (folder, *folder.parents) if scenario_folder.is_relative_to(above)), folder)
     projects = [top for top in (Path.cwd(), shared) if folder.is_relative_to(top) and top != top.parent]
-    paths, other_text = set[str](), set[str]()
+    paths = set[str]()
+    other_text = set[str]()
     for stage in (stage for scenario in scenarios for stage in scenario.over_time()):
         for own, key, slot in _fields(WHOLE, with_defaults_located(stage.as_table() | {"changes": []})):
             found = paths if key == "kind" or _holds_paths(slot) else other_text

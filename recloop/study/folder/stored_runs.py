@@ -21,13 +21,15 @@ _ROWS_PER_BATCH = 500_000
 
 class ResultFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self._runs = path, path / "runs"
+        self.path = path
+        self._runs = path / "runs"
         self.damaged: list[Run] = []
         """The runs that `missing` found with a table lost or changed."""
 
     def missing(self, runs: list[Run]) -> list[Run]:
         """The runs still to do, or to do again. Any stored run that is not exactly one of `runs` is an error."""
-        wanted, whole = {run.key: run for run in runs}, set()
+        wanted = {run.key: run for run in runs}
+        whole = set()
         for stored in sorted(self._runs.glob("*")):
             if record := _read_record(stored):
                 run = wanted.get(stored.name)

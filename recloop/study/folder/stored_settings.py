@@ -46,7 +46,8 @@ def labels_of(values: list[Any]) -> list[Any]:
 
 def shared_settings(tables: list[Table]) -> Table:
     """What all these tables agree on. Parts of different kinds agree on nothing."""
-    first, shared = tables[0], {}
+    first = tables[0]
+    shared = {}
     for key, value in first.items():
         values: list[Any] = [table.get(key) for table in tables]
         if all(other == value for other in values):
@@ -87,7 +88,8 @@ def for_toml(value: Any) -> Any:
 def to_graphml(given: nx.Graph) -> bytes:
     """The graph as recloop reads it. GraphML holds only scalars, so node attributes go as text."""
     graph = from_networkx(given)
-    plain, names = nx.DiGraph() if graph.directed else nx.Graph(), graph.node_ids.astype(str).astype(object)
+    plain = nx.DiGraph() if graph.directed else nx.Graph()
+    names = graph.node_ids.astype(str).astype(object)
     for row, name in enumerate(names):
         known = {key: str(values[row]) for key, values in graph.attributes.items() if values[row] is not None}
         plain.add_nodes_from([(name, known)])

@@ -38,8 +38,10 @@ def never_on(conditions: list[Table]) -> set[str]:
 def assumptions(conditions: list[Table], metrics: set[str], opinions: bool) -> list[str]:
     """From each condition's identity, the metrics that were measured, and whether there are opinions."""
     used = _used_in(conditions)
-    catalogues, recommenders = used["catalogue.kind"], used["recommender.kind"]
-    rated, ties = bool(catalogues - {"two_sides"}), bool(used["network.kind"] - {"none"})
+    catalogues = used["catalogue.kind"]
+    recommenders = used["recommender.kind"]
+    rated = bool(catalogues - {"two_sides"})
+    ties = bool(used["network.kind"] - {"none"})
     joined = rated and opinions and "confirmation" in used["response.kind"]
     rules = sorted(used["opinion.kind"] - {"linear"})
     plug_ins = sorted({kind for condition in conditions for kind, _ in condition["plug-ins"]})

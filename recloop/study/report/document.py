@@ -19,7 +19,8 @@ _MOST_LEADS = 2
 
 
 def write_document(results: StoredStudy) -> None:
-    subject, drawn = Subject(results), set[str]()
+    subject = Subject(results)
+    drawn = set[str]()
 
     def block_of(item: View | Block) -> Block:
         if not isinstance(item, View):

@@ -14,9 +14,11 @@ from recloop.study.report.trends import trends
 
 def lead(subject: Subject, headline: Headline) -> Text:
     """The main result for one metric, with its interval, its scale and its course."""
-    rows, taken = headline.rows, over_time.how_taken(subject, headline)
+    rows = headline.rows
+    taken = over_time.how_taken(subject, headline)
     clear = rows[rows["verdict"].isin(["higher", "lower"])]
-    opening, limits = f"{capitalised(headline.words.name)}, {taken},", ""
+    opening = f"{capitalised(headline.words.name)}, {taken},"
+    limits = ""
     if len(clear):
         row = clear.loc[clear["difference"].abs().idxmax()]
         name = subject.name_of(row["arm"], row)
@@ -39,7 +41,8 @@ def lead(subject: Subject, headline: Headline) -> Text:
 
 def _where_it_stops(subject: Subject, rows: pd.DataFrame, best: pd.Series) -> str:
     """The points of a sweep at which the leading arm's difference is reversed, or unclear."""
-    own, sentences = rows[rows["arm"] == best["arm"]], []
+    own = rows[rows["arm"] == best["arm"]]
+    sentences = []
     opposite = "lower" if best["verdict"] == "higher" else "higher"
     for verdict, words in ((opposite, f"It was {opposite} instead"), ("unclear", "There was no clear difference")):
         if names := [subject.name_of(row["arm"], row) for _, row in own[own["verdict"] == verdict].iterrows()]:
@@ -49,7 +52,8 @@ def _where_it_stops(subject: Subject, rows: pd.DataFrame, best: pd.Series) -> st
 
 def finding(subject: Subject, headline: Headline) -> list[Text]:
     """Two paragraphs on one metric: its outcomes, and its course."""
-    rows, words = headline.rows, headline.words
+    rows = headline.rows
+    words = headline.words
     if subject.sweep or (rows["verdict"] == "").all() or rows["mean"].nunique() == 1:
         outcome = [f"{_range(subject, rows)}.", *trends(subject, headline.metric), _tallies(subject, rows)]
     else:
@@ -67,7 +71,8 @@ def overview(subject: Subject) -> str:
     def extent(numbers: list[int], noun: str) -> str:
         return f"{min(numbers):,} to " * (min(numbers) < max(numbers)) + counted(max(numbers), noun)
 
-    users, steps = [case.users for case in subject.cases], [case.settings["steps"] for case in subject.cases]
+    users = [case.users for case in subject.cases]
+    steps = [case.settings["steps"] for case in subject.cases]
     text = f"A simulation of {extent(users, 'user')} over {extent(steps, 'step')}"
     if subject.sweep:
         swept = [f"{len(values):,} values of the {subject.key_names[key]}" for key, values in subject.sweep.items()]

@@ -14,7 +14,8 @@ from pathlib import Path
 from fontTools import subset
 from matplotlib import font_manager, get_data_path
 
-WHOLE_FONT, _SMALL_FONT = "DejaVu Sans", "DejaVu Sans for recloop"
+WHOLE_FONT = "DejaVu Sans"
+_SMALL_FONT = "DejaVu Sans for recloop"
 _COMMON = "".join(map(chr, range(32, 127))) + "±−–×·…‘’“”αβγελτ≥≤"
 
 
@@ -23,7 +24,8 @@ def font_families() -> list[str]:
     """For matplotlib's `font.family`."""
     folder = tempfile.mkdtemp(prefix="recloop-font-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    whole, path = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")), str(Path(folder, "small.ttf"))
+    whole = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+    path = str(Path(folder, "small.ttf"))
     options = subset.Options(legacy_kern=True, notdef_outline=True, name_IDs=["*"], glyph_names=True)
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
     with subset.load_font(whole, options) as font:

@@ -51,7 +51,8 @@ def verdicts(rows: pd.DataFrame) -> pd.Series:
 
 
 def headlines(subject: Subject) -> list[Headline]:
-    summary, words = subject.results.summary, {metric: subject.words[metric] for metric in subject.results.headlines}
+    summary = subject.results.summary
+    words = {metric: subject.words[metric] for metric in subject.results.headlines}
     per_step = [own.per_step for own in words.values() if own.per_step in subject.words]
     courses = _courses(subject, list(dict.fromkeys([*words, *per_step])))
     found = []
@@ -72,7 +73,8 @@ def _courses(subject: Subject, metrics: list[str]) -> dict[str, list[Course]]:
         for metric in metrics:
             runs = by_step[metric].replace([np.inf, -np.inf], np.nan)
             if not (measured := runs.dropna(axis="columns", how="all")).empty:
-                first, last = measured.iloc[:, 0], runs.iloc[:, -1]
+                first = measured.iloc[:, 0]
+                last = runs.iloc[:, -1]
                 end = last.mean(skipna=False)
                 change = interval(last - first)
                 rose = bool(change["mean"] > 0 and not change["low"] <= 0)  # one run has no interval

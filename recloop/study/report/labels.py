@@ -36,7 +36,8 @@ def metric_words(metric: str, about: Table | None = None) -> MetricWords:
     is_built_in = kind and (not about or about.get("title") == kind.title)
     about = kind.described(metric) if kind and is_built_in else about or {}
     title: str = about.get("title") or metric
-    name, scale = about.get("plain_name") or title, about.get("scale_note", "")
+    name = about.get("plain_name") or title
+    scale = about.get("scale_note", "")
     return MetricWords(title, name, scale, about.get("running_total", False), about.get("per_step_metric", ""))
 
 

@@ -75,10 +75,8 @@ def leader_at_the_end(subject: Subject, headline: Headline) -> str:
     courses = headline.courses if headline.is_mean_of_steps else headline.per_step
     if len(courses) < len(subject.cases) or subject.sweep or not _all_ended(courses):
         return ""
-    last, overall = (
-        max(courses, key=lambda course: course.end),
-        headline.rows.loc[headline.rows["mean"].idxmax(), "arm"],
-    )
+    last = max(courses, key=lambda course: course.end)
+    overall = headline.rows.loc[headline.rows["mean"].idxmax(), "arm"]
     passed = next(course for course in courses if course.case.arm == overall)
     if last.end == passed.end:
         return ""

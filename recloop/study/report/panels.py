@@ -23,8 +23,11 @@ from recloop.study.report.style import styled
 _WIDTH = 9.6
 _WIDEST_CUT = 4.3  # inches of a panel with its labels: shrunk to a phone, its text is still 10 px high
 _OVERHANG = 0.12  # inches by which the last tick's label may pass the end of its axis
-_TICK_LABELS, _AXIS_LABEL = 0.52, 0.26  # inches
-_LEGEND_LETTER, _TITLE_LETTER, _LINE = 0.072, 0.078, 0.2  # inches
+_TICK_LABELS = 0.52
+_AXIS_LABEL = 0.26  # inches
+_LEGEND_LETTER = 0.072
+_TITLE_LETTER = 0.078
+_LINE = 0.2  # inches
 
 
 class Chart(Figure):
@@ -113,11 +116,13 @@ def panels(
     headings = [textwrap.wrap(title, letters) for title in labels(titles, 2 * letters - 6)]
     extra = _LINE * max(0, max(map(len, headings)) - 1)
     top = 0.35 + extra + (math.ceil(len(entries) / across) * _LINE + 0.1) * bool(entries)
-    bottom, title_room = 0.52, 0.28 + extra
+    bottom = 0.52
+    title_room = 0.28 + extra
     row_gap = bottom + title_room
     total = top + bottom + rows * height + (rows - 1) * row_gap
 
-    figure, all_axes = Chart((width, total)), list[Axes]()
+    figure = Chart((width, total))
+    all_axes = list[Axes]()
     figure.key = key_to(legend) + key_to(titles, 2 * letters - 6)
     figure.cuts = {}
     margins = {"left": left / width, "right": 1 - right / width, "top": 1 - top / total, "bottom": bottom / total}

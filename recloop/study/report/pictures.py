@@ -17,7 +17,8 @@ from recloop.study.report.page import Picture
 from recloop.study.report.panels import Chart
 from recloop.study.report.style import DPI, styled
 
-_PHONE_WIDTH, _LEGEND_LINE = 3.9, 0.2  # inches
+_PHONE_WIDTH = 3.9
+_LEGEND_LINE = 0.2  # inches
 
 
 def picture(figure: Figure, out: Path, name: str, caption: str, alt: str = "") -> Picture:
@@ -33,7 +34,8 @@ def picture(figure: Figure, out: Path, name: str, caption: str, alt: str = "") -
             figure.savefig(scratch, format="pdf", metadata={"Creator": FIGURE_MARK, "CreationDate": None})
         whole = _pixels(figure)
         if isinstance(figure, Chart):
-            caption, narrow = caption + figure.key, _cut_up(figure, whole)
+            caption = caption + figure.key
+            narrow = _cut_up(figure, whole)
         else:
             narrow = [_pixels(_in_one_column(figure))]
     png = _png(whole)
@@ -78,7 +80,8 @@ def _entries(legend: Legend) -> list[Bbox]:
     """Around each label and the sample of its line."""
     boxes = []
     for text in legend.get_texts():
-        box, em = text.get_window_extent(), float(text.get_fontsize()) * DPI / 72
+        box = text.get_window_extent()
+        em = float(text.get_fontsize()) * DPI / 72
         sample = (legend.handlelength + legend.handletextpad + 0.5) * em
         boxes.append(Bbox.from_extents(box.x0 - sample, box.y0 - em / 5, box.x1 + em, box.y1 + em / 5))
     return boxes

@@ -18,8 +18,10 @@ from recloop.study.report.formatting import value_names, with_margin
 from recloop.study.report.labels import MetricWords, key_words, metric_words, symbol_or
 from recloop.study.stored_study import StoredStudy
 
-MOST_LINES, _MOST_SWEPT_LINES = 12, 8
-MOST_HEADLINES, MOST_ROWS = 6, 40
+MOST_LINES = 12
+_MOST_SWEPT_LINES = 8
+MOST_HEADLINES = 6
+MOST_ROWS = 40
 MOST_USERS = 200_000
 NO_VALUE = "no value"
 
@@ -70,7 +72,8 @@ Samples = list[tuple[int, Case, pd.DataFrame]]
 
 class Subject:
     def __init__(self, results: StoredStudy) -> None:
-        self.results, self.manifest = results, results.manifest
+        self.results = results
+        self.manifest = results.manifest
         self.arms: list[str] = self.manifest["arms"]
         self.sweep: dict[str, list[Any]] = {key: own for key, own in self.manifest["sweep"].items() if len(own) > 1}
         self.value_names = {key: dict(zip(own, value_names(own), strict=True)) for key, own in self.sweep.items()}
@@ -96,7 +99,8 @@ class Subject:
 
     def mean_of(self, row: Mapping[str, Any]) -> str:
         """A row of the summary as a cell, which says so if some runs gave no value."""
-        runs, planned = row["replications"], self.manifest["replications"]
+        runs = row["replications"]
+        planned = self.manifest["replications"]
         return with_margin(row["mean"], row["high"]) + f" ({runs} of {planned} runs)" * (runs < planned)
 
     def name_of(self, arm: str, point: Mapping[str, Any], short: bool = False) -> str:
@@ -117,7 +121,8 @@ class Subject:
 
     def along(self, arm: str, key: str, metrics: list[str]) -> pd.DataFrame:
         """An arm's outcomes by the value of `key` and replication. Any other swept keys are averaged out."""
-        outcomes, conditions = self.results.outcomes, self.manifest["conditions"]
+        outcomes = self.results.outcomes
+        conditions = self.manifest["conditions"]
         cells = outcomes[outcomes["arm"] == arm].groupby([key, "replication"], dropna=False)[metrics]
         values = [condition["point"].get(key) for condition in conditions if condition["arm"] == arm]
         # An average that lacks some points, because runs failed or gave no value, is not comparable with the others.
@@ -166,7 +171,8 @@ class Subject:
         """Where there are opinions: those who stayed in the first few replications, or a random sample of very many."""
         samples = []
         for number, case in enumerate(self.drawn):
-            random, replications = np.random.default_rng(0), case.replications[: max(1, MOST_USERS // case.users)]
+            random = np.random.default_rng(0)
+            replications = case.replications[: max(1, MOST_USERS // case.users)]
             batches = self._batches("users", case, ["prejudice", "opinion"], True, replication=replications)
             parts = [rows[random.random(len(rows)) < MOST_USERS / case.users] for rows in batches]
             if parts and len(users := pd.concat(parts).dropna()):

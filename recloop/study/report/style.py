@@ -11,7 +11,9 @@ from matplotlib.rcsetup import cycler
 from recloop.study.report.colours import COLOURS
 from recloop.study.report.font import font_families
 
-INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
+INK = "#1f2933"
+MUTED = "#616e7c"
+FAINT = "#e4e7eb"
 DPI = 150
 
 _RC: dict[Any, Any] = {

@@ -31,7 +31,9 @@ def trends(subject: Subject, metric: str) -> list[str]:
 
 def _trend(runs: pd.DataFrame, level: float, points: int) -> str:
     """`runs` is replications by the key's values, in order."""
-    means, first, last = runs.mean(), runs.columns[0], runs.columns[-1]
+    means = runs.mean()
+    first = runs.columns[0]
+    last = runs.columns[-1]
     if len(runs) == 1:
         words = f"went from {cell_text(means[first])} to {cell_text(means[last])}"
     elif (change := interval(runs[last] - runs[first]))["p"] < level:

@@ -17,7 +17,9 @@ def reproduce(
     data: str | Path, out: str | Path, *, quick: bool = False, jobs: int | None = None, overwrite: bool = False
 ) -> None:
     """Write the figures, claims.csv and report.html in `out`. The same call resumes."""
-    out, sizes, read = Path(out), QUICK if quick else FULL, read_data(data)
+    out = Path(out)
+    sizes = QUICK if quick else FULL
+    read = read_data(data)
     with workspace(out, "exposure", quick=quick, jobs=jobs, overwrite=overwrite, inputs=read.hashes) as space:
         console.print(*read.notes, sep="\n")
         scores = space.table("table-1", lambda: compare_exposure_models(read.ratings, sizes.repeats))

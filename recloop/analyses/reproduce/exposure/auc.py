@@ -23,7 +23,8 @@ _MODEL = PoissonExposure(iterations=100)
 
 def compare_exposure_models(ratings: Ratings, repeats: int) -> pd.DataFrame:
     """One row per cut, training set and repeat, averaged over the three test batches."""
-    rows, cases = [], list(product(CUTS, range(repeats)))
+    rows = []
+    cases = list(product(CUTS, range(repeats)))
     console.print("Table 1")
     with progress_bar(f"{len(cases)} splits", len(cases)) as advance:
         for cut, repeat in cases:
@@ -49,7 +50,8 @@ def negatives(users: NDArray, seen: csr_array, rng: np.random.Generator) -> tupl
     """As many pairs as `users`: a random one of them, with a random item that they have not `seen`."""
     catalogue = seen.shape[1]
     users = rng.choice(users[np.diff(seen.indptr)[users] < catalogue], len(users))
-    items, pending = np.empty_like(users), np.arange(len(users))
+    items = np.empty_like(users)
+    pending = np.arange(len(users))
     while len(pending):
         items[pending] = rng.integers(catalogue, size=len(pending))
         pending = pending[seen[users[pending], items[pending]] > 0]

@@ -36,7 +36,8 @@ def read_data(place: str | Path) -> Data:
         raise InputError(f"{path}: holds clicks or counts, but the paper's experiments need ratings")
     if ratings.time is None:
         raise InputError(f"{path}: has no timestamps, which the paper's Table 1 needs")
-    count, pairs = len(ratings.user), len(ratings.user_ids) * len(ratings.item_ids)
+    count = len(ratings.user)
+    pairs = len(ratings.user_ids) * len(ratings.item_ids)
     if count < _FEWEST_RATINGS or np.bincount(ratings.user).max() < 4:
         raise InputError(f"{path}: is too small to split: it needs {_FEWEST_RATINGS:,} ratings, and a user with 4")
     if count > pairs / 2:

@@ -44,7 +44,8 @@ def coverage(loop: Loop) -> Figure:
 def by_protocol(loops: list[Loop]) -> Figure:
     """Each arm's paired difference from MF, one row for each protocol."""
     figure, row = panels(1, len(_TITLES), 1.4 + 0.5 * len(loops), sharey=True)
-    arms, places = [arm for arm in ARMS if arm != "mf"], np.arange(len(loops))
+    arms = [arm for arm in ARMS if arm != "mf"]
+    places = np.arange(len(loops))
     for axes, (metric, title) in zip(row, _TITLES.items(), strict=True):
         outcomes = [loop.outcome(metric) for loop in loops]
         for arm, shift in zip(arms, np.linspace(-0.3, 0.3, len(arms)), strict=True):
@@ -67,7 +68,8 @@ def validation(folds: pd.DataFrame) -> Figure:
     figure, pair = panels(1, 2, 2.9)
     for axes, (column, title) in zip(pair, {"rmse": "RMSE (lower is better)", "ndcg": "nDCG@10"}.items(), strict=True):
         table = folds.pivot(index="fold", columns="weight", values=column)
-        level, places = interval(table), np.arange(table.shape[1])
+        level = interval(table)
+        places = np.arange(table.shape[1])
         axes.errorbar(places, level["mean"], level["high"] - level["mean"], marker="o", markersize=4)
         labels = [f"{weight:g}" + "\n(the paper's)" * (weight == PAPER_WEIGHT) for weight in table.columns]
         axes.set_xticks(places, labels)

@@ -41,7 +41,8 @@ def judge(differences: dict[str, pd.DataFrame]) -> Finding:
     means, p = (np.array([test[name] for test in tests]) for name in ("mean", "p"))
     clear = np.apply_along_axis(holm, 0, p) < SIGNIFICANCE
     signs = np.sign(means) * clear
-    holds, reverses = signs.min(axis=1) > 0, signs.min(axis=1) < 0
+    holds = signs.min(axis=1) > 0
+    reverses = signs.min(axis=1) < 0
     if holds[0] and not reverses.any():
         verdict = Verdict.REPLICATES
     else:

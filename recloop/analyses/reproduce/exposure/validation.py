@@ -23,12 +23,15 @@ _TOP = 10
 def cross_validate(ratings: Ratings, weights: tuple[float, ...]) -> pd.DataFrame:
     """One row per λ and fold, from the same PEAR-MF that the loop uses."""
     fold_of = Draws(0).generator("folds").permutation(len(ratings.user)) % FOLDS
-    catalogue, rows = Catalogue(ratings.item_ids, np.zeros(len(ratings.item_ids), np.float32)), []
+    catalogue = Catalogue(ratings.item_ids, np.zeros(len(ratings.item_ids), np.float32))
+    rows = []
     console.print("Cross-validation of λ")
     with progress_bar(f"{FOLDS} folds", FOLDS * len(weights)) as advance:
         for fold in range(FOLDS):
             held_out = fold_of == fold
-            users, items, actual = ratings.user[held_out], ratings.item[held_out], ratings.rating[held_out]
+            users = ratings.user[held_out]
+            items = ratings.item[held_out]
+            actual = ratings.rating[held_out]
             world = world_of_ratings(matrix_of(ratings, ~held_out), catalogue, Draws(0, fold))
             for weight in weights:
                 predicted = _predict(PearMF(exposure_weight=weight), world, users, items)

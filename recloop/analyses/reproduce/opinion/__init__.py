@@ -11,7 +11,8 @@ from recloop.analyses.reproduce.publish import publish
 
 def reproduce(out: str | Path, *, quick: bool = False, jobs: int | None = None, overwrite: bool = False) -> None:
     """Write the figures, claims.csv and report.html in `out`. The same call resumes."""
-    out, each = Path(out), 200 if quick else 1000
+    out = Path(out)
+    each = 200 if quick else 1000
     with workspace(out, "opinion", quick=quick, jobs=jobs, overwrite=overwrite) as space:
         runs = simulate(space, each)
         publish(out, PAPER, claims_of(runs), evidence(out, runs, each), quick=quick)

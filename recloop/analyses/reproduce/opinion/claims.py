@@ -45,7 +45,8 @@ def _lock_in(runs: Simulations) -> list[Claim]:
 
 
 def _impact(runs: Simulations) -> list[Claim]:
-    stubborn, tuned = runs.stubborn, runs.exploration
+    stubborn = runs.stubborn
+    tuned = runs.exploration
     off_curve = tuned["gain"] - theory.click_gain_from_distortion(tuned["distortion"], LEANING, **STUBBORN)
     plus = tuned[tuned["plus"]].groupby("epsilon")[["distortion", "gain"]].mean()
     return [
@@ -121,7 +122,8 @@ def _discrepancy(runs: pd.DataFrame) -> Check:
 def _thresholds(runs: pd.DataFrame) -> Check:
     threshold = theory.prejudice_threshold(epsilon=EPSILON, **STUBBORN)
     plus = runs.groupby("prejudice")["plus"].mean()
-    agreeing, strong = np.where(plus.index < 0, 1 - plus, plus), np.abs(plus.index) > threshold
+    agreeing = np.where(plus.index < 0, 1 - plus, plus)
+    strong = np.abs(plus.index) > threshold
     return Check(
         np.where(strong, agreeing >= NEARLY_ALL, (plus > 0) & (plus < 1)).tolist(),
         f"The opposing majority has at most {1 - agreeing[strong].min():.1%} of runs beyond ±{threshold:.2f}, "

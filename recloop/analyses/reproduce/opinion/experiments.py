@@ -10,7 +10,8 @@ from recloop.analyses.reproduce.folder import Workspace
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Table
 
-EPSILON, RANDOM = 0.05, 0.5
+EPSILON = 0.05
+RANDOM = 0.5
 EPSILONS = [0.001, 0.0025, 0.005, 0.0075, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
 EVEN = {"alpha": 0.15, "gamma": 0.15}
 """The user of Figures 3–6."""
@@ -68,7 +69,8 @@ def simulate(space: Workspace, each: int) -> Simulations:
     leaning = {"count": each // 10, "prejudice": LEANING}
     exploration = study("figure-11", "Figure 11", 5000, leaning, STUBBORN, {"recommender.epsilon": EPSILONS})
     points = simplex_points()
-    everyone, prejudices = {"count": len(points["alpha"]) * each}, {"users.prejudice": [0.0, LEANING]}
+    everyone = {"count": len(points["alpha"]) * each}
+    prejudices = {"users.prejudice": [0.0, LEANING]}
     simplex = study("figures-10-12-13", "Figures 10, 12 and 13", 1000, everyone, points, prejudices)
 
     baseline = exploration[exploration["epsilon"] == RANDOM]

@@ -87,7 +87,8 @@ def trade_off(runs: Simulations) -> Figure:
 def simplex(runs: Simulations, prejudice: float) -> Figure:
     figure, pair = panels(1, 2, 3.6)
     points = runs.by_weights(prejudice)
-    x, y = points["gamma"] + (1 - points["alpha"] - points["gamma"]) / 2, 1 - points["alpha"] - points["gamma"]
+    x = points["gamma"] + (1 - points["alpha"] - points["gamma"]) / 2
+    y = 1 - points["alpha"] - points["gamma"]
     titles = {"plus": "Chance of a +1 majority", "ctr": "Mean click-through rate"}
     levels = np.arange(0.375, 1.05, 0.05)  # 0.5 is in the middle of a band, so noise around it draws no contours
     for axes, (column, title) in zip(pair, titles.items(), strict=True):

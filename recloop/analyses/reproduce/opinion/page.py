@@ -63,7 +63,8 @@ def evidence(out: Path, runs: Simulations, each: int) -> list[Block]:
 
 
 def _single_users() -> Iterator[tuple[Figure, str]]:
-    personal, random = follow(EPSILON), follow(RANDOM)
+    personal = follow(EPSILON)
+    random = follow(RANDOM)
 
     def whole_and_start(runs: trajectories.Trajectories) -> Figure:
         user = runs.typical(1)

@@ -9,7 +9,8 @@ from scipy import stats
 
 from recloop.analyses.reproduce.claims import SIGNIFICANCE, Claim, by_cases, number
 
-OPINION_TOLERANCE, CTR_TOLERANCE = 0.02, 0.01  # 1% of each one's range: about the width of a plotted line
+OPINION_TOLERANCE = 0.02
+CTR_TOLERANCE = 0.01  # 1% of each one's range: about the width of a plotted line
 NEARLY_ALL = 0.95
 COMMON = 0.1
 

@@ -13,7 +13,9 @@ from recloop.model.loop_model import LoopModel
 from recloop.study.report.style import COLOURS, INK, MUTED
 
 SIDES = {1: ("+1", COLOURS[0]), -1: ("−1", COLOURS[1])}
-PREJUDICE, STEPS, CANDIDATES = 0.3, 1000, 200
+PREJUDICE = 0.3
+STEPS = 1000
+CANDIDATES = 200
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ def trajectory(runs: Trajectories, *views: tuple[str, int, int]) -> Figure:
     figure, grid = panels(2, len(views), 4.6, sharex="col", sharey="row")
     for (above, below), (title, user, steps) in zip(grid.T, views, strict=True):
         time = np.arange(steps)
-        stance, clicked = runs.stance[:steps, user], runs.clicked[:steps, user]
+        stance = runs.stance[:steps, user]
+        clicked = runs.clicked[:steps, user]
         settings = PREJUDICE, EVEN["alpha"], EVEN["gamma"], runs.epsilon, np.sign(runs.stance[:, user].sum())
         for side, (name, colour) in SIDES.items():
             shown = stance == side

@@ -25,7 +25,8 @@ def metric_table(subject: Subject, metric: str, most_rows: int | None = MOST_ROW
     """A row for each condition, with the paired difference where there is a baseline."""
     every = subject.results.summary[subject.results.summary["metric"] == metric]
     rows = every.iloc[:most_rows]
-    records, planned = rows.to_dict("records"), subject.manifest["replications"]
+    records = rows.to_dict("records")
+    planned = subject.manifest["replications"]
     columns = {
         _row_heading(subject): [subject.name_of(row["arm"], row) or row["arm"] for row in records],
         "Mean" if subject.replicated else "Value": [with_margin(row["mean"], row["high"]) for row in records],
@@ -34,7 +35,8 @@ def metric_table(subject: Subject, metric: str, most_rows: int | None = MOST_ROW
         "Corrected p": ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p_adjusted"]],
         "Verdict": verdicts(rows).tolist(),
     }
-    table, words = pd.DataFrame(columns), subject.words[metric]
+    table = pd.DataFrame(columns)
+    words = subject.words[metric]
     table = table.loc[:, (table != "").any()]
     caption = f"{capitalised(words.name)} ({subject.outcome_of(metric)}){f' is {words.scale}' * bool(words.scale)}."
     caption += f" Differences are from {subject.arms[0]}, paired by replication." * ("Difference" in table)
@@ -44,7 +46,8 @@ def metric_table(subject: Subject, metric: str, most_rows: int | None = MOST_ROW
 def side_by_side(subject: Subject, most_rows: int | None = MOST_ROWS) -> Grid:
     """A row for each condition, and a column for each headline metric."""
     metrics = subject.results.headlines
-    summary, cells = subject.results.summary, dict[str, dict[str, str]]()
+    summary = subject.results.summary
+    cells = dict[str, dict[str, str]]()
     for row in summary[summary["metric"].isin(metrics)].to_dict("records"):
         name = subject.name_of(row["arm"], row) or row["arm"]
         cells.setdefault(name, {})[row["metric"]] = subject.mean_of(row)

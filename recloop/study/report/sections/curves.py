@@ -19,7 +19,8 @@ def curves(subject: Subject, metrics: list[str], name: str = "curves", fold: str
     cases = subject.drawn
     if not metrics or not any(case.settings["steps"] for case in cases):
         return None
-    titles, names = [subject.titles[metric] for metric in metrics], [case.name for case in cases]
+    titles = [subject.titles[metric] for metric in metrics]
+    names = [case.name for case in cases]
     figure, all_axes = panels(titles, "Step", legend=names, pens=subject.pens, columns=2 if len(metrics) == 4 else 3)
     for number, case in enumerate(cases):
         levels = over_replications(subject.rows("metrics", case, ["replication", "step", *metrics]), ["step"], metrics)

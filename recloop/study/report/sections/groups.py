@@ -10,7 +10,8 @@ from recloop.study.report.section import Content, Section
 from recloop.study.statistics import over_replications
 
 _TITLES = {"opinion_mean": "Mean opinion", "opinion_variance": "Opinion variance", "ctr": "Click-through rate, so far"}
-_MOST_GROUPS, _LETTERS = 10, 18
+_MOST_GROUPS = 10
+_LETTERS = 18
 
 
 def group_levels(subject: Subject) -> pd.DataFrame:
@@ -34,10 +35,13 @@ def group_levels(subject: Subject) -> pd.DataFrame:
 def groups(subject: Subject, levels: pd.DataFrame) -> View | None:
     if levels.empty or not (metrics := [name for name in _TITLES if (levels["metric"] == name).any()]):
         return None
-    order, names = pd.Index(sorted(levels["group"].unique())), [case.name for case in subject.drawn]
-    group_names, height = list(map(str, order)), max(1.2, len(order) * min(0.5, 0.2 + 0.1 * len(names)))
+    order = pd.Index(sorted(levels["group"].unique()))
+    names = [case.name for case in subject.drawn]
+    group_names = list(map(str, order))
+    height = max(1.2, len(order) * min(0.5, 0.2 + 0.1 * len(names)))
     ticks = labels(group_names, _LETTERS)
-    titles, left = [_TITLES[name] for name in metrics], 0.4 + 0.075 * max(map(len, ticks))
+    titles = [_TITLES[name] for name in metrics]
+    left = 0.4 + 0.075 * max(map(len, ticks))
     figure, all_axes = panels(titles, "", legend=names, pens=subject.pens, same_scale=True, left=left, height=height)
     for axes, metric in zip(all_axes, metrics, strict=True):
         level = levels[levels["metric"] == metric]

@@ -63,7 +63,8 @@ def _content(subject: Subject) -> Content:
 
 def _warnings(subject: Subject) -> list[str]:
     """The two variances, for the condition in which they are furthest apart."""
-    summary, index = subject.results.summary, ["arm", *subject.manifest["sweep"]]
+    summary = subject.results.summary
+    index = ["arm", *subject.manifest["sweep"]]
     present, ever = (summary[summary["metric"] == name] for name in ("opinion_variance", "opinion_variance_ever"))
     both = present.merge(ever, on=index, suffixes=("", "_ever")).dropna(subset=["mean", "mean_ever"])
     both = both[~np.isclose(both["mean"].astype(float), both["mean_ever"].astype(float))]

@@ -11,7 +11,8 @@ from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import mark_changes
 from recloop.study.report.style import MUTED
 
-_MOST_DOTS, _MOST_PATHS = 2000, 60
+_MOST_DOTS = 2000
+_MOST_PATHS = 60
 SCALE = (-1.05, 1.05)
 BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
 
@@ -49,7 +50,8 @@ def against_prejudice(subject: Subject) -> View | None:
     figure, all_axes = facets(samples, "Prejudice", "Final opinion")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         dots = users.sample(min(len(users), _MOST_DOTS), random_state=0)
-        colour, alpha = subject.pens[number]["color"], float(np.clip(300 / len(dots), 0.3, 0.8))
+        colour = subject.pens[number]["color"]
+        alpha = float(np.clip(300 / len(dots), 0.3, 0.8))
         axes.plot(dots["prejudice"], dots["opinion"], "o", color=colour, alpha=alpha, markersize=3, markeredgewidth=0)
         axes.plot(SCALE, SCALE, "--", color=MUTED, linewidth=1)
         axes.set(xlim=SCALE, ylim=SCALE, xticks=[-1, 0, 1])

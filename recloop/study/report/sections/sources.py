@@ -26,7 +26,8 @@ def settings(subject: Subject) -> list[Block]:
         for key, value in flatten(condition["settings"]).items():
             if value not in (None, [], {}) and key.partition(".")[0] not in off:
                 values.setdefault(key, {}).setdefault(condition["arm"], {})[_written(value)] = None
-    shared, differing = [], []
+    shared = []
+    differing = []
     for key, by_arm in values.items():
         cells = [listed(list(by_arm.get(arm, ()))) for arm in subject.arms]
         if len(set(cells)) == 1:
@@ -41,7 +42,8 @@ def settings(subject: Subject) -> list[Block]:
 
 
 def provenance(subject: Subject) -> list[Block]:
-    manifest, blocks = subject.manifest, list[Block]()
+    manifest = subject.manifest
+    blocks = list[Block]()
     # A Windows path parts at either slash, so the report does not depend on where the study ran.
     files = {(PureWindowsPath(path).name, digest) for path, digest in manifest["inputs"].items()}
     files |= {tuple(plug_in) for condition in manifest["conditions"] for plug_in in condition["plug-ins"]}

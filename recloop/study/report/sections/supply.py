@@ -10,7 +10,8 @@ from recloop.study.report.sections.curves import curves
 from recloop.study.report.sections.opinions import BINS, SCALE, facets
 from recloop.study.report.style import MUTED
 
-_MOST_REPLICATIONS, _MOST_DOTS = 5, 2000
+_MOST_REPLICATIONS = 5
+_MOST_DOTS = 2000
 
 
 def _samples(subject: Subject, table: str, columns: list[str]) -> Samples:
@@ -45,7 +46,8 @@ def creators(subject: Subject) -> View | None:
         return None
     figure, all_axes = facets(samples, "Starting stance", "Final stance")
     for axes, (number, _, rows) in zip(all_axes, samples, strict=True):
-        dots, colour = rows.sample(min(len(rows), _MOST_DOTS), random_state=0), subject.pens[number]["color"]
+        dots = rows.sample(min(len(rows), _MOST_DOTS), random_state=0)
+        colour = subject.pens[number]["color"]
         axes.plot(
             dots["starting_stance"], dots["stance"], "o", color=colour, alpha=0.6, markersize=3, markeredgewidth=0
         )

@@ -20,7 +20,8 @@ from recloop.study.report.style import INK
 from recloop.study.statistics import over_replications
 
 _SLATE = LinearSegmentedColormap.from_list("slate", ["#f2f4f6", INK])  # hues are kept for the arms
-_MOST_VALUES_ACROSS, _MOST_VALUES_UP = 6, 12
+_MOST_VALUES_ACROSS = 6
+_MOST_VALUES_UP = 12
 
 
 def _ordered(values: list[Any]) -> list[Any]:
@@ -38,20 +39,25 @@ def _name_ticks(axis: Axis, subject: Subject, key: str, letters: int, most: int)
 
 
 def sweep_lines(subject: Subject, key: str, metrics: list[str]) -> View:
-    values, arms = _ordered(subject.sweep[key]), subject.arms[:MOST_LINES]
-    titles, legend = [subject.titles[metric] for metric in metrics], arms if len(subject.arms) > 1 else []
+    values = _ordered(subject.sweep[key])
+    arms = subject.arms[:MOST_LINES]
+    titles = [subject.titles[metric] for metric in metrics]
+    legend = arms if len(subject.arms) > 1 else []
     columns = 3 if is_numeric(values) and len(metrics) != 4 else 2
     figure, all_axes = panels(titles, _axis_label(subject, key), legend=legend, columns=columns)
     flat = False
     for number, arm in enumerate(arms):
-        levels, colour = over_replications(subject.along(arm, key, metrics), [key], metrics), pen(number)["color"]
+        levels = over_replications(subject.along(arm, key, metrics), [key], metrics)
+        colour = pen(number)["color"]
         for axes, metric in zip(all_axes, metrics, strict=True):
             level = levels[levels["metric"] == metric]
             if level[key].isna().any():
-                flat, ends = True, [values[0], values[-1]] if is_numeric(values) else [-0.5, len(values) - 0.5]
+                flat = True
+                ends = [values[0], values[-1]] if is_numeric(values) else [-0.5, len(values) - 0.5]
                 draw_band(axes, ends, level.iloc[[0, 0]], color=colour, linestyle="--")
             elif is_numeric(values):
-                level, marker = level.iloc[thinned(len(level))], "o" if len(values) <= 25 else ""
+                level = level.iloc[thinned(len(level))]
+                marker = "o" if len(values) <= 25 else ""
                 draw_band(axes, level[key], level, marker=marker, markersize=3.5, **pen(number))
             else:
                 x = np.array([values.index(value) for value in level[key]]) + (number - (len(arms) - 1) / 2) * 0.06
@@ -82,7 +88,8 @@ def heat_maps(subject: Subject, metric: str) -> View:
         grids[arm] = np.full((len(ys), len(xs)), np.nan)
         for y, x, mean in zip(level[up], level[across], level["mean"], strict=True):
             grids[arm][slice(None) if pd.isna(y) else ys.index(y), slice(None) if pd.isna(x) else xs.index(x)] = mean
-    arms, title = list(grids)[:MOST_LINES], subject.titles[metric]
+    arms = list(grids)[:MOST_LINES]
+    title = subject.titles[metric]
     means = np.ma.masked_invalid([grids[arm] for arm in arms])
     left = 0.5 + 0.075 * min(18, max(map(len, subject.value_names[up].values())))
     layout: dict[str, Any] = {"same_scale": True, "left": left, "right": 1.15, "columns": 2, "height": 2.6}
@@ -100,7 +107,8 @@ def heat_maps(subject: Subject, metric: str) -> View:
         _name_ticks(axes.xaxis, subject, across, letters, most=ticks)
         _name_ticks(axes.yaxis, subject, up, 18, most=7)
         axes.grid(False)
-    width, box = figure.get_figwidth(), all_axes[0].get_position()
+    width = figure.get_figwidth()
+    box = all_axes[0].get_position()
     bar = figure.add_axes((1 - 1 / width, box.y0, 0.14 / width, box.height))
     figure.colorbar(mesh, bar, ticks=MaxNLocator(5), label=labels([title], 34)[0] if len(subject.arms) > 1 else "")
     both = f"{subject.key_names[across]} and {subject.key_names[up]}"
