@@ -21,6 +21,7 @@ NEEDS_DATA = {
     "studies": False,
     "scale": False,
     "fitting": False,
+    "panels": False,
 }
 
 

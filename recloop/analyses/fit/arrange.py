@@ -103,8 +103,6 @@ def _as_panel(rows: Rows, source: str, in_measured_step: NDArray[np.bool_]) -> t
     if np.nanmin(opinion) == np.nanmax(opinion):
         raise InputError(f"{source}: every opinion is the same")
     exposures = [column for role, column in rows.columns.items() if role in ("stance", "heard")]
-    if not exposures and not rows.ties:
-        raise InputError(f"{source}: says nothing of what people saw or heard; add stance or heard, or give `--ties`")
 
     exposed = np.any(~np.isnan(exposures), axis=0) if exposures else np.zeros(len(rows), bool)
     first, last = (rows.step == rows.step[ends][rows.user] for ends in (rows.starts[:-1], rows.starts[1:] - 1))

@@ -11,7 +11,9 @@ from scipy import stats
 from recloop.analyses.fit.evidence import Evidence
 from recloop.analyses.fit.maximum import NO_INFLUENCE, maximum_likelihood
 from recloop.analyses.fit.nonsmooth import ImportanceSampler
+from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.prejudices import SHAPE, Prejudices, beta_scores
+from recloop.analyses.fit.profile import widened_by_profile
 from recloop.analyses.fit.search import Point, Search
 from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, BETA, GAMMA, TIES, Unknowns
 
@@ -58,6 +60,8 @@ def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
 
     settings = unknowns.settings(search.point)
     intervals = _intervals(unknowns, search, covariances)
+    if isinstance(evidence, Panel):
+        intervals = widened_by_profile(evidence, unknowns, search, intervals)
     if not influence and GAMMA in intervals:
         intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(evidence, unknowns, search))
     untold = _by_key(untold, unknowns, settings, intervals)

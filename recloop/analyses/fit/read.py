@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recloop.analyses.fit.columns import COLUMN_OPTION, clicks_in, opinions_in, slots_in, stances_in, stances_of_items
+from recloop.analyses.fit.wide import ADVICE, in_long_form
 from recloop.core.errors import InputError
 from recloop.data.files import Reading
 from recloop.data.ids import Ids, index_ids
@@ -67,11 +68,15 @@ def read_rows(
     source = cells["user"].source
     is_panel = "opinion" in cells
     if not is_panel and "clicked" not in cells:
-        raise InputError(f"{source}: has no clicked or opinion column; name one, as in `--column clicked=NAME`")
+        raise InputError(
+            f"{source}: has no clicked or opinion column; name one, as in `--column clicked=NAME`; {ADVICE}"
+        )
     if scale and not is_panel:
         raise InputError(f"{source}: has no opinions for `--scale` to apply to")
     if "step" not in cells and "time" not in cells:
-        raise InputError(f"{source}: has no step or time column; name one, as in `--column step=NAME`")
+        raise InputError(
+            f"{source}: has no step or time column; name one, as in `--column step=NAME`" + f"; {ADVICE}" * is_panel
+        )
     when = parse_amounts(cells["step"]) if "step" in cells else parse_times(cells["time"], "give a step column")
 
     found: dict[str, NDArray] = {}
@@ -108,6 +113,11 @@ def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -
             raise InputError("the table: has no rows")
     else:
         table = read_table(data, known_names(_NAMES, given), reading)
+    as_written = table
+    table = in_long_form(as_written, _NAMES, given)
+    assumed = [] if table is as_written else ["the numbers in the columns' names count waves"]
+    if assumed:
+        given = {role: name for role, name in given.items() if role != "step"}
     if given.get("time"):
         given = {"step": ""} | given
     roles = table.roles(_NAMES, given, COLUMN_OPTION, ("user",))
@@ -115,7 +125,7 @@ def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -
         roles.pop("time", None)
     if "replication" not in roles:
         roles.pop("arm", None)
-    return {role: table.cells(at, role) for role, at in roles.items()}, table.account(roles)
+    return {role: table.cells(at, role) for role, at in roles.items()}, table.account(roles, *assumed)
 
 
 def _within_runs(cells: dict[str, Cells]) -> Cells:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.held_out import DRIFTING, STILL, HeldOut
+from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN, error_and_drift
 from recloop.analyses.fit.unknowns import ALPHA, GAMMA, TIES
 from recloop.core.parts.settings import Table
 from recloop.study.report.formatting import cell_text, listed
@@ -52,7 +53,11 @@ class Fit:
         return self.trial.table()
 
     def findings(self) -> list[str]:
-        return [self._on_influence(), self._on_forecasts()]
+        return [self._on_influence(), self._on_forecasts(), *([self._on_error()] if self.is_panel else [])]
+
+    def _on_error(self) -> str:
+        error = error_and_drift(self.found.point)[0] ** 0.5
+        return f"A measurement's error has a standard deviation of {error:.2g}, or {error / 2:.0%} of the scale."
 
     def warnings(self) -> list[str]:
         found = []
@@ -82,6 +87,12 @@ class Fit:
         settings = self.found.settings
         intervals = self.found.intervals
         under = f"Under the {self.rule} rule,"
+        if (
+            self.is_panel
+            and self.found.untold.get(GAMMA) == NOTHING_SEEN
+            and self.found.untold.get(TIES) == NOTHING_HEARD
+        ):
+            return "The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions."
         if not self.influence and GAMMA in intervals:
             return f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."
         if not self.influence and GAMMA not in self.found.untold:
@@ -119,7 +130,8 @@ class Fit:
 
     def __repr__(self) -> str:
         table = self.estimates.dropna().to_string(index=False, float_format="{:.4g}".format)
-        return "\n".join([table, "", *self.findings(), *self.warnings(), *self.gaps()])
+        lines = [table, ""] if self.found.intervals else []
+        return "\n".join([*lines, *self.findings(), *self.warnings(), *self.gaps()])
 
 
 def _with_interval(value: float, low: float, high: float) -> str:

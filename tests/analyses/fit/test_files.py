@@ -63,7 +63,6 @@ FAULTS = {
     "nobody has more than one step": lambda log: log[log.step == 0],
     "two different opinions": lambda log: log.assign(opinion=log.stance),
     "is off the scale": lambda log: log.assign(opinion=1 + log.user % 7),
-    "says nothing of what people saw": lambda log: log.assign(opinion=log.user / 20).drop(columns="stance"),
 }
 
 
