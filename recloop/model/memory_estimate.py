@@ -8,7 +8,8 @@ from recloop.core.parts.settings import SettingError
 from recloop.model.input_files import Inputs
 from recloop.model.memory_limit import memory_limit
 from recloop.model.outline import covering, idle_keys, outline_of
-from recloop.scenario.schema import Scenario, UserSettings
+from recloop.scenario.schema import Scenario
+from recloop.scenario.users_and_record import UserSettings
 
 
 def memory_needs(scenario: Scenario, inputs: Inputs) -> dict[str, float]:

@@ -26,7 +26,8 @@ from recloop.networks import Network
 from recloop.presets import presets
 from recloop.recommenders.base import ExposureModel, Recommender
 from recloop.scenario.design import StudyKeys
-from recloop.scenario.schema import Record, Scenario, UserSettings
+from recloop.scenario.schema import Scenario
+from recloop.scenario.users_and_record import Record, UserSettings
 
 TABLES: dict[str, type[Settings]] = {
     "study": StudyKeys,

@@ -12,7 +12,8 @@ from recloop.explorer.recording.frame import Frame
 from recloop.explorer.recording.user_states import People
 from recloop.explorer.recording.watched_model import WatchedModel
 from recloop.model.assembly import Prepared
-from recloop.scenario.schema import Record, Scenario
+from recloop.scenario.schema import Scenario
+from recloop.scenario.users_and_record import Record
 
 _UNRECORDED = {"steps": 0, "record": Record(every=2**31, metrics=[], panel=0), "metrics": {}}
 

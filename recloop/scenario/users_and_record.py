@@ -1,0 +1,80 @@
+"""The `[users]` and `[record]` tables of a scenario."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from recloop.agents.own_agent_classes import CustomAgents
+from recloop.core.parts.outline import NO_OPINIONS, Outline
+from recloop.core.parts.per_user_values import Lookup, Position, Uniform, Values, Within
+from recloop.core.parts.plausible import Plausible
+from recloop.core.parts.settings import Settings
+
+_SPREAD_OF_PREJUDICES = Plausible(
+    choices=[{"kind": "uniform"}, {"kind": "normal", "sd": 0.3}, {"kind": "beta", "a": 0.5, "b": 0.5}],
+    why="People may start out spread evenly, mostly moderate, or already in two camps.",
+)
+
+
+def _group(value: Any) -> Any:
+    if value in (None, "side"):
+        return value
+    if not isinstance(value, dict | Lookup) or not isinstance(lookup := Values.model_validate(value), Lookup):
+        raise ValueError('should be "side", { path = …, column = … } or { attribute = … }')
+    return lookup
+
+
+class UserSettings(Settings):
+    """The users."""
+
+    count: int = Field(
+        1000, ge=1, lt=2**31, title="number of users", description="How many users, unless a file says who they are."
+    )
+    prejudice: Annotated[Position, _SPREAD_OF_PREJUDICES] = Field(
+        default_factory=Uniform, description="o⁰: the fixed prejudice."
+    )
+    opinion: Annotated[float | Values | None, Within(-1, 1)] = Field(
+        None, description="The starting opinion; by default the prejudice."
+    )
+    group: Annotated[Lookup | Literal["side"] | None, PlainValidator(_group)] = Field(
+        None, description='Labels to break results down by: a column, a node attribute, or "side" of the prejudice.'
+    )
+    agents: list[CustomAgents] = Field([], description="Subclasses of UserAgent, for some or all users.")
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        moot = ["opinion"] if self.group == "side" else ["opinion", "prejudice"]
+        return {"group.scale": "on the labels of groups"} | (
+            {} if outline.opinions else dict.fromkeys(moot, NO_OPINIONS)
+        )
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"count": 100 * outline.users}
+
+
+class Record(Settings):
+    """What is written down. None of it changes what happens."""
+
+    every: int = Field(1, ge=1, description="Steps between rows. The first and last steps are always there.")
+    costly_every: int | None = Field(
+        None, ge=1, description="Steps between costly metrics; by default 1, or 10 in runs of over 100 steps."
+    )
+    metrics: list[str] | None = Field(None, description="The built-in metrics to keep; by default all that apply.")
+    closing_share: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="Summarise a state by its mean over this last share of the steps; 0 is the last step.",
+    )
+    panel: int = Field(30, ge=0, description="How many users' opinions are followed over time.")
+    log: bool = Field(False, description="Also write every impression and click, as `recloop fit` reads them.")
+    twin: bool = Field(
+        False, description="Also run the users under a random recommender, for distortion and click_gain."
+    )
+
+    @model_validator(mode="after")
+    def _twin_where_needed(self) -> Self:
+        self.__dict__["twin"] |= bool({"distortion", "click_gain"} & set(self.metrics or ()))
+        return self
+
+    def bytes_needed(self, outline: Outline) -> dict[str, float]:
+        return {"log": 100 * outline.users * outline.slate_size * outline.steps} if self.log else {}
