@@ -15,7 +15,7 @@ from recloop.study.report import over_time
 from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.headline import Headline, headlines
 from recloop.study.report.labels import capitalised
-from recloop.study.report.report_data import NO_VALUE, Subject
+from recloop.study.report.report_data import NO_VALUE, ReportData
 from recloop.study.stored_study import StoredStudy
 
 _MOST_ROWS = 20
@@ -42,18 +42,18 @@ def print_results(results: StoredStudy) -> None:
     """The headline metrics of the first few conditions, what those numbers hide, and where the report is."""
     from recloop.study.report.sections import all_sections  # a study without a report needs no matplotlib
 
-    subject = Subject(results)
+    study = ReportData(results)
     out = results_console()
-    found = headlines(subject)
+    found = headlines(study)
     index = ["arm", *results.manifest["sweep"]]
     names = [_printable(capitalised(headline.words.name)) for headline in found]
     table = Table(*index, *names, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     conditions = list(results.summary.groupby(index, sort=False, dropna=False))
     for condition, rows in conditions[:_MOST_ROWS]:
-        cells = {row["metric"]: subject.mean_of(row) for row in rows.to_dict("records")}
+        cells = {row["metric"]: study.mean_of(row) for row in rows.to_dict("records")}
         labels = ("" if pd.isna(label) else _printable(str(label)) for label in condition)
         table.add_row(*labels, *(cells.get(headline.metric, NO_VALUE) for headline in found))
-    for warning in subject.first_warnings:
+    for warning in study.first_warnings:
         out.print(_printable(warning), end="\n\n")
     for line in caveat_lines(results.manifest.get("caveats", [])):
         out.print(line)
@@ -62,18 +62,18 @@ def print_results(results: StoredStudy) -> None:
         out.print(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")
     out.print()
     for name, headline in zip(names, found, strict=True):
-        course = filter(None, (say(subject, headline) for say in (over_time.start, over_time.settling)))
-        out.print(_printable(" ".join([f"{name} is given {over_time.how_taken(subject, headline)}.", *course])))
+        course = filter(None, (say(study, headline) for say in (over_time.start, over_time.settling)))
+        out.print(_printable(" ".join([f"{name} is given {over_time.how_taken(study, headline)}.", *course])))
     for section in all_sections():
-        for warning in section.warnings(subject):
+        for warning in section.warnings(study):
             out.print(_printable(warning))
-    out.print(f"\n{_what_the_numbers_are(subject, found)} To test the assumptions about people:")
+    out.print(f"\n{_what_the_numbers_are(study, found)} To test the assumptions about people:")
     out.print(f"  recloop sensitivity {shlex.quote(str(results.folder))}", soft_wrap=True)
     out.print(f"Report: {results.folder / 'report.html'}", soft_wrap=True)
 
 
-def _what_the_numbers_are(subject: Subject, found: list[Headline]) -> str:
-    if (planned := subject.manifest["replications"]) == 1:
+def _what_the_numbers_are(study: ReportData, found: list[Headline]) -> str:
+    if (planned := study.manifest["replications"]) == 1:
         return "One replication: no intervals."
     some_missing = any(headline.rows["replications"].min() < planned for headline in found)
     runs = "the runs that gave a value" if some_missing else f"{planned} replications"

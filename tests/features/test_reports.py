@@ -5,7 +5,7 @@ import pytest
 
 import recloop
 from recloop.model.depletion import share_used_up
-from recloop.study.report.report_data import Subject
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.sections import assumed, leavers, sources, supply
 from recloop.study.report.style import styled
 
@@ -38,7 +38,7 @@ def test_a_world_that_has_run_dry_says_so_beside_the_finding():
 def test_the_report_shows_supply_and_leavers_and_names_only_the_rules_in_use():
     living = {"creators.count": 5, "catalogue.lifetime": 3, "leaving": {"kind": "dissatisfied", "rate": 0.9}}
     results = recloop.run(SHELF | living | {"steps": 6}, jobs=1, report=False)
-    subject, users = Subject(results), results.users
+    subject, users = ReportData(results), results.users
     with styled():
         *figures, table, by_prejudice = *supply.SECTION.content(subject), *leavers.SECTION.content(subject)
     assert [view.name for view in figures] == ["supply-curves", "supply-distribution", "creators", "leavers-curves"]

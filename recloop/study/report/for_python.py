@@ -4,8 +4,8 @@ from matplotlib.figure import Figure
 
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import nearest
-from recloop.study.report.panels import View
-from recloop.study.report.report_data import Subject
+from recloop.study.report.panels import CaptionedFigure
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.sections import all_sections
 from recloop.study.report.sections.comparison import metric_table, side_by_side
 from recloop.study.report.sections.curves import curves
@@ -15,33 +15,33 @@ from recloop.study.stored_study import StoredStudy
 
 
 def figures(results: StoredStudy) -> dict[str, Figure]:
-    subject = Subject(results)
+    study = ReportData(results)
     with styled():
-        content = [item for section in all_sections() for item in section.content(subject)]
-    return {view.name: view.figure for view in content if isinstance(view, View)}
+        content = [item for section in all_sections() for item in section.content(study)]
+    return {captioned.name: captioned.figure for captioned in content if isinstance(captioned, CaptionedFigure)}
 
 
 def plot(results: StoredStudy, metric: str, against: str) -> Figure:
-    subject = Subject(results)
-    _require(subject, metric)
-    if against not in (keys := ["step", *subject.sweep]):
+    study = ReportData(results)
+    _require(study, metric)
+    if against not in (keys := ["step", *study.sweep]):
         raise InputError(f'against: "{against}" does not vary in this study; {nearest(against, keys)}')
     with styled():
-        view = curves(subject, [metric]) if against == "step" else sweep_lines(subject, against, [metric])
-    if view is None:
+        captioned = curves(study, [metric]) if against == "step" else sweep_lines(study, against, [metric])
+    if captioned is None:
         raise InputError("this study has 0 steps, so nothing can be plotted over time")
-    return view.figure
+    return captioned.figure
 
 
 def latex(results: StoredStudy, metric: str | None) -> str:
-    subject = Subject(results)
+    study = ReportData(results)
     if metric is None:
-        return side_by_side(subject, most_rows=None).as_latex()
-    _require(subject, metric)
-    return metric_table(subject, metric, most_rows=None).as_latex()
+        return side_by_side(study, most_rows=None).as_latex()
+    _require(study, metric)
+    return metric_table(study, metric, most_rows=None).as_latex()
 
 
-def _require(subject: Subject, metric: str) -> None:
-    if metric not in subject.titles:
-        advice = nearest(metric, subject.titles) if subject.titles else "it has none"
+def _require(study: ReportData, metric: str) -> None:
+    if metric not in study.titles:
+        advice = nearest(metric, study.titles) if study.titles else "it has none"
         raise InputError(f'this study has no metric "{metric}"; {advice}')

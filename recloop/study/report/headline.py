@@ -7,24 +7,24 @@ import pandas as pd
 
 from recloop.study.convergence import State, closing_state
 from recloop.study.report.labels import MetricWords
-from recloop.study.report.report_data import Case, Subject, thinned
+from recloop.study.report.report_data import FinishedCondition, ReportData, thinned
 from recloop.study.statistics import interval
 
 LEVEL = 0.05
-_MOST_CASES = 48
+_MOST_CONDITIONS = 48
 
 
 @dataclass(frozen=True)
 class Course:
     """One condition's metric over time, as means over the replications."""
 
-    case: Case
+    condition: FinishedCondition
     first_step: int
     start: float
     end: float
     """At the last step; NaN if any run has no value there."""
     rose: bool
-    """Whether it ended above its start by more than luck."""
+    """Whether it ended above its start by more than its sampling error."""
     state: State
 
 
@@ -50,11 +50,11 @@ def verdicts(rows: pd.DataFrame) -> pd.Series:
     return direction.where(rows["p_adjusted"] < LEVEL, "unclear").where(rows["p_adjusted"].notna(), "")
 
 
-def headlines(subject: Subject) -> list[Headline]:
-    summary = subject.results.summary
-    words = {metric: subject.words[metric] for metric in subject.results.headlines}
-    per_step = [own.per_step for own in words.values() if own.per_step in subject.words]
-    courses = _courses(subject, list(dict.fromkeys([*words, *per_step])))
+def headlines(study: ReportData) -> list[Headline]:
+    summary = study.results.summary
+    words = {metric: study.words[metric] for metric in study.results.headlines}
+    per_step = [own.per_step for own in words.values() if own.per_step in study.words]
+    courses = _courses(study, list(dict.fromkeys([*words, *per_step])))
     found = []
     for metric, own in words.items():
         rows = summary[(summary["metric"] == metric) & np.isfinite(summary["mean"])]
@@ -63,12 +63,12 @@ def headlines(subject: Subject) -> list[Headline]:
     return found
 
 
-def _courses(subject: Subject, metrics: list[str]) -> dict[str, list[Course]]:
+def _courses(study: ReportData, metrics: list[str]) -> dict[str, list[Course]]:
     courses: dict[str, list[Course]] = {metric: [] for metric in metrics}
-    for case in (subject.cases[place] for place in thinned(len(subject.cases), _MOST_CASES)):
-        if not (metrics and case.settings["steps"]):
+    for condition in (study.conditions[place] for place in thinned(len(study.conditions), _MOST_CONDITIONS)):
+        if not (metrics and condition.settings["steps"]):
             continue
-        rows = subject.rows("metrics", case, ["replication", "step", *metrics])
+        rows = study.rows("metrics", condition, ["replication", "step", *metrics])
         by_step = rows.pivot(index="replication", columns="step").astype(float)
         for metric in metrics:
             runs = by_step[metric].replace([np.inf, -np.inf], np.nan)
@@ -78,7 +78,7 @@ def _courses(subject: Subject, metrics: list[str]) -> dict[str, list[Course]]:
                 end = last.mean(skipna=False)
                 change = interval(last - first)
                 rose = bool(change["mean"] > 0 and not change["low"] <= 0)  # one run has no interval
-                state = closing_state(runs.columns.to_numpy(), runs.to_numpy(), max(case.change_steps, default=0))
-                state = State.CUT_SHORT if case.stopped else state
-                courses[metric].append(Course(case, measured.columns[0], first.mean(), end, rose, state))
+                state = closing_state(runs.columns.to_numpy(), runs.to_numpy(), max(condition.change_steps, default=0))
+                state = State.CUT_SHORT if condition.stopped else state
+                courses[metric].append(Course(condition, measured.columns[0], first.mean(), end, rose, state))
     return courses

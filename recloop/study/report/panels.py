@@ -30,7 +30,7 @@ _TITLE_LETTER = 0.078
 _LINE = 0.2  # inches
 
 
-class Chart(Figure):
+class PanelFigure(Figure):
     """A figure that Jupyter shows without pyplot, and that saves as the report's do."""
 
     key = ""
@@ -49,8 +49,10 @@ class Chart(Figure):
 
 
 @dataclass(frozen=True)
-class View:
-    figure: Chart
+class CaptionedFigure:
+    """A figure of the report, before it is saved."""
+
+    figure: PanelFigure
     caption: str
     alt: str
     name: str = ""
@@ -101,7 +103,7 @@ def panels(
     left: float = 0.75,
     right: float = 0.25,
     height: float = 0,
-) -> tuple[Chart, list[Axes]]:
+) -> tuple[PanelFigure, list[Axes]]:
     """A panel for each title, under a legend whose entries take `pens`, or else the arms' pens in turn."""
     rows = math.ceil(len(titles) / columns)
     columns = math.ceil(len(titles) / rows)
@@ -121,7 +123,7 @@ def panels(
     row_gap = bottom + title_room
     total = top + bottom + rows * height + (rows - 1) * row_gap
 
-    figure = Chart((width, total))
+    figure = PanelFigure((width, total))
     all_axes = list[Axes]()
     figure.key = key_to(legend) + key_to(titles, 2 * letters - 6)
     figure.cuts = {}

@@ -14,7 +14,7 @@ from PIL import Image, PngImagePlugin
 
 from recloop.study.folder.files import FIGURE_MARK, replacing
 from recloop.study.report.page import Picture
-from recloop.study.report.panels import Chart
+from recloop.study.report.panels import PanelFigure
 from recloop.study.report.style import DPI, styled
 
 _PHONE_WIDTH = 3.9
@@ -24,7 +24,7 @@ _LEGEND_LINE = 0.2  # inches
 def picture(figure: Figure, out: Path, name: str, caption: str, alt: str = "") -> Picture:
     """Write `name`.pdf and `name`.png in `out`/figures, and return the page's block. This uses up the figure.
 
-    For a phone, a `Chart` is cut into its panels, which costs no second drawing. Any other figure is drawn again
+    For a phone, a `PanelFigure` is cut into its panels, which costs no second drawing. Any other figure is drawn again
     with its panels in one column.
     """
     folder = out / "figures"
@@ -33,7 +33,7 @@ def picture(figure: Figure, out: Path, name: str, caption: str, alt: str = "") -
         with replacing(folder / f"{name}.pdf") as scratch:
             figure.savefig(scratch, format="pdf", metadata={"Creator": FIGURE_MARK, "CreationDate": None})
         whole = _pixels(figure)
-        if isinstance(figure, Chart):
+        if isinstance(figure, PanelFigure):
             caption = caption + figure.key
             narrow = _cut_up(figure, whole)
         else:
@@ -60,17 +60,17 @@ def _png(pixels: NDArray[np.uint8]) -> bytes:
         return buffer.getvalue()
 
 
-def _cut_up(chart: Chart, pixels: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
+def _cut_up(figure: PanelFigure, pixels: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
     """Each entry of the legend, then each panel, then any other axes, such as a colour bar."""
 
     def crop(box: Bbox) -> NDArray[np.uint8]:
         left, bottom, right, top = np.maximum(box.extents, 0).round().astype(int)
         return pixels[::-1][bottom:top, left:right][::-1]
 
-    pieces = [crop(box) for legend in chart.legends for box in _entries(legend)]
-    for axes in chart.axes:
-        if axes in chart.cuts:
-            pieces.append(np.hstack([crop(box.transformed(chart.dpi_scale_trans)) for box in chart.cuts[axes]]))
+    pieces = [crop(box) for legend in figure.legends for box in _entries(legend)]
+    for axes in figure.axes:
+        if axes in figure.cuts:
+            pieces.append(np.hstack([crop(box.transformed(figure.dpi_scale_trans)) for box in figure.cuts[axes]]))
         elif box := axes.get_tightbbox():
             pieces.append(crop(box.padded(4)))
     return pieces

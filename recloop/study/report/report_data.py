@@ -1,4 +1,4 @@
-"""What a report is about: the study's conditions, their names, and their own rows of each table."""
+"""The data of a report: the study's conditions, their names, and their own rows of each table."""
 
 import operator
 from collections import Counter
@@ -42,7 +42,7 @@ def _distinct(words: dict[str, str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Case:
+class FinishedCondition:
     """A condition with at least one finished run."""
 
     arm: str
@@ -66,11 +66,13 @@ class Case:
         return {change["step"] for change in self.settings["changes"] if change["step"] < self.settings["steps"]}
 
 
-Samples = list[tuple[int, Case, pd.DataFrame]]
+Samples = list[tuple[int, FinishedCondition, pd.DataFrame]]
 """Some of the drawn conditions: each one's place among them, itself, and some of its rows."""
 
 
-class Subject:
+class ReportData:
+    """A stored study as the report reads it: its conditions, their names and line styles, and their rows."""
+
     def __init__(self, results: StoredStudy) -> None:
         self.results = results
         self.manifest = results.manifest
@@ -85,7 +87,7 @@ class Subject:
     def words(self) -> dict[str, MetricWords]:
         """Of each metric that has a value, with the headlines first."""
         # In a world that emptied, a metric with no outcome still has a course to draw.
-        cut_short = self.manifest["metrics"] if any(case.empty_since for case in self.cases) else ()
+        cut_short = self.manifest["metrics"] if any(condition.empty_since for condition in self.conditions) else ()
         names = dict.fromkeys([*self.results.headlines, *self.results.summary["metric"].unique(), *cut_short])
         return {name: metric_words(name, self.manifest["metrics"][name]) for name in names}
 
@@ -129,28 +131,30 @@ class Subject:
         return cells.mean().where(cells.count() == values.count(values[0])).reset_index()
 
     @cached_property
-    def cases(self) -> list[Case]:
+    def conditions(self) -> list[FinishedCondition]:
         failed = {(run["arm"], repr(run["point"]), run["replication"]) for run in self.manifest["failures"]}
-        cases = []
+        conditions = []
         for condition in self.manifest["conditions"]:
             arm, point, users, settings = (condition[key] for key in ("arm", "point", "users", "settings"))
             if finished := [n for n in range(self.manifest["replications"]) if (arm, repr(point), n) not in failed]:
                 name = self.name_of(arm, point, short=True)
                 ending = {key: condition[key] for key in ("used_up", "empty_since") if key in condition}
-                cases.append(Case(arm, point, name, users, settings, finished, **ending))
-        return cases
+                conditions.append(FinishedCondition(arm, point, name, users, settings, finished, **ending))
+        return conditions
 
     @property
     def first_warnings(self) -> list[str]:
         """What must be read before any number."""
-        return emptied({case.name: case.empty_since for case in self.cases})
+        return emptied({condition.name: condition.empty_since for condition in self.conditions})
 
     @cached_property
-    def drawn(self) -> list[Case]:
+    def drawn(self) -> list[FinishedCondition]:
         """As many conditions as a figure can hold: of each arm, points spread evenly through the sweep."""
-        by_arm = [own for arm in self.arms if (own := [case for case in self.cases if case.arm == arm])][:MOST_LINES]
-        if len(self.cases) <= _MOST_SWEPT_LINES:
-            return self.cases
+        by_arm = [
+            own for arm in self.arms if (own := [condition for condition in self.conditions if condition.arm == arm])
+        ][:MOST_LINES]
+        if len(self.conditions) <= _MOST_SWEPT_LINES:
+            return self.conditions
         swept = sum(len(own) > 1 for own in by_arm)
         each = min(5, (_MOST_SWEPT_LINES - len(by_arm) + swept) // max(swept, 1))
         shares = np.linspace(0, 1, each) if each > 1 else np.array([0.5])
@@ -160,33 +164,33 @@ class Subject:
     def pens(self) -> list[dict[str, Any]]:
         """For each drawn condition: its arm's hue, darker the later it comes in the sweep."""
         pens = []
-        for case in self.drawn:
-            own = [other for other in self.drawn if other.arm == case.arm]
-            darkness = own.index(case) / (len(own) - 1) if len(own) > 1 else 0.5
-            pens.append(pen(self.arms.index(case.arm), darkness))
+        for condition in self.drawn:
+            own = [other for other in self.drawn if other.arm == condition.arm]
+            darkness = own.index(condition) / (len(own) - 1) if len(own) > 1 else 0.5
+            pens.append(pen(self.arms.index(condition.arm), darkness))
         return pens
 
     @cached_property
     def final_opinions(self) -> Samples:
         """Where there are opinions: those who stayed in the first few replications, or a random sample of very many."""
         samples = []
-        for number, case in enumerate(self.drawn):
+        for number, condition in enumerate(self.drawn):
             random = np.random.default_rng(0)
-            replications = case.replications[: max(1, MOST_USERS // case.users)]
-            batches = self._batches("users", case, ["prejudice", "opinion"], True, replication=replications)
-            parts = [rows[random.random(len(rows)) < MOST_USERS / case.users] for rows in batches]
+            replications = condition.replications[: max(1, MOST_USERS // condition.users)]
+            batches = self._batches("users", condition, ["prejudice", "opinion"], True, replication=replications)
+            parts = [rows[random.random(len(rows)) < MOST_USERS / condition.users] for rows in batches]
             if parts and len(users := pd.concat(parts).dropna()):
-                samples.append((number, case, users))
+                samples.append((number, condition, users))
         return samples
 
     def columns_of(self, table: str) -> list[str]:
         return ds.dataset(self.results.folder / f"{table}.parquet").schema.names if self.results.has(table) else []
 
     def _batches(
-        self, table: str, case: Case, columns: list[str], only_present: bool, **among: Any
+        self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool, **among: Any
     ) -> Iterator[pd.DataFrame]:
-        """The case's rows whose columns are `among` the given values, a few at a time: a table may exceed memory."""
-        tests = [ds.field(key) == value for key, value in {"arm": case.arm, **case.point}.items()]
+        """Its rows whose columns are `among` the given values, a few at a time: a table may exceed memory."""
+        tests = [ds.field(key) == value for key, value in {"arm": condition.arm, **condition.point}.items()]
         if only_present and "left" in self.columns_of(table):
             tests.append(ds.field("left").is_null())
         wanted = reduce(operator.and_, tests + [ds.field(key).isin(values) for key, values in among.items()])
@@ -195,8 +199,8 @@ class Subject:
                 yield part.to_table(columns=columns, filter=wanted, use_threads=False).to_pandas(use_threads=False)
 
     def rows(
-        self, table: str, case: Case, columns: list[str], only_present: bool = False, **among: Any
+        self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool = False, **among: Any
     ) -> pd.DataFrame:
         """`only_present` leaves out the members who had gone by the end."""
-        parts = list(self._batches(table, case, columns, only_present, **among)) if self.results.has(table) else []
+        parts = list(self._batches(table, condition, columns, only_present, **among)) if self.results.has(table) else []
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from recloop.study.report.page import Block
-from recloop.study.report.panels import View
-from recloop.study.report.report_data import Subject
+from recloop.study.report.panels import CaptionedFigure
+from recloop.study.report.report_data import ReportData
 
-Content = Sequence[View | Block | None]
+Content = Sequence[CaptionedFigure | Block | None]
 """Figures and blocks, in order. None stands for one that has no meaning in this study."""
 
 
@@ -16,7 +16,7 @@ class Section:
     heading: str
     place: int
     """Lower comes first."""
-    content: Callable[[Subject], Content]
+    content: Callable[[ReportData], Content]
     """Called inside `styled()`. A section with no content is left out."""
-    warnings: Callable[[Subject], list[str]] = lambda subject: []
+    warnings: Callable[[ReportData], list[str]] = lambda study: []
     """Sentences that must stand beside the finding, at the top of the page."""

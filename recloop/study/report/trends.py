@@ -4,28 +4,28 @@ import pandas as pd
 
 from recloop.study.report.formatting import cell_text, size_with_margin, with_margin
 from recloop.study.report.headline import LEVEL
-from recloop.study.report.report_data import MOST_LINES, Subject, is_numeric
+from recloop.study.report.report_data import MOST_LINES, ReportData, is_numeric
 from recloop.study.statistics import interval
 
 
-def trends(subject: Subject, metric: str) -> list[str]:
+def trends(study: ReportData, metric: str) -> list[str]:
     """A sentence for each numeric key."""
-    keys = [key for key, values in subject.sweep.items() if is_numeric(values) and key != "seed"]
-    arms = subject.arms[:MOST_LINES]
-    level = LEVEL / max(len(keys) * len(arms) * len(subject.results.headlines), 1)  # Bonferroni's correction
+    keys = [key for key, values in study.sweep.items() if is_numeric(values) and key != "seed"]
+    arms = study.arms[:MOST_LINES]
+    level = LEVEL / max(len(keys) * len(arms) * len(study.results.headlines), 1)  # Bonferroni's correction
     sentences = []
     for key in keys:
         clauses = []
         for arm in arms:
-            outcomes = subject.along(arm, key, [metric]).dropna(subset=key)
+            outcomes = study.along(arm, key, [metric]).dropna(subset=key)
             # Where some runs gave no value, the rest are not typical, so such points are left out.
             runs = outcomes.pivot(index="replication", columns=key, values=metric).dropna(axis="columns")
             if runs.shape[1] > 1:
-                clauses.append(_trend(runs, level, len(subject.sweep[key])) + subject.under(arm * (len(arms) > 1)))
+                clauses.append(_trend(runs, level, len(study.sweep[key])) + study.under(arm * (len(arms) > 1)))
         if clauses:
-            ends = f"from {cell_text(min(subject.sweep[key]))} to {cell_text(max(subject.sweep[key]))}"
-            others = ", averaged over the other swept settings" * (len(subject.sweep) > 1)
-            sentences.append(f"As the {subject.key_names[key]} went {ends}{others}, it {'; it '.join(clauses)}.")
+            ends = f"from {cell_text(min(study.sweep[key]))} to {cell_text(max(study.sweep[key]))}"
+            others = ", averaged over the other swept settings" * (len(study.sweep) > 1)
+            sentences.append(f"As the {study.key_names[key]} went {ends}{others}, it {'; it '.join(clauses)}.")
     return sentences
 
 

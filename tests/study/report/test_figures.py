@@ -79,13 +79,13 @@ def test_further_keys_are_averaged_out(study):
 
 def test_a_long_sweep_is_drawn_at_a_few_points_with_both_ends(study):
     results = study(steps=1, sweep={"seed": list(range(41))})
-    assert [case.point["seed"] for case in report_data.Subject(results).drawn] == [0, 10, 20, 30, 40]
+    assert [case.point["seed"] for case in report_data.ReportData(results).drawn] == [0, 10, 20, 30, 40]
 
 
 def test_many_users_are_sampled_without_favouring_a_prejudice(study, monkeypatch):
     monkeypatch.setattr(report_data, "MOST_USERS", 1000)
     results = study(steps=0, users={"count": 10_000, "prejudice": [-1, 1]})
-    users = report_data.Subject(results).final_opinions[0][2]
+    users = report_data.ReportData(results).final_opinions[0][2]
     assert len(users) == pytest.approx(1000, abs=4 * 30)
     assert abs(users["prejudice"].mean()) < 4 / np.sqrt(1000)
 

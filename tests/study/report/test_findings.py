@@ -15,7 +15,7 @@ from recloop.study.report.formatting import value_names, with_margin, without_fo
 from recloop.study.report.headline import headlines
 from recloop.study.report.labels import arm_words, key_words
 from recloop.study.report.page import plain
-from recloop.study.report.report_data import Subject
+from recloop.study.report.report_data import ReportData
 from recloop.study.terminal import print_results
 
 SOMETIMES = """
@@ -34,7 +34,7 @@ def findings(subject):
 
 
 def leads(results):
-    subject = Subject(results)
+    subject = ReportData(results)
     return [plain(lead(subject, headline)) for headline in headlines(subject)]
 
 
@@ -42,7 +42,7 @@ def test_a_real_difference_is_claimed_and_an_identical_arm_is_not(compared):
     clicks = compared.outcomes.pivot(index="replication", columns="arm", values="ctr")
     gain = clicks["greedy"] - clicks["random"]
     said = with_margin(gain.mean(), stats.ttest_1samp(gain, 0).confidence_interval().high)
-    sentence = findings(Subject(compared))[0]
+    sentence = findings(ReportData(compared))[0]
     assert f"higher under greedy (by {said})" in sentence
     assert "no clear difference under again." in sentence
     assert f"as a running total over 40 steps, was {said} higher under greedy than under random." in leads(compared)[0]
@@ -51,7 +51,7 @@ def test_a_real_difference_is_claimed_and_an_identical_arm_is_not(compared):
 def test_only_the_corrected_p_value_supports_a_claim(compared):
     results = recloop.load(compared.folder)
     results.summary = results.summary.assign(p_adjusted=results.summary["p_value"].clip(lower=0.051))
-    text = " ".join(findings(Subject(results)) + leads(results))
+    text = " ".join(findings(ReportData(results)) + leads(results))
     assert (results.summary["p_value"] < 0.001).any()
     assert "higher" not in text and "lower" not in text
 
@@ -65,7 +65,7 @@ def test_one_replication_claims_no_interval_and_no_difference(study, two_arms):
 def test_a_sweep_counts_the_points_that_differ(study, two_arms):
     results = study(arms=two_arms, replications=8, steps=40, sweep={"recommender.epsilon": [0.02, 0.1, 0.5]})
     # At ε = 0.5 the bandit is random.
-    sentence = findings(Subject(results))[0]
+    sentence = findings(ReportData(results))[0]
     assert "greedy was higher at 2 of 3 points" in sentence
     clicks = results.outcomes.pivot_table(index="replication", columns="recommender.epsilon", values="ctr")
     fall = clicks[0.02] - clicks[0.5]
@@ -78,7 +78,9 @@ def test_a_turn_inside_a_sweep_is_named(study):
     runs = results.outcomes
     luck = np.random.default_rng(0).normal(0, 0.001, len(runs))
     runs["ctr"] = np.where(runs["opinion.gamma"] == 0.2, 0.9, 0.5) + luck
-    assert re.search(r"showed no clear change \(.*\), with a peak of 0\.9\d* at 0\.2\.", findings(Subject(results))[0])
+    assert re.search(
+        r"showed no clear change \(.*\), with a peak of 0\.9\d* at 0\.2\.", findings(ReportData(results))[0]
+    )
 
 
 def test_the_start_and_the_last_step_stand_beside_a_pooled_number(study, two_arms):
@@ -96,7 +98,7 @@ def test_the_start_and_the_last_step_stand_beside_a_pooled_number(study, two_arm
 
 def test_a_late_first_value_is_not_called_the_start(study, two_arms):
     def starts(every):
-        subject = Subject(study(arms=two_arms, steps=20, record={"every": every}))
+        subject = ReportData(study(arms=two_arms, steps=20, record={"every": every}))
         return [over_time.start(subject, headline) for headline in headlines(subject)[:2]]
 
     clicks, polarisation = starts(every=20)
@@ -206,7 +208,7 @@ def test_a_metric_with_no_finite_mean_gets_no_sentence(compared):
     results = recloop.load(compared.folder)
     summary = results.summary
     summary.loc[summary["metric"] == "ctr", "mean"] = float("inf")
-    assert findings(Subject(results)) == findings(Subject(compared))[1:]
+    assert findings(ReportData(results)) == findings(ReportData(compared))[1:]
 
 
 def test_a_plug_ins_key_does_not_borrow_the_words_of_a_built_in_one():

@@ -2,12 +2,12 @@
 
 from recloop.study.report.assumptions import assumptions
 from recloop.study.report.page import Bullets
-from recloop.study.report.report_data import Subject
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.section import Content, Section
 
 
-def _content(subject: Subject) -> Content:
-    return [Bullets(assumptions(subject.manifest["conditions"], set(subject.words), bool(subject.final_opinions)))]
+def _content(study: ReportData) -> Content:
+    return [Bullets(assumptions(study.manifest["conditions"], set(study.words), bool(study.final_opinions)))]
 
 
 SECTION = Section("Assumptions", 80, _content)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.metrics.exposure import lorenz
-from recloop.study.report.panels import View, panels
-from recloop.study.report.report_data import Subject
+from recloop.study.report.panels import CaptionedFigure, panels
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.section import Section
 from recloop.study.report.style import MUTED
 
@@ -13,28 +13,28 @@ _SHARES = np.linspace(0, 1, 401)
 _COUNTS = {"shown": "Share of all showings", "ratings": "Share of all ratings"}
 
 
-def exposure(subject: Subject) -> View | None:
+def exposure(study: ReportData) -> CaptionedFigure | None:
     lines: dict[str, dict[int, NDArray]] = {}
-    for number, case in enumerate(subject.drawn):
-        items = subject.rows("items", case, list(_COUNTS), replication=case.replications[:1])
+    for number, condition in enumerate(study.drawn):
+        items = study.rows("items", condition, list(_COUNTS), replication=condition.replications[:1])
         for column, title in _COUNTS.items():
             if items[column].any():
                 lines.setdefault(title, {})[number] = lorenz(items[column].to_numpy(), len(_SHARES))
     if not lines:
         return None
-    names = [case.name for case in subject.drawn]
+    names = [condition.name for condition in study.drawn]
     figure, all_axes = panels(
-        list(lines), "Share of items, from the least to the most popular", legend=names, pens=subject.pens
+        list(lines), "Share of items, from the least to the most popular", legend=names, pens=study.pens
     )
     for axes, own in zip(all_axes, lines.values(), strict=True):
         axes.plot([0, 1], [0, 1], "--", color=MUTED, linewidth=1)
         for number, shares in own.items():
-            axes.plot(_SHARES, shares, **subject.pens[number])
+            axes.plot(_SHARES, shares, **study.pens[number])
     caption = (
         "Lorenz curves at the end of one replication. On the dashed line all items get the same; the further a curve "
         "sags, the more goes to a few. Ratings include those of the starting history."
     )
-    return View(figure, caption, "Lorenz curves of how often items were shown and rated.", "exposure")
+    return CaptionedFigure(figure, caption, "Lorenz curves of how often items were shown and rated.", "exposure")
 
 
-SECTION = Section("Exposure", 40, lambda subject: [exposure(subject)])
+SECTION = Section("Exposure", 40, lambda study: [exposure(study)])

@@ -1,6 +1,6 @@
 """In a world of posts: what the rankers did to what is shown, and whether they had anything to decide."""
 
-from recloop.study.report.report_data import Subject
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import curves
 
@@ -8,13 +8,13 @@ _METRICS = ("amplification", "reach_gini", "cascade_size", "left_out")
 _LITTLE_CHOICE = 0.1
 
 
-def _content(subject: Subject) -> Content:
-    measured = [name for name in _METRICS if name in subject.words and name not in subject.results.headlines]
-    return [curves(subject, measured, "feed-curves")] if measured else []
+def _content(study: ReportData) -> Content:
+    measured = [name for name in _METRICS if name in study.words and name not in study.results.headlines]
+    return [curves(study, measured, "feed-curves")] if measured else []
 
 
-def warnings(subject: Subject) -> list[str]:
-    summary = subject.results.summary
+def warnings(study: ReportData) -> list[str]:
+    summary = study.results.summary
     most_left_out = summary.loc[summary["metric"] == "left_out", "mean"].max()
     if not most_left_out < _LITTLE_CHOICE:
         return []

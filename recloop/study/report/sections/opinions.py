@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from recloop.study.report.colours import pen, shade
-from recloop.study.report.panels import Chart, View, panels
-from recloop.study.report.report_data import MOST_USERS, Samples, Subject, thinned
+from recloop.study.report.panels import CaptionedFigure, PanelFigure, panels
+from recloop.study.report.report_data import MOST_USERS, ReportData, Samples, thinned
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import mark_changes
 from recloop.study.report.style import MUTED
@@ -17,77 +17,79 @@ SCALE = (-1.05, 1.05)
 BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
 
 
-def facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[Chart, list[Axes]]:
-    names = [case.name for _, case, _ in samples]
+def facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[PanelFigure, list[Axes]]:
+    names = [condition.name for _, condition, _ in samples]
     longest = max(map(len, names))
     columns = 5 if longest <= 20 else 4 if longest <= 44 else 3
     return panels(names, xlabel, ylabel=ylabel, same_scale=True, columns=columns)
 
 
-def distributions(subject: Subject) -> View | None:
-    if not (samples := subject.final_opinions):
+def distributions(study: ReportData) -> CaptionedFigure | None:
+    if not (samples := study.final_opinions):
         return None
     figure, all_axes = facets(samples, "Opinion", "Share of users")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         start, end = (np.histogram(users[name], BINS)[0] / len(users) for name in ("prejudice", "opinion"))
-        axes.stairs(end, BINS, fill=True, color=subject.pens[number]["color"], alpha=0.8)
+        axes.stairs(end, BINS, fill=True, color=study.pens[number]["color"], alpha=0.8)
         axes.stairs(start, BINS, color=MUTED, linewidth=1)
         axes.set(xlim=SCALE, xticks=[-1, 0, 1])
     caption = "Opinions at the end (filled) and at the start (outline), with any replications pooled."
-    if any(case.users * len(case.replications) > MOST_USERS for _, case, _ in samples):
+    if any(condition.users * len(condition.replications) > MOST_USERS for _, condition, _ in samples):
         caption += f" A sample of at most about {MOST_USERS:,} users stands for each condition."
-    return View(figure, caption, "Histograms of opinions at the start and at the end.", "opinion-distribution")
+    return CaptionedFigure(
+        figure, caption, "Histograms of opinions at the start and at the end.", "opinion-distribution"
+    )
 
 
-def against_prejudice(subject: Subject) -> View | None:
+def against_prejudice(study: ReportData) -> CaptionedFigure | None:
     samples = [
-        (number, case, users)
-        for number, case, users in subject.final_opinions
-        if case.settings["steps"] and users["prejudice"].nunique() > 1
+        (number, condition, users)
+        for number, condition, users in study.final_opinions
+        if condition.settings["steps"] and users["prejudice"].nunique() > 1
     ]
     if not samples:
         return None
     figure, all_axes = facets(samples, "Prejudice", "Final opinion")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         dots = users.sample(min(len(users), _MOST_DOTS), random_state=0)
-        colour = subject.pens[number]["color"]
+        colour = study.pens[number]["color"]
         alpha = float(np.clip(300 / len(dots), 0.3, 0.8))
         axes.plot(dots["prejudice"], dots["opinion"], "o", color=colour, alpha=alpha, markersize=3, markeredgewidth=0)
         axes.plot(SCALE, SCALE, "--", color=MUTED, linewidth=1)
         axes.set(xlim=SCALE, ylim=SCALE, xticks=[-1, 0, 1])
     caption = f"A dot for each of up to {_MOST_DOTS:,} users. Those on the dashed line ended where they began."
-    return View(figure, caption, "Scatter plots of final opinion against prejudice.", "opinion-prejudice")
+    return CaptionedFigure(figure, caption, "Scatter plots of final opinion against prejudice.", "opinion-prejudice")
 
 
-def trajectories(subject: Subject) -> View | None:
+def trajectories(study: ReportData) -> CaptionedFigure | None:
     samples = []
-    for number, case in enumerate(subject.drawn):
-        first = case.replications[:1]
-        followed = subject.rows("panel", case, ["user"], replication=first, step=[0])["user"]
-        if len(followed) and case.settings["steps"]:
+    for number, condition in enumerate(study.drawn):
+        first = condition.replications[:1]
+        followed = study.rows("panel", condition, ["user"], replication=first, step=[0])["user"]
+        if len(followed) and condition.settings["steps"]:
             users = followed.iloc[thinned(len(followed), _MOST_PATHS)].tolist()
-            rows = subject.rows("panel", case, ["step", "user", "opinion"], replication=first, user=users)
-            samples.append((number, case, rows.pivot(index="step", columns="user", values="opinion")))
+            rows = study.rows("panel", condition, ["step", "user", "opinion"], replication=first, user=users)
+            samples.append((number, condition, rows.pivot(index="step", columns="user", values="opinion")))
     if not samples:
         return None
     figure, all_axes = facets(samples, "Step", "Opinion")
-    for axes, (_, case, paths) in zip(all_axes, samples, strict=True):
+    for axes, (_, condition, paths) in zip(all_axes, samples, strict=True):
         paths = paths.iloc[thinned(len(paths), 300)]
         lines = [np.column_stack([paths.index, path]) for path in paths.to_numpy().T]
-        hue = pen(subject.arms.index(case.arm))["color"]
+        hue = pen(study.arms.index(condition.arm))["color"]
         colours = [shade(hue, (1 + prejudice) / 2) for prejudice in paths.iloc[0].fillna(0).clip(-1, 1)]
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.8, alpha=0.8))
-        mark_changes(axes, case.change_steps)
-        axes.set(xlim=(0, case.settings["steps"]), ylim=SCALE)
+        mark_changes(axes, condition.change_steps)
+        axes.set(xlim=(0, condition.settings["steps"]), ylim=SCALE)
     caption = (
         "A few users in one replication. Opinions run from −1 to +1, and start at the user's prejudice, a leaning "
         "that never changes. Lines are pale for a prejudice of −1, and dark for +1."
     )
-    return View(figure, caption, "The opinions of individual users over time.", "opinion-paths")
+    return CaptionedFigure(figure, caption, "The opinions of individual users over time.", "opinion-paths")
 
 
-def _content(subject: Subject) -> Content:
-    return [trajectories(subject), distributions(subject), against_prejudice(subject)]
+def _content(study: ReportData) -> Content:
+    return [trajectories(study), distributions(study), against_prejudice(study)]
 
 
 SECTION = Section("Opinions", 30, _content)

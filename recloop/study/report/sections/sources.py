@@ -10,7 +10,7 @@ from recloop.scenario.dotted_keys import flatten
 from recloop.study.report.assumptions import never_on
 from recloop.study.report.formatting import listed, without_folders
 from recloop.study.report.page import Block, Bullets, Details, Grid, Paragraph
-from recloop.study.report.report_data import Subject
+from recloop.study.report.report_data import ReportData
 from recloop.study.report.section import Section
 
 
@@ -19,17 +19,17 @@ def _written(value: Any) -> str:
     return text if len(text) <= 300 else f"{text[:300]}…"
 
 
-def settings(subject: Subject) -> list[Block]:
+def settings(study: ReportData) -> list[Block]:
     values: dict[str, dict[str, dict[str, None]]] = {}
-    off = never_on(subject.manifest["conditions"])
-    for condition in subject.manifest["conditions"]:
+    off = never_on(study.manifest["conditions"])
+    for condition in study.manifest["conditions"]:
         for key, value in flatten(condition["settings"]).items():
             if value not in (None, [], {}) and key.partition(".")[0] not in off:
                 values.setdefault(key, {}).setdefault(condition["arm"], {})[_written(value)] = None
     shared = []
     differing = []
     for key, by_arm in values.items():
-        cells = [listed(list(by_arm.get(arm, ()))) for arm in subject.arms]
+        cells = [listed(list(by_arm.get(arm, ()))) for arm in study.arms]
         if len(set(cells)) == 1:
             shared.append((key, cells[0]))
         else:
@@ -37,12 +37,12 @@ def settings(subject: Subject) -> list[Block]:
     common = Grid(pd.DataFrame(shared, columns=["Key", "Value"]), name="settings")
     if not differing:
         return [Details("Settings", [common])]
-    contrast = Grid(pd.DataFrame(differing, columns=["Key", *subject.arms]), name="arms")
+    contrast = Grid(pd.DataFrame(differing, columns=["Key", *study.arms]), name="arms")
     return [Details("How the arms differ", [contrast]), Details("Settings that they share", [common])]
 
 
-def provenance(subject: Subject) -> list[Block]:
-    manifest = subject.manifest
+def provenance(study: ReportData) -> list[Block]:
+    manifest = study.manifest
     blocks = list[Block]()
     # A Windows path parts at either slash, so the report does not depend on where the study ran.
     files = {(PureWindowsPath(path).name, digest) for path, digest in manifest["inputs"].items()}
@@ -54,4 +54,4 @@ def provenance(subject: Subject) -> list[Block]:
     return [*blocks, Paragraph(f"Made with {versions}. The result folder's scenario.toml repeats the study.", "note")]
 
 
-SECTION = Section("Settings and sources", 90, lambda subject: settings(subject) + provenance(subject))
+SECTION = Section("Settings and sources", 90, lambda study: settings(study) + provenance(study))

@@ -13,8 +13,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from recloop.study.report.colours import pen
 from recloop.study.report.formatting import cell_text
 from recloop.study.report.labels import capitalised
-from recloop.study.report.panels import View, draw_band, key_to, labels, panels, shortened
-from recloop.study.report.report_data import MOST_HEADLINES, MOST_LINES, Subject, is_numeric, thinned
+from recloop.study.report.panels import CaptionedFigure, draw_band, key_to, labels, panels, shortened
+from recloop.study.report.report_data import MOST_HEADLINES, MOST_LINES, ReportData, is_numeric, thinned
 from recloop.study.report.section import Content, Section
 from recloop.study.report.style import INK
 from recloop.study.statistics import over_replications
@@ -28,26 +28,26 @@ def _ordered(values: list[Any]) -> list[Any]:
     return sorted(values) if is_numeric(values) else values
 
 
-def _axis_label(subject: Subject, key: str) -> str:
-    return shortened(capitalised(subject.key_names[key]), 36)
+def _axis_label(study: ReportData, key: str) -> str:
+    return shortened(capitalised(study.key_names[key]), 36)
 
 
-def _name_ticks(axis: Axis, subject: Subject, key: str, letters: int, most: int) -> None:
-    names = labels([subject.value_names[key][value] for value in _ordered(subject.sweep[key])], letters)
+def _name_ticks(axis: Axis, study: ReportData, key: str, letters: int, most: int) -> None:
+    names = labels([study.value_names[key][value] for value in _ordered(study.sweep[key])], letters)
     places = np.arange(0, len(names), -(-len(names) // most))
     axis.set_ticks(places, [names[place] for place in places])
 
 
-def sweep_lines(subject: Subject, key: str, metrics: list[str]) -> View:
-    values = _ordered(subject.sweep[key])
-    arms = subject.arms[:MOST_LINES]
-    titles = [subject.titles[metric] for metric in metrics]
-    legend = arms if len(subject.arms) > 1 else []
+def sweep_lines(study: ReportData, key: str, metrics: list[str]) -> CaptionedFigure:
+    values = _ordered(study.sweep[key])
+    arms = study.arms[:MOST_LINES]
+    titles = [study.titles[metric] for metric in metrics]
+    legend = arms if len(study.arms) > 1 else []
     columns = 3 if is_numeric(values) and len(metrics) != 4 else 2
-    figure, all_axes = panels(titles, _axis_label(subject, key), legend=legend, columns=columns)
+    figure, all_axes = panels(titles, _axis_label(study, key), legend=legend, columns=columns)
     flat = False
     for number, arm in enumerate(arms):
-        levels = over_replications(subject.along(arm, key, metrics), [key], metrics)
+        levels = over_replications(study.along(arm, key, metrics), [key], metrics)
         colour = pen(number)["color"]
         for axes, metric in zip(all_axes, metrics, strict=True):
             level = levels[levels["metric"] == metric]
@@ -66,37 +66,37 @@ def sweep_lines(subject: Subject, key: str, metrics: list[str]) -> View:
     letters = 50 // min(len(values), 8) - 1
     for axes in all_axes:
         if not is_numeric(values):
-            _name_ticks(axes.xaxis, subject, key, letters, most=8)
+            _name_ticks(axes.xaxis, study, key, letters, most=8)
             axes.set_xlim(-0.5, len(values) - 0.5)
         elif values[0] > 0 and values[-1] >= 50 * values[0] and np.median(values) < values[-1] / 4:
             axes.set_xscale("log")
             axes.xaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator())
             axes.xaxis.set_major_formatter("{x:g}")
-    caption = f"Outcomes against the {subject.key_names[key]}"
-    caption += ", averaged over the other swept settings" * (len(subject.sweep) > 1)
-    caption += ", with 95% intervals." if subject.replicated else ", from one replication."
+    caption = f"Outcomes against the {study.key_names[key]}"
+    caption += ", averaged over the other swept settings" * (len(study.sweep) > 1)
+    caption += ", with 95% intervals." if study.replicated else ", from one replication."
     caption += " A dashed line is an arm that does not have this setting." * flat
-    caption += "" if is_numeric(values) else key_to(list(subject.value_names[key].values()), letters)
-    return View(figure, caption, f"Charts against the {subject.key_names[key]} of: {', '.join(titles)}.")
+    caption += "" if is_numeric(values) else key_to(list(study.value_names[key].values()), letters)
+    return CaptionedFigure(figure, caption, f"Charts against the {study.key_names[key]} of: {', '.join(titles)}.")
 
 
-def heat_maps(subject: Subject, metric: str) -> View:
-    (across, xs), (up, ys) = ((key, _ordered(values)) for key, values in subject.sweep.items())
-    summary = subject.results.summary
+def heat_maps(study: ReportData, metric: str) -> CaptionedFigure:
+    (across, xs), (up, ys) = ((key, _ordered(values)) for key, values in study.sweep.items())
+    summary = study.results.summary
     grids = {}
     for arm, level in summary[summary["metric"] == metric].groupby("arm", sort=False):
         grids[arm] = np.full((len(ys), len(xs)), np.nan)
         for y, x, mean in zip(level[up], level[across], level["mean"], strict=True):
             grids[arm][slice(None) if pd.isna(y) else ys.index(y), slice(None) if pd.isna(x) else xs.index(x)] = mean
     arms = list(grids)[:MOST_LINES]
-    title = subject.titles[metric]
+    title = study.titles[metric]
     means = np.ma.masked_invalid([grids[arm] for arm in arms])
-    left = 0.5 + 0.075 * min(18, max(map(len, subject.value_names[up].values())))
+    left = 0.5 + 0.075 * min(18, max(map(len, study.value_names[up].values())))
     layout: dict[str, Any] = {"same_scale": True, "left": left, "right": 1.15, "columns": 2, "height": 2.6}
     figure, all_axes = panels(
-        arms if len(subject.arms) > 1 else [title],
-        _axis_label(subject, across),
-        ylabel=_axis_label(subject, up),
+        arms if len(study.arms) > 1 else [title],
+        _axis_label(study, across),
+        ylabel=_axis_label(study, up),
         **layout,
     )
     ticks = min(len(xs), 6 if is_numeric(xs) else 3)
@@ -104,17 +104,19 @@ def heat_maps(subject: Subject, metric: str) -> View:
     for axes, grid in zip(all_axes, means, strict=True):
         mesh = axes.pcolormesh(range(len(xs)), range(len(ys)), grid, vmin=means.min(), vmax=means.max(), cmap=_SLATE)
         _write_values(axes, grid, np.asarray(mesh.norm(grid)))
-        _name_ticks(axes.xaxis, subject, across, letters, most=ticks)
-        _name_ticks(axes.yaxis, subject, up, 18, most=7)
+        _name_ticks(axes.xaxis, study, across, letters, most=ticks)
+        _name_ticks(axes.yaxis, study, up, 18, most=7)
         axes.grid(False)
     width = figure.get_figwidth()
     box = all_axes[0].get_position()
     bar = figure.add_axes((1 - 1 / width, box.y0, 0.14 / width, box.height))
-    figure.colorbar(mesh, bar, ticks=MaxNLocator(5), label=labels([title], 34)[0] if len(subject.arms) > 1 else "")
-    both = f"{subject.key_names[across]} and {subject.key_names[up]}"
-    caption = f"{title}: {'the mean' if subject.replicated else 'one run'} at each {both}."
-    caption += " An arm that lacks a setting is the same all along it." * any(len(c.point) < 2 for c in subject.cases)
-    return View(figure, caption, f"Heat map of {title} by {both}.")
+    figure.colorbar(mesh, bar, ticks=MaxNLocator(5), label=labels([title], 34)[0] if len(study.arms) > 1 else "")
+    both = f"{study.key_names[across]} and {study.key_names[up]}"
+    caption = f"{title}: {'the mean' if study.replicated else 'one run'} at each {both}."
+    caption += " An arm that lacks a setting is the same all along it." * any(
+        len(c.point) < 2 for c in study.conditions
+    )
+    return CaptionedFigure(figure, caption, f"Heat map of {title} by {both}.")
 
 
 def _write_values(axes: Axes, grid: np.ma.MaskedArray, darkness: np.ndarray) -> None:
@@ -128,13 +130,13 @@ def _write_values(axes: Axes, grid: np.ma.MaskedArray, darkness: np.ndarray) -> 
             axes.text(x, y, cell_text(grid[y, x]), color=colour, ha="center", va="center")
 
 
-def _content(subject: Subject) -> Content:
-    metrics = subject.results.headlines[:MOST_HEADLINES]
-    if len(subject.sweep) == 2:
-        views = [heat_maps(subject, metric) for metric in metrics]
+def _content(study: ReportData) -> Content:
+    metrics = study.results.headlines[:MOST_HEADLINES]
+    if len(study.sweep) == 2:
+        figures = [heat_maps(study, metric) for metric in metrics]
     else:
-        views = [sweep_lines(subject, key, metrics) for key in subject.sweep if metrics]
-    return [replace(view, name=f"sweep-{number}") for number, view in enumerate(views, 1)]
+        figures = [sweep_lines(study, key, metrics) for key in study.sweep if metrics]
+    return [replace(captioned, name=f"sweep-{number}") for number, captioned in enumerate(figures, 1)]
 
 
 SECTION = Section("Across the sweep", 10, _content)
