@@ -1,6 +1,6 @@
 """The kinds of network: none, a given graph, or one generated anew for each replication."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +22,21 @@ Pairs = tuple[NDArray, NDArray]
 class Network(Part):
     """Where the ties come from."""
 
+    provides: ClassVar[tuple[str, ...]] = ("ties",)
+
+    def starting_ties(self, users: Users, read: Ties | None, rng: np.random.Generator) -> Ties | None:
+        """The ties of one replication. `read` are those of the files, if they give any."""
+        return read
+
+    def expected_arcs(self, users: int, read: Ties | None) -> int:
+        """About how many pairs there will be of a user and someone whom they listen to."""
+        return read.matrix.nnz if read else 0
+
 
 class NoNetwork(Network, kind="none"):
     """No ties."""
+
+    provides: ClassVar[tuple[str, ...]] = ()
 
 
 class GivenNetwork(Network):
@@ -64,7 +76,10 @@ class Generator(Network):
         """About `ties` pairs of user numbers. Loops and repeats among them are dropped."""
         raise NotImplementedError
 
-    def generate(self, users: Users, rng: np.random.Generator) -> Ties:
+    def expected_arcs(self, users: int, read: Ties | None) -> int:
+        return int(users * self.degree)
+
+    def starting_ties(self, users: Users, read: Ties | None, rng: np.random.Generator) -> Ties:
         count = len(users)
         if self.degree > count - 1:
             raise SettingError("network.degree", f"should be below the number of users, {count}, not {self.degree:g}")

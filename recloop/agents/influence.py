@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.core.world.random_streams import Luck
+from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.read_only import read_only
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
@@ -25,7 +25,7 @@ class Influence:
     gamma: Weight
     slate: Feedback
     ties: Ties | None
-    luck: Luck
+    luck: RandomStreams
     users: Any
     """Every column of the users."""
     pulls: dict[str, NDArray[np.float64]] = field(default_factory=dict)
@@ -34,7 +34,7 @@ class Influence:
     @classmethod
     def in_world(cls, world: World) -> "Influence":
         users = read_only(world.users)
-        turn = world.turn
+        turn = world.step_state
         assert turn.feedback is not None
         weights = users.compact_weights
         ties = read_only(world.ties)

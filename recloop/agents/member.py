@@ -28,7 +28,7 @@ class Member(mesa.Agent):
         if row is not None:
             self.serial = int(world.population(self.population).serial[row])
         elif "serial" not in vars(self):
-            (self.serial,) = model.roster.add_rows(self.population, 1, values)
+            (self.serial,) = model.agent_registry.add_rows(self.population, 1, values)
             values = {}
         super().__init__(model)
         for name, value in values.items():
@@ -84,7 +84,7 @@ class Member(mesa.Agent):
             self._write_column(name, value)
         else:
             super().__setattr__(name, value)
-        if "model" in vars(self) and self.model.twin and self.model.roster.is_idle(self):
+        if "model" in vars(self) and self.model.twin and self.model.agent_registry.is_idle(self):
             self.model.twin.repeat_assignment(self, name, value)
 
 

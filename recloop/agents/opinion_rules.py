@@ -124,7 +124,7 @@ class OpinionRule(Part):
         return returned if self.built_in_kind else np.array(returned, np.float64)
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        if not outline.opinions:
+        if not outline.opinions_matter:
             return {"": NO_OPINIONS}
         return {} if outline.ties else {"social_weight": "without a network"}
 

@@ -38,12 +38,14 @@ class PlatformAgent(mesa.Agent):
         """Show these slates in place of the recommender's, in a step that is paused before `recommend`."""
         if self._world.phase != "recommend":
             raise InputError("slates can be given only after model.begin_step()")
-        self._world.turn.slates = checked_slates(self.view(), slates, "the platform")
+        self._world.step_state.slates = checked_slates(self.view(), slates, "the platform")
 
     def recommend(self, world: World) -> None:
-        if world.turn.slates is None:
+        if world.step_state.slates is None:
             view = self.view()
-            world.turn.slates = slates_of(self.recommender, view) if view.users and view.items else empty_slate(view)
+            world.step_state.slates = (
+                slates_of(self.recommender, view) if view.users and view.items else empty_slate(view)
+            )
 
     def learn(self, world: World) -> None:
         assert world.feedback is not None

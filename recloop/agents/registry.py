@@ -22,7 +22,7 @@ from recloop.core.world.world import World
 _HOOKS = {"step": mesa.Agent, "click_chance": UserAgent, "next_opinion": UserAgent}
 
 
-class Roster:
+class AgentRegistry:
     """Members' agents are made on first use, so that a headless run pays nothing for them."""
 
     def __init__(self, model: Any, world: World, choices: list[CustomAgents]) -> None:
@@ -175,7 +175,7 @@ class Roster:
                 chance[row, slot] = _within_range(own, 0, f"{type(agent).__name__}.click_chance")
 
     def _adjust_opinions(self, world: World) -> None:
-        turn: Any = world.turn
+        turn: Any = world.step_state
         for agent in list(self._defining["next_opinion"]):
             own = agent.next_opinion(float(turn.next_opinion[agent.row]))
             turn.next_opinion[agent.row] = _within_range(own, -1, f"{type(agent).__name__}.next_opinion")

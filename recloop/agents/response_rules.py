@@ -21,8 +21,6 @@ from recloop.core.world.read_only import read_only
 from recloop.core.world.step_state import EMPTY, Encounter, Feedback
 from recloop.core.world.world import World
 
-_RATING_OF_POSTS = 3  # the middle of the scale, from which agreement can move it either way
-
 
 def encounter(world: World, slates: NDArray[np.int32]) -> Encounter:
     """Put slates in front of the users."""
@@ -32,8 +30,8 @@ def encounter(world: World, slates: NDArray[np.int32]) -> Encounter:
     if truth := items.truth:
         rating = truth.of_slates(slates) if len(items) else np.ones(slates.shape, np.float32)
     relevance = np.float32(1) if rating is None else relevance_of(rating)
-    if items.has_authors:
-        rating = np.full(slates.shape, _RATING_OF_POSTS, np.float32)
+    if items.common_rating is not None:
+        rating = np.full(slates.shape, items.common_rating, np.float32)
     stance = items.stance_of(slates)
     luck = world.luck()
     return Encounter(slates, stance, users.opinion, rating, relevance, luck, read_only(users), read_only(items))
@@ -188,11 +186,11 @@ class Confirmation(Response, kind="confirmation"):
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         idle = super().idle_keys(outline)
-        if not outline.stock.rated:
+        if not outline.has("ratings"):
             idle["shift"] = "where items are not rated"
-        elif not outline.stock.stances:
+        elif not outline.has("stances"):
             idle["shift"] = "where no item has a stance"
-        elif not outline.rating_values:
+        elif not outline.rating_values_matter:
             idle["shift"] = "where nothing reads the value of a rating"
         return idle
 

@@ -76,7 +76,7 @@ class UserAgent(Member):
             return []
         rows = self._entries(world.ties.matrix)[0]
         serials = world.users.serials_apart
-        agents = self.model.roster.agents_of("users")
+        agents = self.model.agent_registry.agents_of("users")
         return [agents[serial] for serial in (rows if serials is None else serials[rows]).tolist() if serial in agents]
 
     def _write_column(self, name: str, value: Any) -> None:

@@ -41,8 +41,8 @@ class CatalogueSource(Part):
         """What `build` will give, in outline."""
         return Stock()
 
-    def items_to_come(self, steps: int) -> int:
-        """The most items that there will be at once, beyond the starting ones."""
+    def warm_up_size(self) -> int:
+        """How many random items each user meets before the start, to make the starting history."""
         return 0
 
     def processes(self) -> dict[str, Process]:
@@ -75,6 +75,7 @@ class CatalogueSource(Part):
 class Renewable(CatalogueSource):
     """A catalogue whose items can arrive and retire."""
 
+    provides: ClassVar[tuple[str, ...]] = ("stances", "ratings", "tastes")
     changeable: ClassVar[tuple[str, ...]] = ("arrivals", "lifetime")
 
     arrivals: Annotated[
@@ -83,9 +84,6 @@ class Renewable(CatalogueSource):
     lifetime: Annotated[
         int | None, Plausible(0.5, 2, relative=True, log=True, why="News goes stale in days, and films in years.")
     ] = Field(None, ge=1, le=10**9, description="Steps after which an item is retired; by default never.")
-
-    def items_to_come(self, steps: int) -> int:
-        return int(self.arrivals * min(steps, self.lifetime or steps))
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
         """A row of the table of items for each that ever comes."""
@@ -111,6 +109,7 @@ def drawn_stances(stance: float | Values | None, items: int, draws: Draws) -> ND
 class TwoSides(CatalogueSource, kind="two_sides"):
     """Two reusable items of stance +1 and −1: the opinion paper's news."""
 
+    provides: ClassVar[tuple[str, ...]] = ("stances", "sides")
     suits: ClassVar[dict[str, Any]] = {
         "steps": 1000,
         "slate_size": 1,
@@ -122,7 +121,7 @@ class TwoSides(CatalogueSource, kind="two_sides"):
         return Catalogue(np.array(["+", "-"], object), np.array([1, -1], np.float32))
 
     def stock(self, users: int, read: RatedItems | None) -> Stock:
-        return Stock(items=2, rated=False)
+        return Stock(items=2)
 
 
 class Synthetic(Renewable, kind="synthetic"):
@@ -174,9 +173,12 @@ class Synthetic(Renewable, kind="synthetic"):
         return rng.standard_normal((count, self.rank + 1))
 
     def stock(self, users: int, read: RatedItems | None) -> Stock:
-        return Stock(self.items, users * min(self.warm_up, self.items) // 2, stances=bool(self.stance))
+        lacks = frozenset([] if self.stance else ["stances"])
+        return Stock(self.items, users * self.warm_up_size() // 2, lacks)
+
+    def warm_up_size(self) -> int:
+        return min(self.warm_up, self.items)
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        warm_up = min(self.warm_up, self.items)
-        own = {"rank": 24 * outline.members * self.rank, "warm_up": 40 * outline.users * warm_up}
+        own = {"rank": 24 * outline.members * self.rank, "warm_up": 40 * outline.users * self.warm_up_size()}
         return super().bytes_needed(outline) | own

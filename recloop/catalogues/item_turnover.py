@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from recloop.core.parts.column import Column
-from recloop.core.world.schedule import Process
+from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.world import World
 
 _ROUNDING = 1e-9  # so that ten steps at 0.1 make one whole item
@@ -26,6 +26,9 @@ class Arrivals(ItemProcess, kind="arrivals"):
 
     _owed: float = 0.0
 
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        return [Flow("items", arrivals=self.rate)]
+
     def run(self, world: World) -> None:
         self._owed += self.rate
         count = math.floor(self._owed + _ROUNDING)
@@ -40,6 +43,9 @@ class Ageing(ItemProcess, kind="ageing"):
 
     _age = Column(np.int32, of="items")
     """The steps that have begun since the item came."""
+
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        return [Flow("items", stay=self.lifetime)]
 
     def start(self, world: World) -> None:
         """The items that are there get evenly spread ages, as if they had come one by one."""

@@ -25,6 +25,7 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
         "What users would give the items that they never rated is unknown. A model fitted to the file, cut into each "
         "user's quintiles, stands in for it. That is recloop's choice, and may favour recommenders that factorise."
     )
+    provides: ClassVar[tuple[str, ...]] = (*Renewable.provides, "genres")
     suits: ClassVar[dict[str, Any]] = {"steps": 10, "slate_size": 10, "response": "relevance", "recommender": "mf"}
 
     path: Annotated[str, IsPath(or_named=NAMED), ImpliesKind()] = Field(
@@ -98,9 +99,9 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     def stock(self, users: int, read: RatedItems | None) -> Stock:
         assert read is not None
         from_file = self.stance is None and read.stance is not None and bool(read.stance.any())
-        return Stock(
-            len(read.ids), read.ratings.nnz, stances=from_file or bool(self.stance), from_clicks=read.are_clicks
-        )
+        given = {"stances": from_file or self.stance, "genres": read.genres is not None}
+        lacks = frozenset(name for name, is_given in given.items() if not is_given)
+        return Stock(len(read.ids), read.ratings.nnz, lacks, from_clicks=read.are_clicks)
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         of_ratings = ["truth_regularization", "truth_epochs"]

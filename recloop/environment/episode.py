@@ -83,7 +83,7 @@ class Seat:
             here = np.flatnonzero(self._rows >= 0)
             actions = actions[here[np.argsort(self._rows[here])]]
         before = self._clicks_so_far()
-        model.world.turn.slates = self._policy.carry_out(self._view, actions)  # which checks them
+        model.world.step_state.slates = self._policy.carry_out(self._view, actions)  # which checks them
         departures = len(model.world.users.departed)
         model.step()
         self._rows = self._find_rows()

@@ -24,10 +24,10 @@ class Features(NamedTuple):
         return cls(
             opinions=model.recorder.has_opinions,
             feed=feed_matters(model.config),
-            ratings=world.items.rated and not world.items.has_authors,
+            ratings=model.outline.has("tastes"),
             ties=world.ties is not None,
             turnover=world.users.may_change,
             supply=world.items.may_change,
             creators="creators" in world.populations,
-            posts=world.items.has_authors,
+            posts=model.outline.has("authors"),
         )

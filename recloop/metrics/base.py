@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
 from typing import Any, ClassVar, TypeVar
 
+from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.world.history import History
 from recloop.core.world.read_only import read_only
@@ -31,7 +32,7 @@ class Snapshot:
         self.shown = world.shown
         self.feedback = world.feedback
         """None at the start."""
-        self.candidates = world.turn.candidates
+        self.candidates = world.step_state.candidates
         """This step's lists of candidates, where there are any."""
         self.twins = read_only(twin.users) if twin else None
         """The same users under a random recommender, if `record.twin` is on."""
@@ -56,10 +57,10 @@ class Snapshot:
             self._shared[compute] = compute(self)
         return self._shared[compute]
 
-    @property
-    def has_opinions(self) -> bool:
-        """Whether anything here moves opinions."""
-        return self.ties is not None or self.catalogue.take_sides
+    @cached_property
+    def outline(self) -> Outline:
+        """What this world has: `outline.has("opinions")`."""
+        return self._world.outline
 
 
 class Metric(Part):

@@ -17,7 +17,7 @@ DISCOUNT = 0.85
 
 class ExposureMetric(Metric):
     def applies(self, start: Snapshot) -> bool:
-        return start.catalogue.rated
+        return start.outline.has("ratings")
 
 
 class RelevanceMetric(Metric):

@@ -16,7 +16,7 @@ def _moments(now: Snapshot) -> Moments:
 
 class OpinionMetric(Metric):
     def applies(self, start: Snapshot) -> bool:
-        return start.has_opinions
+        return start.outline.has("opinions")
 
 
 class OpinionMean(OpinionMetric, kind="opinion_mean"):
@@ -70,7 +70,7 @@ class CrossCutting(Metric, kind="cross_cutting"):
     of_slates: ClassVar[bool] = True
 
     def applies(self, start: Snapshot) -> bool:
-        return start.catalogue.take_sides
+        return start.outline.has("stances")
 
     def measure(self, now: Snapshot) -> float:
         return share(now.users.last_step.opposed, now.users.last_step.shown)
@@ -91,7 +91,7 @@ class Distortion(Metric, kind="distortion"):
     running_total: ClassVar[bool] = True
 
     def applies(self, start: Snapshot) -> bool:
-        return start.twins is not None and start.has_opinions
+        return start.twins is not None and start.outline.has("opinions")
 
     def measure(self, now: Snapshot) -> float:
         assert now.twins is not None

@@ -33,7 +33,7 @@ class SupplyMean(SupplyMetric, kind="supply_mean"):
     plain_name: ClassVar[str] = "mean stance on offer"
 
     def applies(self, start: Snapshot) -> bool:
-        return super().applies(start) and start.catalogue.take_sides
+        return super().applies(start) and start.outline.has("stances")
 
     def measure(self, now: Snapshot) -> float:
         return share(now.catalogue.stance.sum(dtype=float), len(now.catalogue))
@@ -66,7 +66,7 @@ class RetiredUnseen(OfDeparted, kind="retired_unseen"):
     _unseen: int = 0
 
     def applies(self, start: Snapshot) -> bool:
-        return start.catalogue.may_change and start.catalogue.rated and start.catalogue.keeps_departed
+        return start.catalogue.may_change and start.outline.has("ratings") and start.catalogue.keeps_departed
 
     def measure(self, now: Snapshot) -> float:
         if self._first_new is None:

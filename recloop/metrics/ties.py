@@ -80,7 +80,7 @@ class FeedSorting(TieMetric, kind="feed_sorting"):
     of_slates: ClassVar[bool] = True
 
     def applies(self, start: Snapshot) -> bool:
-        return super().applies(start) and start.catalogue.take_sides
+        return super().applies(start) and start.outline.has("stances")
 
     def measure(self, now: Snapshot) -> float:
         assert now.shown is not None

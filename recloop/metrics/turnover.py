@@ -34,7 +34,7 @@ class VarianceOfAll(OfDeparted, kind="opinion_variance_ever"):
     _sum_of_squares: float = 0.0
 
     def applies(self, start: Snapshot) -> bool:
-        return start.users.may_change and start.has_opinions
+        return start.users.may_change and start.outline.has("opinions")
 
     def measure(self, now: Snapshot) -> float:
         for leavers in self.newly_departed(now.users):

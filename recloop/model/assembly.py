@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from recloop.agents.platform import PlatformAgent
-from recloop.agents.registry import Roster
+from recloop.agents.registry import AgentRegistry
 from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.outline import Outline
 from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.schedule import Schedule
 from recloop.core.world.users import WEIGHTS
@@ -14,11 +15,12 @@ from recloop.model.fused import FusedSteps
 from recloop.model.initial_state import make_catalogue, make_world, warm_up
 from recloop.model.input_files import InputReader, Inputs
 from recloop.model.memory_estimate import check_memory
-from recloop.model.mesa_base import MesaFace
+from recloop.model.mesa_base import MesaBase
+from recloop.model.outline import check_needs, outline_of
 from recloop.model.recorder import Recorder
-from recloop.model.running_parts import Rules
+from recloop.model.running_parts import RunningParts
 from recloop.model.twin.twin import Twin
-from recloop.model.user_factory import People, give_columns
+from recloop.model.user_factory import UserFactory, give_columns
 from recloop.recommenders.base import Recommender
 from recloop.recommenders.baselines import Random
 from recloop.scenario.schema import Scenario
@@ -32,7 +34,7 @@ class Prepared:
     catalogue: Catalogue | None = None
 
 
-class Assembly(MesaFace):
+class AssembledModel(MesaBase):
     """The base of `LoopModel`, which adds the stepping."""
 
     config: Scenario
@@ -43,27 +45,30 @@ class Assembly(MesaFace):
     def _build(self, draws: Draws, prepared: Prepared | None) -> None:
         config = self.config
         inputs = prepared.inputs if prepared else InputReader()(config)
+        outline = outline_of(config, inputs)
+        check_needs(config, outline)
         check_memory(config, inputs)
         catalogue = prepared.catalogue if prepared else None
         if catalogue is None:
             catalogue = make_catalogue(config, inputs, draws)
         self.prepared = Prepared(inputs, catalogue)
         self.twin = self.fused = None
-        self._people = People(config, inputs, catalogue, draws)
-        self.world = world = make_world(config, inputs, catalogue, self._people, draws)
-        self.roster = Roster(self, world, config.users.agents)
+        self._user_factory = UserFactory(config, inputs, catalogue, draws)
+        self.world = world = make_world(config, inputs, catalogue, self._user_factory, draws)
+        world.planned = outline
+        self.agent_registry = AgentRegistry(self, world, config.users.agents)
         self.platform = world.platform = PlatformAgent(self, world)
 
         # Joiners are tied like the starting users, who may all have left by the time that joining begins.
         joiners_need_ties = world.ties is not None and any(each.joining.is_on for each in config.over_time())
         # Until the twin has been forked off, the recommender is the twin's.
-        self.rules = rules = Rules.of(config, Random(), None, early=["joining"] if joiners_need_ties else [])
+        self.rules = rules = RunningParts.of(config, Random(), None, early=["joining"] if joiners_need_ties else [])
         rules.give_columns(world)
         for later in config.over_time()[1:]:
-            Rules.of(later, Random(), None).open_populations(world)  # so that they are counted from the start
+            RunningParts.of(later, Random(), None).open_populations(world)  # so that they are counted from the start
         self._install(rules)
         if config.users.agents:
-            self.roster.agents_of("users")
+            self.agent_registry.agents_of("users")
         warm_up(world, config, rules.response)
         rules.start_recommenders(world)  # those that other parts hold
         rules.start_processes(world)
@@ -72,6 +77,11 @@ class Assembly(MesaFace):
         self.twin = twin
         self.recorder = Recorder(self, twin.world if twin else None)
         self.reschedule()
+
+    @property
+    def outline(self) -> Outline:
+        """What this world has now, as in `model.outline.has("ties")`, and how large it is."""
+        return self.world.outline
 
     def change(self, overrides: dict[str, Any]) -> None:
         """Change settings from the next step on, such as `{"recommender.epsilon": 0.3}`."""
@@ -90,18 +100,22 @@ class Assembly(MesaFace):
         """Whatever can refuse the new settings comes before anything has changed."""
         world = self.world
         users = self.users
-        columns = self._people.under(config, users, named_weights)
-        rules = Rules.of(config, recommender, self.rules)
+        # A part that has been switched off leaves what it made, such as items with stances.
+        outline = outline_of(config, self.prepared.inputs).including(world.planned.provided)
+        check_needs(config, outline)
+        columns = self._user_factory.under(config, users, named_weights)
+        rules = RunningParts.of(config, recommender, self.rules)
         rules.closing_stages()  # refuses an unknown phase
         rules.give_columns(world)
         rules.start_recommenders(world)
         self.config = config
-        self._people.adopt(config)
+        world.planned = outline
+        self._user_factory.adopt(config)
         give_columns(users, columns)
         self._install(rules)
         rules.start_processes(world)
 
-    def _install(self, rules: Rules) -> None:
+    def _install(self, rules: RunningParts) -> None:
         self.rules = rules
         platform = self.platform
         platform.recommender = rules.recommender
@@ -114,11 +128,13 @@ class Assembly(MesaFace):
         rules = self.rules
         world = self.world
         recorder: Recorder | None = vars(self).get("recorder")
-        stages = [*rules.proposing_stages(world), *self.roster.stages(), *rules.closing_stages()]
+        stages = [*rules.proposing_stages(world), *self.agent_registry.stages(), *rules.closing_stages()]
         stages += [*(self.twin.stages() if self.twin else ()), *(recorder.stages() if recorder else ())]
         world.schedule = Schedule(stages)
         world.parts = [*rules.parts, *(recorder.metrics.values() if recorder else ())]
-        self.fused = FusedSteps(world, rules, recorder) if FusedSteps.suit(rules) and not self.roster.stages() else None
+        self.fused = (
+            FusedSteps(world, rules, recorder) if FusedSteps.suit(rules) and not self.agent_registry.stages() else None
+        )
 
     def _unchanging(self) -> list[Any]:
         return [self.config, self.prepared, self.prepared.inputs, self.prepared.catalogue, self.world.items.observed]

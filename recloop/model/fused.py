@@ -8,23 +8,23 @@ import numpy as np
 from recloop.core.kernels.aligned_arrays import aligned
 from recloop.core.kernels.compiled import in_blocks
 from recloop.core.plugins.loading import explain
-from recloop.core.world.random_streams import Luck
+from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.read_only import protected, read_only
-from recloop.core.world.step_state import Encounter, Feedback, Turn
+from recloop.core.world.step_state import Encounter, Feedback, StepState
 from recloop.core.world.users import Totals
 from recloop.core.world.world import World
 from recloop.metrics.fused_summary import Summary
 from recloop.metrics.moments import BLOCK, SUMS, blocks_of, pooled
-from recloop.model.fused_kernel import LastTurn, People, Steps, fused_kernel
+from recloop.model.fused_kernel import LastStepArrays, Steps, UserArrays, fused_kernel
 from recloop.model.recorder import Recorder
-from recloop.model.running_parts import Rules
+from recloop.model.running_parts import RunningParts
 from recloop.recommenders.epsilon_greedy import ChoosesSides
 
 
 class FusedSteps:
     """Runs ahead, and then gives the steps to the recorder one by one, so that Mesa counts each."""
 
-    def __init__(self, world: World, rules: Rules, recorder: Recorder | None) -> None:
+    def __init__(self, world: World, rules: RunningParts, recorder: Recorder | None) -> None:
         self._world = world
         self._rules = rules
         self._recorder = recorder
@@ -33,7 +33,7 @@ class FusedSteps:
         """Whether the recorder needs the world itself after the last of them, and not just sums."""
 
     @staticmethod
-    def suit(rules: Rules) -> bool:
+    def suit(rules: RunningParts) -> bool:
         """Whether all these parts have a rule of one user, and no process stands between them."""
         has_work = any(process.work() for process in rules.processes.values())
         has_rules = (
@@ -54,7 +54,7 @@ class FusedSteps:
     def run_ahead(self, count: int) -> None:
         """Move the users on by `count` steps. The clock follows as `hand_over` is called for each."""
         world = self._world
-        world.turn = Turn()
+        world.step_state = StepState()
         world.phase = "record"
         try:
             self._run(count)
@@ -114,11 +114,11 @@ class FusedSteps:
         # As in a staged step, the opinions are a new array, and one that the caller holds stays as it was.
         before = users.opinion
         opinion = aligned((size,), float)
-        people = People(
+        people = UserArrays(
             users.prejudice, opinion, users.opinion_total, users.stance_total, users.shown, users.clicks, users.joined
         )
         slots = [aligned((size, 1), dtype) for dtype in (np.int32, np.float32, np.bool_, np.float32)]
-        turn = LastTurn(*slots, aligned((size,), float), before if count == 1 else np.empty(size))  # type: ignore[call-arg]
+        turn = LastStepArrays(*slots, aligned((size,), float), before if count == 1 else np.empty(size))  # type: ignore[call-arg]
         relevance = rules.response.relevance_in_place_of(np.float32(1), users)
         rule = tuple(world.items.stance), relevance, users.compact_weights, voice[1]
         bandit = side_rule.for_kernel(world.draws, int(users.joined[-1]))
@@ -133,12 +133,14 @@ class FusedSteps:
             self._ahead.append((Totals(size, clicks, opposed), sums, panel_opinions[step]))
         self._leave_turn(turn, first + count - 1)
 
-    def _leave_turn(self, turn: LastTurn, step: int) -> None:
+    def _leave_turn(self, turn: LastStepArrays, step: int) -> None:
         world = self._world
         sides = protected(turn.sides)
         stance = protected(turn.stance)
-        luck = Luck(world.draws, step, len(sides), world.users.serials_apart)
+        luck = RandomStreams(world.draws, step, len(sides), world.users.serials_apart)
         populations = read_only(world.users), read_only(world.items)
         shown = Encounter(sides, stance, turn.opinion_before, None, np.float32(1), luck, *populations)
         feedback = Feedback(sides, stance, turn.clicked, None)
-        world.turn = Turn(slates=sides, shown=shown, chance=turn.chance, feedback=feedback, pulls={"media": turn.media})
+        world.step_state = StepState(
+            slates=sides, shown=shown, chance=turn.chance, feedback=feedback, pulls={"media": turn.media}
+        )

@@ -19,7 +19,7 @@ from recloop.recommenders.epsilon_greedy import introduce_sides
 from recloop.recommenders.side_counts import count_sides, fade
 
 
-class People(NamedTuple):
+class UserArrays(NamedTuple):
     """Columns of the users. The kernel updates `opinion` and the last four in place."""
 
     prejudice: NDArray
@@ -31,7 +31,7 @@ class People(NamedTuple):
     joined: NDArray
 
 
-class LastTurn(NamedTuple):
+class LastStepArrays(NamedTuple):
     """What the kernel leaves of its last step. All but the last two have the shape (users, 1)."""
 
     sides: NDArray
@@ -62,7 +62,7 @@ def _living(chance_of: Callable, hears: Callable) -> Callable:
 
     @kernel
     def live(
-        start: int, stop: int, people: People, turn: LastTurn, rule: tuple, key: np.uint64, serials: Any
+        start: int, stop: int, people: UserArrays, turn: LastStepArrays, rule: tuple, key: np.uint64, serials: Any
     ) -> tuple[np.int32, np.int32]:
         (plus, minus), relevance, (alpha, beta, gamma), settings = rule
         prejudice, opinion, opinion_total, stance_total, _, all_clicks, _ = people
@@ -100,14 +100,14 @@ def fused_kernel(choose_sides: Callable, chance_of: Callable, hears: Callable) -
     def run(
         start: int,
         stop: int,
-        people: People,
+        people: UserArrays,
         opinion_at_start: NDArray,
         bandit: tuple,
         rule: tuple,
         steps: Steps,
         panel: NDArray,
         serials: Any,
-        turn: LastTurn,
+        turn: LastStepArrays,
     ) -> None:
         shown, clicks, setting, forgetting, first_step, opening_keys, opening_ends = bandit
         block = start // BLOCK

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from recloop.agents.response_rules import Response, encounter
-from recloop.catalogues.base import CatalogueSource, Synthetic
+from recloop.catalogues.base import CatalogueSource
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.history import History
@@ -18,8 +18,7 @@ from recloop.core.world.items import Items
 from recloop.core.world.random_streams import Newcomers
 from recloop.core.world.world import World
 from recloop.model.input_files import Inputs
-from recloop.model.user_factory import People
-from recloop.networks import Generator
+from recloop.model.user_factory import UserFactory
 from recloop.recommenders.base import PlatformView
 from recloop.recommenders.baselines import Random
 from recloop.scenario.schema import Scenario
@@ -40,27 +39,26 @@ class Supply:
         return self.source.new_items(self.catalogue, new.count, new.generator("items"))
 
 
-def make_world(scenario: Scenario, inputs: Inputs, catalogue: Catalogue, people: People, draws: Draws) -> World:
+def make_world(scenario: Scenario, inputs: Inputs, catalogue: Catalogue, people: UserFactory, draws: Draws) -> World:
     """Its history is the ratings file, or empty."""
     users = people.starting_users()
-    network = scenario.network
     items = Items(catalogue, users, Supply(scenario.catalogue, catalogue))
-    ties = network.generate(users, draws.generator("network")) if isinstance(network, Generator) else inputs.ties
+    ties = scenario.network.starting_ties(users, inputs.ties, draws.generator("network"))
     ratings = csr_array((len(users), len(items)), dtype=np.float32) if items.observed is None else items.observed
     return World(draws, users, items, ties, History.starting_with(ratings, scenario.show_again))
 
 
 def warm_up(world: World, scenario: Scenario, response: Response) -> None:
     """Make the starting history from each user's response to some random items, with opinions frozen."""
-    size = min(scenario.catalogue.warm_up, len(world.items)) if isinstance(scenario.catalogue, Synthetic) else 0
+    size = scenario.catalogue.warm_up_size()
     if not size:
         return
     # On copies, so that nothing but the ratings is left of it. These items are met one by one, not as a ranked slate.
     shared = {id(population.origin): None for population in (world.users, world.items)}
     users, items, response = copy.deepcopy((world.users, world.items, response), shared)
     response = response.model_copy(update={"position_bias": 0.0})
-    luck = Draws(world.draws.seed, world.draws.replication, "warm-up ")
-    trial = World(luck, users, items, None, world.history)
+    draws = Draws(world.draws.seed, world.draws.replication, "warm-up ")
+    trial = World(draws, users, items, None, world.history)
     shown = encounter(trial, Random().recommend(PlatformView.of(trial, size, scenario.exposure)))
     ratings = trial.history.after_step(response.feedback(shown, response.chances(shown))).ratings
     world.history = History.starting_with(ratings, scenario.show_again)

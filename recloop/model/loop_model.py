@@ -9,7 +9,7 @@ from recloop.core.world.schedule import Schedule
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.core.world.users import Users
-from recloop.model.assembly import Assembly, Prepared
+from recloop.model.assembly import AssembledModel, Prepared
 from recloop.model.interrupts import interrupts_held
 from recloop.model.own_collector import OwnCollector
 from recloop.model.seeds import seeded_settings
@@ -22,7 +22,7 @@ _FEWEST_IN_A_LEAP = 64
 _MOST_IN_A_LEAP = 1_000
 
 
-class LoopModel(Assembly):
+class LoopModel(AssembledModel):
     """One run of a scenario.
 
     `scenario` is a TOML file, a preset's name or a dict. `overrides` are its keys, dotted where

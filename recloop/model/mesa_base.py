@@ -6,23 +6,23 @@ from typing import Any, Self
 import mesa
 from mesa.agent import AgentSet
 
-from recloop.agents.registry import Roster
+from recloop.agents.registry import AgentRegistry
 from recloop.agents.user import UserAgent
 from recloop.core.world.world import World
 
 
-class MesaFace(mesa.Model):
+class MesaBase(mesa.Model):
     world: World
-    roster: Roster
+    agent_registry: AgentRegistry
 
     @property
     def agents(self) -> Any:
-        self.roster.make_all()
+        self.agent_registry.make_all()
         return super().agents
 
     @property
     def agents_by_type(self) -> Any:
-        self.roster.make_all()
+        self.agent_registry.make_all()
         return super().agents_by_type
 
     @property
@@ -32,11 +32,11 @@ class MesaFace(mesa.Model):
     @property
     def user_agents(self) -> list[UserAgent]:
         """One agent per user, in the order of the rows."""
-        return list(self.roster.agents_of("users").values())
+        return list(self.agent_registry.agents_of("users").values())
 
     def register_agent(self, agent: Any) -> None:
         super().register_agent(agent)
-        self.roster.register(agent)
+        self.agent_registry.register(agent)
         if isinstance(agent, UserAgent) and type(agent) is not UserAgent:
             # Mesa files agents under their exact class; here `UserAgent` means every user.
             if UserAgent not in self._agents_by_type:
@@ -47,7 +47,7 @@ class MesaFace(mesa.Model):
 
     def deregister_agent(self, agent: Any) -> None:
         super().deregister_agent(agent)
-        self.roster.deregister(agent)
+        self.agent_registry.deregister(agent)
         if isinstance(agent, UserAgent):
             self._agents_by_type[UserAgent].discard(agent)
 
@@ -56,7 +56,7 @@ class MesaFace(mesa.Model):
         """Whether none of Mesa 3.5's events is scheduled, apart from the next step."""
         return len(getattr(self, "_event_list", ())) <= 1
 
-    def keep_time_with(self, other: "MesaFace") -> None:
+    def keep_time_with(self, other: "MesaBase") -> None:
         self.shift_clock(other.steps - self.steps)
 
     def shift_clock(self, steps: int) -> None:

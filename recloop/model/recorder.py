@@ -52,7 +52,7 @@ class Recorder:
         if record.metrics and not self.metrics:
             raise SettingError("record.metrics", "none of these has a meaning in this world")
         self._has_moments = any(metric.built_in_kind in OF_MOMENTS for metric in self.metrics.values())
-        self.has_opinions = start.has_opinions
+        self.has_opinions = start.outline.has("opinions")
         self._panel_size = record.panel if self.has_opinions else 0
         followed = world.draws.generator("panel").choice(
             len(world.users), min(self._panel_size, len(world.users)), False
@@ -91,7 +91,7 @@ class Recorder:
         """Add the built-in metrics to which a change of settings has given a meaning. Earlier rows have no value."""
         world = self._model.world
         wanted = self._model.config.record.metrics
-        self.has_opinions |= Snapshot(world).has_opinions
+        self.has_opinions |= world.outline.has("opinions")
         for name in Metric.kinds:
             if name in self.metrics or (wanted is not None and name not in wanted):
                 continue

@@ -18,7 +18,7 @@ from recloop.scenario.schema import Scenario
 
 
 @dataclass
-class Rules:
+class RunningParts:
     """Copies of the scenario's parts, which learn while the scenario's stay as they were written."""
 
     recommender: Recommender
@@ -33,8 +33,8 @@ class Rules:
 
     @classmethod
     def of(
-        cls, scenario: Scenario, recommender: Recommender, running: "Rules | None", early: Collection[str] = ()
-    ) -> "Rules":
+        cls, scenario: Scenario, recommender: Recommender, running: "RunningParts | None", early: Collection[str] = ()
+    ) -> "RunningParts":
         """A part of an unchanged kind goes on with what it has learned, also when it is wrapped or unwrapped.
 
         `early` names processes that are to start although they are still switched off.
@@ -54,19 +54,19 @@ class Rules:
             processes={name: copy.deepcopy(process) for name, process in processes.items()},
             slate_size=scenario.slate_size,
         )
-        seats = running._by_seat() if running else {}
-        for seat, settings in rules._by_seat().items():
-            rules.fresh += _hand_on_learning(seats.get(seat), settings)
+        roles = running._by_role() if running else {}
+        for role, settings in rules._by_role().items():
+            rules.fresh += _hand_on_learning(roles.get(role), settings)
         return rules
 
     @property
     def parts(self) -> list[Part]:
         """Each comes before those that it holds."""
-        return [part for settings in self._by_seat().values() for part in settings.find(Part)]
+        return [part for settings in self._by_role().values() for part in settings.find(Part)]
 
-    def _by_seat(self) -> dict[str, Settings]:
-        seats = {name: getattr(self, name) for name in ("response", "opinion", "rewiring", "exposure", "recommender")}
-        return seats | {f"process {name}": process for name, process in self.processes.items()}
+    def _by_role(self) -> dict[str, Settings]:
+        roles = {name: getattr(self, name) for name in ("response", "opinion", "rewiring", "exposure", "recommender")}
+        return roles | {f"process {name}": process for name, process in self.processes.items()}
 
     def open_populations(self, world: World) -> None:
         for process in self.processes.values():
@@ -108,18 +108,18 @@ class Rules:
         return [Stage("influence", "new opinions and totals", _live_through), *own]
 
     def _consider(self, world: World) -> None:
-        turn = world.turn
+        turn = world.step_state
         assert turn.slates is not None
         turn.shown = encounter(world, turn.slates)
         turn.chance = self.response.chances(turn.shown)
 
     def _respond(self, world: World) -> None:
-        turn = world.turn
+        turn = world.step_state
         assert turn.shown is not None and turn.chance is not None
         turn.feedback = self.response.feedback(turn.shown, turn.chance)
 
     def _influence(self, world: World) -> None:
-        world.turn.next_opinion = self.opinion.next_opinions(Influence.in_world(world))
+        world.step_state.next_opinion = self.opinion.next_opinions(Influence.in_world(world))
 
 
 def _hand_on_learning(running: Settings | None, new: Settings) -> list[Part]:
@@ -146,7 +146,7 @@ def _parts_by_number(settings: Settings | None) -> dict[int, tuple[str, Part]]:
 
 
 def _live_through(world: World) -> None:
-    turn = world.turn
+    turn = world.step_state
     users = world.users
     assert turn.shown is not None and turn.feedback is not None
     tally(users, turn.shown, turn.feedback)

@@ -10,7 +10,7 @@ from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Settings, default_part
 from recloop.model.input_files import Inputs
 from recloop.model.outline import covering, idle_keys, outline_of
-from recloop.model.user_factory import People
+from recloop.model.user_factory import UserFactory
 from recloop.scenario.dotted_keys import flatten
 from recloop.scenario.schema import Scenario
 
@@ -73,11 +73,12 @@ def _remarks(scenario: Scenario, inputs: Inputs) -> Iterator[str]:
     for step in scenario.schedule():
         if step >= scenario.steps:
             yield f"The change at step {step} is not made: the run ends at step {scenario.steps}"
-    if inputs.items and isinstance(scenario.response, Confirmation) and not outline_of(scenario, inputs).stock.stances:
+    has_stances = outline_of(scenario, inputs).has("stances")
+    if inputs.items and isinstance(scenario.response, Confirmation) and not has_stances:
         yield "No item has a stance, so no opinion is confirmed; set catalogue.stance or catalogue.columns.stance"
     if choices := scenario.users.agents:
         draws = Draws(scenario.seed)
-        users = People(scenario, inputs, TwoSides().build(0, None, draws), draws).starting_users()
+        users = UserFactory(scenario, inputs, TwoSides().build(0, None, draws), draws).starting_users()
         taken = {id(choice) for choice in choices_by_row(choices, users, draws).values()}
         for choice in choices:
             if id(choice) not in taken:

@@ -1,7 +1,6 @@
 """The users' values as the scenario gives them: for the starting users, for newcomers, and after a change."""
 
 from collections.abc import Collection, Mapping
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from recloop.core.world.catalogue import Catalogue, quintile_cuts
 from recloop.core.world.clock import Clock
 from recloop.core.world.random_streams import Newcomers
 from recloop.core.world.users import RATES, WEIGHTS, Users
-from recloop.features.feeds.catalogue import Posts
 from recloop.model.input_files import Inputs, lookup_name
 from recloop.scenario.schema import Scenario
 
@@ -26,13 +24,13 @@ _LOWEST = {"prejudice": -1, "opinion": -1} | dict.fromkeys([*WEIGHTS, *RATES], 0
 
 def _varying_rates(scenario: Scenario) -> dict[str, Values]:
     """By column, the settings among `RATES` that differ from user to user."""
-    names = [name for name in RATES if name != "posting_rate" or isinstance(scenario.catalogue, Posts)]
-    settings = {name: attrgetter(RATES[name])(scenario) for name in names}
+    places = {name: key.split(".") for name, key in RATES.items()}
+    settings = {name: getattr(getattr(scenario, table), key, None) for name, (table, key) in places.items()}
     return {name: setting for name, setting in settings.items() if isinstance(setting, Values)}
 
 
 def give_columns(users: Users, values: Mapping[str, Any]) -> None:
-    """Assign what `People.under` returned. A rate gets its column when it first varies."""
+    """Assign what `UserFactory.under` returned. A rate gets its column when it first varies."""
     for name, of_everyone in values.items():
         if name not in users.stores:
             column = Column(within=(0, 1), recorded=False)
@@ -41,7 +39,7 @@ def give_columns(users: Users, values: Mapping[str, Any]) -> None:
         setattr(users, name, of_everyone)
 
 
-class People:
+class UserFactory:
     """Makes the users. Called with newcomers, it draws them like the starting ones."""
 
     def __init__(self, scenario: Scenario, inputs: Inputs, catalogue: Catalogue, draws: Draws) -> None:

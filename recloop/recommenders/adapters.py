@@ -28,7 +28,7 @@ from recloop.recommenders.top_items import top_items
 class Adapter(Recommender):
     """Fits a new model on the known ratings. Slots that it has nothing for get random eligible items."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True
     library: ClassVar[str]
 

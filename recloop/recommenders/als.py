@@ -26,7 +26,7 @@ _BLOCK = 20_000  # rows solved at once
 class ALS(FactorScorer, kind="als"):
     """Matrix factorisation for clicks, which also learns from what was not clicked. It is blind to stance."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True
 
     def prepare(self, view: PlatformView) -> None:

@@ -66,9 +66,9 @@ class PlatformView:
             exposure=exposure,
             draws=world.draws,
             serials=protected(users.serials_apart),
-            set_candidates=world.turn.candidates,
-            author_rows=items.author_rows() if items.has_authors else None,
-            stances_may_come=items.may_change and items.expects_stances,
+            set_candidates=world.step_state.candidates,
+            author_rows=users.rows_of(items.author).astype(np.int32) if world.planned.has("authors") else None,
+            stances_may_come=items.may_change and world.planned.has("stances"),
         )
 
     @property
@@ -101,8 +101,6 @@ class Recommender(Part, Learner):
     """Chooses every user's slate at once, and may learn from what happens."""
 
     of_platform: ClassVar[bool] = True
-    needs_ratings: ClassVar[bool] = False
-    needs_posts: ClassVar[bool] = False
 
     def start(self, view: PlatformView) -> None:
         """Called once, before the first slate."""

@@ -78,7 +78,7 @@ def _first_eligible(
 class Popularity(Recommender, kind="popularity"):
     """The most rated items so far, with ties broken at random."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
         counts = view.history.times_rated

@@ -22,7 +22,7 @@ _PRICED_USERS = 2_000  # a sample this large sets the price well enough
 class ExposureAware(Reranker, kind="exposure_aware"):
     """Another recommender, steered to little-rated items as far as a forecast of clicks allows."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
     candidates: int = Field(200, ge=1, le=1000, description="How many of the inner recommender's items to choose from.")
     keep_clicks: float = Field(

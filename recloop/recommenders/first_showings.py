@@ -14,7 +14,7 @@ from recloop.recommenders.slates import close_gaps, empty_slate, fill_at_random,
 class FirstShowings(Wrapper, kind="first_showings"):
     """Another recommender, with some slots given to the items that came unrated, until each has had its chance."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
     showings: int = Field(
         20, ge=0, title="first showings of an item", description="How often an item is shown before it is on its own."

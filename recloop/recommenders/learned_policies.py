@@ -92,7 +92,7 @@ class SidePolicy(Policy):
 class SlatePolicy(Policy, Reranker):
     """Chooses each slot's item by its place in the inner recommender's list. One that is chosen twice is shown once."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
     candidates: int = Field(20, ge=1, le=1000, description="How many of the inner recommender's items to choose from.")
 

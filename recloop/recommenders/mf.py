@@ -29,7 +29,7 @@ def _average_of_others(factors: NDArray, newcomers: Newcomers) -> NDArray | floa
 class MF(FactorScorer, kind="mf"):
     """Matrix factorisation of the known ratings. It is blind to stance."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True
     assumption_note: ClassVar[str] = (
         "The factorisations follow Khenissi and Nasraoui, “Modeling and Counteracting Exposure Bias in Recommender "

@@ -55,7 +55,7 @@ def _raise_likeness(
 class MMR(Reranker, kind="mmr"):
     """Another recommender, with each slot going to an item unlike those above it."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True
 
     diversity: float = Field(0.5, ge=0, le=1, description="The weight of unlikeness, against position in the list.")

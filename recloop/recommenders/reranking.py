@@ -27,7 +27,7 @@ class Reranker(Wrapper):
         return slates_of(self.inner, replace(view, slate_size=size))
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        return {} if outline.stock.rated else {"candidates": "where there are only the two sides to choose from"}
+        return {} if outline.has("ratings") else {"candidates": "where there are only the two sides to choose from"}
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
         return {"candidates": 40 * outline.users * min(self.candidates, outline.stock.items)}
@@ -47,7 +47,7 @@ def depth(positions: NDArray) -> NDArray:
 class LessPopular(Reranker, kind="less_popular"):
     """Another recommender, with much-rated items moved down its list."""
 
-    needs_ratings: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
     weight: float = Field(
         0.3,

@@ -1,6 +1,7 @@
 """The settings of one run."""
 
 import copy
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import accumulate, chain
 from pathlib import Path
@@ -10,8 +11,9 @@ from pydantic import Field, model_validator
 
 from recloop.agents.opinion_rules import Linear, OpinionRule
 from recloop.agents.response_rules import Response
-from recloop.catalogues.base import CatalogueSource, Renewable, TwoSides
+from recloop.catalogues.base import CatalogueSource, TwoSides
 from recloop.core.parts.outline import Outline
+from recloop.core.parts.part import Part
 from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import SettingError, Settings, Table, nearest, refusal, validate
 from recloop.core.world.schedule import Process
@@ -19,7 +21,6 @@ from recloop.features.boredom.rules import BoredBySide, Boredom
 from recloop.features.creators.adaptation import FollowsClicks
 from recloop.features.creators.publishing import Creators
 from recloop.features.drift.rules import Drift, TowardClicks
-from recloop.features.feeds.catalogue import Posts
 from recloop.features.joining_and_leaving.joining import Joining, SteadyJoining
 from recloop.features.joining_and_leaving.leaving import ConstantLeaving, Leaving
 from recloop.features.rewiring.rules import Rewiring
@@ -31,6 +32,7 @@ from recloop.scenario.dotted_keys import flatten
 from recloop.scenario.expand import spelled
 from recloop.scenario.field_types import Slot, slots_of
 from recloop.scenario.merging import merge
+from recloop.scenario.needs import unmet_needs
 from recloop.scenario.users_and_record import Record, UserSettings
 
 CHANGEABLE = (
@@ -93,16 +95,13 @@ class Scenario(Settings):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if isinstance(self.catalogue, TwoSides):
-            if self.slate_size != 1:
-                raise refusal("slate_size", f"should be 1 with the two_sides catalogue, not {self.slate_size}")
-            for part in self.recommender.find(Recommender):
-                if part.needs_ratings:
-                    raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "synthetic" or "ratings"')
-        self._check_posts()
-        for name in ("creators", "drift"):
-            if getattr(self, name).is_on and not isinstance(self.catalogue, Renewable):
-                raise refusal(name, 'needs hidden tastes, and so a catalogue of kind "synthetic" or "ratings"')
+        at_most = Outline(provided=self.provided())  # the files are not read yet, and may give less
+        if at_most.has("sides") and self.slate_size != 1:
+            raise refusal("slate_size", f"should be 1 with the two_sides catalogue, not {self.slate_size}")
+        for key, message in unmet_needs(self, at_most):
+            raise refusal(key, message)
+        if self.rewiring.judged_by == "posts" and not at_most.has("authors"):
+            raise refusal("rewiring.judged_by", 'can be "posts" only with a catalogue of kind "posts"')
         if self.steps * self.slate_size > _MOST_ITEMS_SHOWN:
             raise refusal("steps", f"steps × slate_size should be at most {_MOST_ITEMS_SHOWN:,}")
         for name in self.record.metrics or ():
@@ -118,16 +117,10 @@ class Scenario(Settings):
             raise refusal("changes", str(error)) from error
         return self
 
-    def _check_posts(self) -> None:
-        if isinstance(self.catalogue, Posts):
-            if isinstance(self.network, NoNetwork):
-                raise refusal("network", 'is needed for posts; give network.path, or a kind such as "random"')
-            return
-        for part in self.recommender.find(Recommender):
-            if part.needs_posts:
-                raise refusal("recommender.kind", f'{part.kind} needs a catalogue of kind "posts"')
-        if self.rewiring.judged_by == "posts":
-            raise refusal("rewiring.judged_by", 'can be "posts" only with a catalogue of kind "posts"')
+    def provided(self, catalogue_lacks: Collection[str] = ()) -> frozenset[str]:
+        """All that the parts provide."""
+        others = [part.provided() for part in self.find(Part) if part is not self.catalogue]
+        return frozenset(self.catalogue.provided().difference(catalogue_lacks).union(*others))
 
     def changed(self, change: Table) -> "Scenario":
         """These settings after a change made during a run, such as {"recommender.epsilon": 0.3}."""
@@ -160,7 +153,7 @@ class Scenario(Settings):
         return list(accumulate(chain(*self.schedule().values()), Scenario.changed, initial=self))
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        idle = {} if outline.stock.rated else {"show_again": "where the two sides are shown again and again"}
+        idle = {} if outline.has("ratings") else {"show_again": "where the two sides are shown again and again"}
         if not any(part.uses_exposure() for part in self.recommender.find(Recommender)):
             idle["exposure"] = "with a recommender that uses no exposure model"
         return idle
@@ -169,7 +162,7 @@ class Scenario(Settings):
         users = outline.users
         stock = outline.stock
         clicks = users * min(self.steps, stock.lifetime or self.steps) * self.slate_size / 2
-        ratings = min(users * stock.items, stock.ratings + clicks) if stock.rated else 0
+        ratings = min(users * stock.items, stock.ratings + clicks) if outline.has("ratings") else 0
         rows = self.steps / self.record.every * (1000 + 30 * min(self.record.panel, users))
         return {"slate_size": 30 * users * self.slate_size, "steps": 56 * ratings + rows}
 

@@ -44,7 +44,7 @@ class UserSettings(Settings):
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         moot = ["opinion"] if self.group == "side" else ["opinion", "prejudice"]
         return {"group.scale": "on the labels of groups"} | (
-            {} if outline.opinions else dict.fromkeys(moot, NO_OPINIONS)
+            {} if outline.opinions_matter else dict.fromkeys(moot, NO_OPINIONS)
         )
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:

@@ -105,7 +105,7 @@ def test_als_serves_each_camp_its_own_items_and_mf_is_warned_against(tmp_path, f
     np.savetxt(tmp_path / "log.txt", np.argwhere(clicked) + 1, "%d")
     scenario = {"steps": 1, "seed": 0, "slate_size": 3, "catalogue": {"path": tmp_path / "log.txt"}}
     model = finished(scenario, recommender="als")
-    assert np.take_along_axis(same_camp, model.world.turn.slates, axis=1).all()
+    assert np.take_along_axis(same_camp, model.world.step_state.slates, axis=1).all()
     assert not any('"als"' in note for note in model.prepared.inputs.notes)
     assert '"als"' in LoopModel(scenario, recommender="mf").prepared.inputs.notes[-1]
 

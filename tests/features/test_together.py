@@ -71,7 +71,7 @@ def test_a_world_goes_on_without_users_items_or_creators(finished, small_world):
 @pytest.mark.parametrize("kind", Recommender.kinds)
 def test_any_recommender_can_take_over_a_world_that_is_empty_for_a_while(finished, kind):
     world = {"users.count": 8, "slate_size": 2, "recommender": "random", "network": {"kind": "random", "degree": 3}}
-    if Recommender.kinds[kind].needs_posts:
+    if "authors" in Recommender.kinds[kind].needs:
         world["catalogue"], key, plenty = {"kind": "posts", "lifetime": 1}, "catalogue.rate", 1
     else:
         world["catalogue"], key, plenty = {"kind": "synthetic", "items": 6, "lifetime": 1}, "catalogue.arrivals", 6

@@ -17,7 +17,7 @@ from recloop.core.world.catalogue import Catalogue, Truth, relevance_of
 from recloop.core.world.clock import Clock
 from recloop.core.world.history import History
 from recloop.core.world.items import Items
-from recloop.core.world.step_state import Feedback, Turn
+from recloop.core.world.step_state import Feedback, StepState
 from recloop.core.world.ties import Ties
 from recloop.core.world.users import Users
 from recloop.core.world.world import World
@@ -43,7 +43,10 @@ def snapshot(genres):
     feedback = Feedback(items, shown.stance, clicked, rating * clicked)
     users.opinion = np.array([0.8, -0.2, 0.0])
     tally(users, shown, feedback)
-    world.turn, world.history = Turn(slates=items, shown=shown, feedback=feedback), before.after_step(feedback)
+    world.step_state, world.history = (
+        StepState(slates=items, shown=shown, feedback=feedback),
+        before.after_step(feedback),
+    )
     return Snapshot(world, history=before)
 
 

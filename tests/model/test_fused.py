@@ -52,11 +52,16 @@ def history(settings, interrupted=False):
     model.run_model()
     # As text, so that NaN equals NaN, and 0.0 does not equal −0.0.
     tables = {name: repr(table.slice(0, 2000).to_pydict()) for name, table in tables_of(model).items()}
-    last_turn = [model.feedback.items, model.feedback.clicked, model.world.chance, model.world.turn.pulls["media"]]
+    last_step = [
+        model.feedback.items,
+        model.feedback.clicked,
+        model.world.chance,
+        model.world.step_state.pulls["media"],
+    ]
     return model, (
         tables,
         repr(model.recorder.outcomes()),
-        [array.tobytes() for array in (*last_turn, model.users.opinion)],
+        [array.tobytes() for array in (*last_step, model.users.opinion)],
     )
 
 

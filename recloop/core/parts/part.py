@@ -38,6 +38,10 @@ class Part(Settings):
     """None for any class but recloop's own. What such a class returns is checked."""
     assumption_note: ClassVar[str] = ""
     """Of a built-in part: what a reader must know, for the report's assumptions. "{field}" gives a field's values."""
+    provides: ClassVar[tuple[str, ...]] = ()
+    """What it can give a world, such as "ties". Other parts ask for it by `needs` or `outline.has`."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """What a world must have for it, such as "ratings". A scenario that lacks one of them is refused."""
     of_platform: ClassVar[bool] = False
     """Whether it works for the platform, and so sees only the platform's columns."""
     reads_rating_values: ClassVar[bool] = False
@@ -105,6 +109,14 @@ class Part(Settings):
     def summary(cls) -> str:
         """The first line of the class's docstring."""
         return (cls.__doc__ or "").strip().split("\n")[0]
+
+    def provided(self) -> set[str]:
+        """What it provides with its present settings."""
+        return set(type(self).provides)
+
+    def needed(self) -> dict[str, str]:
+        """What it needs with its present settings, each with the key that causes the need."""
+        return dict.fromkeys(type(self).needs, "kind")
 
     def follow_turnover(self, turnover: Any) -> None:
         """Called when users or items have come or gone, to renumber what is kept outside columns.

@@ -96,12 +96,12 @@ class Catalogue:
     ids: NDArray | range
     stance: NDArray[np.float32]
     truth: Truth | None = None
-    """None for the two sides, which have no ratings and can be shown again and again, and for posts."""
+    """None where there are no hidden tastes."""
     genres: NDArray[np.bool_] | None = None
     matters_of_taste: slice = field(default_factory=lambda: slice(None))
     """The hidden factors on which users differ."""
-    has_authors: bool = False
-    """Whether the items are the users' posts. These have no `truth`, but a click on one does reveal a rating."""
+    common_rating: float | None = None
+    """In place of a `truth`: the rating that every user would give every item."""
 
     def __len__(self) -> int:
         return len(self.stance)

@@ -43,16 +43,14 @@ class Items(Population):
         super().__init__("items", catalogue.ids, users.clock, origin)
         self._users = users
         truth = catalogue.truth
-        self.has_authors = catalogue.has_authors
-        """Whether these are posts."""
-        self.rated = truth is not None or self.has_authors
+        self._has_tastes = truth is not None
+        self.common_rating = catalogue.common_rating
+        self.rated = self._has_tastes or self.common_rating is not None
         """Whether clicks reveal ratings."""
         self.observed = truth.observed if truth else None
         """The ratings of the file, which are the truth for their pairs."""
         self.matters_of_taste = catalogue.matters_of_taste
         """The columns of `traits` on which users differ. Any others are the item's quality."""
-        self.expects_stances = self.has_authors or bool(catalogue.stance.any())
-        """Whether items have stances, even if none on offer now has. A process that will add such items sets it."""
         self.stance = catalogue.stance
         self.stores["genres"].values = protected(catalogue.genres)
         if truth:
@@ -61,20 +59,12 @@ class Items(Population):
             users.stores["cuts"].values = protected(truth.cuts)
 
     @property
-    def take_sides(self) -> bool:
-        return self.expects_stances or bool(self.stance.any())
-
-    @property
     def truth(self) -> Truth | None:
         """The ratings that today's users would give today's items; None where there are no hidden tastes."""
-        if not self.rated or self.has_authors:
+        if not self._has_tastes:
             return None
         factors = Factors(protected(self._users.taste), protected(self.traits))
         return Truth(factors, protected(self.observed), protected(self._users.cuts))
-
-    def author_rows(self) -> NDArray[np.int32]:
-        """Of posts: the user who wrote each, or −1 if that is nobody who is here."""
-        return self._users.rows_of(self.author).astype(np.int32)
 
     def stance_of(self, items: NDArray[np.int32]) -> NDArray[np.float32]:
         """The stance in each slot of these slates; 0 in empty ones."""

@@ -12,7 +12,7 @@ from recloop.core.world.population import Population
 
 
 @dataclass(frozen=True)
-class Luck:
+class RandomStreams:
     """A stream is any name, one for each purpose. The same name gives the same numbers within a step, in every arm."""
 
     draws: Draws
@@ -22,7 +22,7 @@ class Luck:
     """None where they are the rows."""
 
     @classmethod
-    def of(cls, population: Population, draws: Draws) -> "Luck":
+    def of(cls, population: Population, draws: Draws) -> "RandomStreams":
         return cls(draws, population.clock.step, len(population), population.serials_apart)
 
     def uniform(self, stream: str, columns: int | None = None) -> NDArray[np.float32]:
@@ -53,7 +53,7 @@ class Newcomers:
         self._draws = draws
         self._batch = batch
         # At step 0 for all, so that a member's draws do not depend on when they come.
-        luck = Luck(draws, 0, self.count, serials)
+        luck = RandomStreams(draws, 0, self.count, serials)
         self.uniform = luck.uniform
         self.normal = luck.normal
 

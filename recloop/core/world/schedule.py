@@ -1,5 +1,6 @@
 """The phases of a step, and what happens in each."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
@@ -46,6 +47,16 @@ class Schedule(list[Stage]):
         return "\n".join(f"{stage.phase:11} {stage.name}" for stage in self)
 
 
+class Flow(NamedTuple):
+    """Roughly how a process changes a population, for the estimate of a world's size."""
+
+    population: str
+    arrivals: float = 0
+    """In a step."""
+    stay: float = math.inf
+    """In steps."""
+
+
 class Process(Part):
     """Any rule that runs once in each step. It is the one kind of part that is given the world, and may change it."""
 
@@ -59,6 +70,16 @@ class Process(Part):
     @property
     def is_on(self) -> bool:
         return not self.switches or any(getattr(self, name) for name in self.switches)
+
+    def provided(self) -> set[str]:
+        return super().provided() if self.is_on else set()
+
+    def needed(self) -> dict[str, str]:
+        return super().needed() if self.is_on else {}
+
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        """How it changes the populations in a run of so many users and steps."""
+        return []
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         if self.is_on:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.world.candidates import Lists
-from recloop.core.world.random_streams import Luck
+from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.read_only import protected
 from recloop.core.world.turnover import GONE, Turnover
 
@@ -56,7 +56,7 @@ class Encounter(Slate):
     """The hidden true rating; None where items have no ratings."""
     relevance: NDArray[np.float32] | np.float32
     """2^(rating − 5), or 1."""
-    luck: Luck
+    luck: RandomStreams
     users: Any
     """Every column of the users."""
     catalogue: Any
@@ -79,7 +79,7 @@ class Encounter(Slate):
 
 
 @dataclass
-class Turn:
+class StepState:
     """The step in progress, or between steps the last one. Each phase fills in its part."""
 
     candidates: Lists | None = None
@@ -93,13 +93,13 @@ class Turn:
     pulls: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     """The "media" and "social" terms of the opinion rule, p and n, where the rule has them."""
 
-    def follow(self, turnover: Turnover, luck: Luck) -> None:
+    def follow(self, turnover: Turnover, luck: RandomStreams) -> None:
         """A newcomer was shown nothing, and the slot of an item that has gone is empty."""
 
         def followed(name: str, held: Any) -> Any:
             if isinstance(held, Slate):
                 return replace(held, **{name: followed(name, member) for name, member in vars(held).items()})
-            if isinstance(held, Luck):
+            if isinstance(held, RandomStreams):
                 return luck
             if isinstance(held, np.ndarray) and turnover.population == "users":
                 return turnover.of_rows(held, EMPTY if name == "items" else 0)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from recloop.core.errors import InputError
 from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.outline import Outline
 from recloop.core.parts.settings import SettingError
 from recloop.core.plugins.loading import explain
 from recloop.core.world.candidates import AllBut, Candidates, Lists
@@ -15,9 +16,9 @@ from recloop.core.world.history import History
 from recloop.core.world.items import Items
 from recloop.core.world.membership import Membership
 from recloop.core.world.population import Population
-from recloop.core.world.random_streams import Luck
+from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.schedule import PHASES, Schedule, Stage
-from recloop.core.world.step_state import Encounter, Feedback, Turn
+from recloop.core.world.step_state import Encounter, Feedback, StepState
 from recloop.core.world.ties import Ties
 from recloop.core.world.turnover import Turnover
 from recloop.core.world.users import Users
@@ -38,7 +39,9 @@ class World(Membership):
         self.clock = users.clock
         self.ties = ties
         self.history = history
-        self.turn = Turn()
+        self.planned = Outline()
+        """The outline that the parts declare. Read `outline`."""
+        self.step_state = StepState()
         self.schedule = Schedule()
         self.phase: str | None = None
         """The phase under way or paused at; None between steps."""
@@ -51,42 +54,50 @@ class World(Membership):
         self.populations[name].may_change = True
 
     @property
+    def outline(self) -> Outline:
+        """What the parts declare, and any stances, ties or ratings that code has put here without declaring them."""
+        found = {"stances": self.items.stance.any(), "ties": self.ties is not None, "ratings": self.items.rated}
+        return self.planned.including(name for name, is_here in found.items() if is_here)
+
+    @property
     def step(self) -> int:
         """The number of the step under way, from 0; between steps, the number of steps done."""
         return self.clock.step
 
     @property
     def shown(self) -> Encounter | None:
-        return self.turn.shown
+        return self.step_state.shown
 
     @property
     def feedback(self) -> Feedback | None:
-        return self.turn.feedback
+        return self.step_state.feedback
 
     @property
     def chance(self) -> NDArray[np.float32] | None:
         """Of a click in each slot. A process of the `consider` phase may change it."""
-        return self.turn.chance
+        return self.step_state.chance
 
     @chance.setter
     def chance(self, chance: NDArray) -> None:
-        if self.phase != "consider" or self.turn.chance is None:
+        if self.phase != "consider" or self.step_state.chance is None:
             raise InputError('the chances of a click can be changed only in the phase "consider"')
-        self.turn.chance[...] = chance
+        self.step_state.chance[...] = chance
 
     @property
     def candidates(self) -> Candidates:
         """What each user may be shown in this step. A process of the `candidates` phase may assign lists."""
-        return self.turn.candidates or AllBut(self.history.ineligible)
+        return self.step_state.candidates or AllBut(self.history.ineligible)
 
     @candidates.setter
     def candidates(self, given: Any) -> None:
         if self.phase != "candidates":
             raise InputError('candidates can be set only in the phase "candidates"')
-        self.turn.candidates = Lists.from_given(given, self.history.ineligible.shape).without(self.history.ineligible)
+        self.step_state.candidates = Lists.from_given(given, self.history.ineligible.shape).without(
+            self.history.ineligible
+        )
 
-    def luck(self, of: str | Population = "users") -> Luck:
-        return Luck.of(self.population(of), self.draws)
+    def luck(self, of: str | Population = "users") -> RandomStreams:
+        return RandomStreams.of(self.population(of), self.draws)
 
     def uniform(self, stream: str, columns: int | None = None) -> NDArray[np.float32]:
         """This step's draw in [0, 1) for each user; with `columns`, that many each."""
@@ -105,7 +116,7 @@ class World(Membership):
         self.require_sound()
         if self.phase is None:
             self.settle()
-            self.turn = Turn()
+            self.step_state = StepState()
             self.phase = PHASES[0]
         for phase in PHASES[PHASES.index(self.phase) : PHASES.index(until) if until else None]:
             for stage in self.schedule.by_phase[phase]:
@@ -131,7 +142,7 @@ class World(Membership):
                 self.settle()
         except BaseException as error:
             # The platform refuses a setting before it changes anything, so the step can wait for a better one.
-            if not (isinstance(error, SettingError) and stage.phase == "recommend" and self.turn.slates is None):
+            if not (isinstance(error, SettingError) and stage.phase == "recommend" and self.step_state.slates is None):
                 self.failure = f"step {self.step} failed halfway, in {stage.name}: {explain(error)}"
             raise
 
@@ -157,4 +168,4 @@ class World(Membership):
             self.items.observed = turnover.of_pairs(self.items.observed)
         if self.ties is not None and turnover.population == "users":
             self.ties = Ties(turnover.of_pairs(self.ties.matrix, "users", "users"), self.ties.directed)
-        self.turn.follow(turnover, self.luck())
+        self.step_state.follow(turnover, self.luck())

@@ -18,7 +18,7 @@ def notes_on(world: World, row: int) -> Table:
     return {
         "beliefs": _beliefs(world, row),
         "columns": [(name, _number_or_text(getattr(users, name)[row])) for name in users.declared],
-        "feed": _feed(world, row) if world.items.has_authors else None,
+        "feed": _feed(world, row) if world.outline.has("authors") else None,
     }
 
 

@@ -65,7 +65,7 @@ class Frame:
         dots = sample.is_dot
         if (users.ever, len(users)) != sample.membership:
             dots = dots & (users.rows_of(sample.serials) >= 0)
-        rated = items.rated and not items.has_authors
+        rated = model.outline.has("tastes")
         counts = {"rated": history.times_rated, "recommended": history.times_shown} if rated else {}
         supply = _histogram(items.stance) if items.may_change else bytes(BINS)
         return cls(

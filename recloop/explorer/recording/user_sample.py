@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from recloop.core.world.random_streams import Luck
+from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.ties import Ties
 from recloop.core.world.world import World
 
@@ -50,7 +50,7 @@ def luckiest(world: World, serials: NDArray, most: int) -> NDArray[np.intp]:
     """The places of a fair sample. Each user's luck is theirs for good, so the sample changes as little as it can."""
     if len(serials) <= most:
         return np.arange(len(serials))
-    luck = Luck(world.draws, 0, len(serials), serials.astype(np.int64)).uniform("drawn users")
+    luck = RandomStreams(world.draws, 0, len(serials), serials.astype(np.int64)).uniform("drawn users")
     return np.sort(np.argpartition(luck, most)[:most])
 
 

@@ -34,7 +34,7 @@ class LastStep:
     @classmethod
     def of(cls, world: World, rows: NDArray) -> "LastStep | None":
         users = world.users
-        turn = world.turn
+        turn = world.step_state
         shown = world.shown
         feedback = world.feedback
         if shown is None or feedback is None or turn.chance is None:

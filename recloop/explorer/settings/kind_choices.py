@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from recloop.catalogues.base import CatalogueSource
+from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.settings import Table
 from recloop.explorer.settings.size_limits import MOST_NESTING
@@ -33,8 +34,7 @@ def feed_matters(config: Scenario) -> bool:
 class Kinds:
     given: list[Scenario]
     """The scenario's arms as they were written."""
-    lacking: list[str]
-    """The flags, such as "needs_ratings", that rule a kind out in this world."""
+    outline: Outline
 
     def instead_of(self, part: Part, key: str) -> dict[str, Table]:
         """A table for each kind that could stand in the place of `part`."""
@@ -65,7 +65,7 @@ class Kinds:
         return tables
 
     def _suits(self, cls: type[Part]) -> bool:
-        return not any(getattr(cls, flag, False) for flag in self.lacking)
+        return self.outline.allows(cls)
 
 
 def _takes_text(cls: type[Part]) -> bool:

@@ -26,8 +26,6 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
     """The running arm's own settings, then the world's as they will be at the next reset."""
     now = model.config
     inputs = model.prepared.inputs
-    items = model.world.items
-    met = {"needs_ratings": items.rated, "needs_posts": items.has_authors, "needs_genres": items.genres is not None}
     groups = [
         ("processes", now, ("processes",)),
         ("platform", now, _OF_THE_PLATFORM),
@@ -35,7 +33,7 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
         ("turnover", now, _OF_TURNOVER),
         ("world", at_reset, _OF_THE_WORLD),
     ]
-    kinds = Kinds(written, [need for need, is_met in met.items() if not is_met])
+    kinds = Kinds(written, model.outline)
     controls = []
     for group, settings, sections in groups:
         hidden = _without_meaning(settings, inputs)

@@ -120,17 +120,15 @@ class BoredBySide(Boredom, kind="side"):
         return np.column_stack([world.items.stance < 0, world.items.stance > 0])
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        sideless = {} if outline.stock.stances else {"": 'where no item has a stance; try boredom.kind = "genre"'}
+        sideless = {} if outline.has("stances") else {"": 'where no item has a stance; try boredom.kind = "genre"'}
         return super().idle_keys(outline) or sideless
 
 
 class BoredByGenre(Boredom, kind="genre"):
     """Users tire of one genre. It needs an item file that gives genres."""
 
-    needs_genres: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("genres",)
     assumption_note: ClassVar[str] = _NOTE.replace("TOPIC", "genre")
 
     def topics(self, world: World) -> NDArray[np.bool_]:
-        if world.items.genres is None:
-            raise SettingError("boredom.kind", '"genre" needs a ratings file whose items have genres; try "side"')
         return world.items.genres

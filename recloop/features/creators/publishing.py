@@ -11,7 +11,7 @@ from recloop.core.parts.column import Column
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.per_user_values import Lookup, Position, Uniform
 from recloop.core.parts.plausible import Plausible
-from recloop.core.world.schedule import Process
+from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.world import World
 from recloop.features.creators.agent import Creator, NewCreators
 
@@ -22,6 +22,8 @@ _FADING = 0.1  # the weight of the latest step in an audience
 class Creators(Process, family=True):
     """People who publish items."""
 
+    provides: ClassVar[tuple[str, ...]] = ("creators", "stances")
+    needs: ClassVar[tuple[str, ...]] = ("tastes",)
     opens: ClassVar[tuple[str, ...]] = ("items", "creators")
     switches: ClassVar[tuple[str, ...]] = ("count", "entry")
     assumption_note: ClassVar[str] = (
@@ -74,13 +76,12 @@ class Creators(Process, family=True):
             raise ValueError("cannot come from a file; give a number, a list or a distribution")
         return stance
 
-    @property
-    def take_sides(self) -> bool:
-        return self.is_on and bool(self.stance or self.spread)
+    def provided(self) -> set[str]:
+        take_sides = self.stance or self.spread
+        return super().provided() if take_sides else super().provided() - {"stances"}
 
-    def items_to_come(self, steps: int, lifetime: int | None) -> int:
-        """How many of their items may be on offer at once."""
-        return int((self.count + self.entry * steps) * self.rate * min(steps, lifetime or steps))
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        return [Flow("items", arrivals=(self.count + self.entry * steps) * self.rate)]
 
     def move(self, world: World) -> None:
         """Change the creators' `stance` and `place`, once the step's clicks are known."""
@@ -100,7 +101,6 @@ class Creators(Process, family=True):
             creators.origin = NewCreators(self.stance, items.origin, items.matters_of_taste)
             creators.place = places[:0]
             creators.genres = np.empty((0, 0)) > 0 if items.genres is None else items.genres[:0]
-        items.expects_stances |= self.take_sides
         self._follow_count(world)
 
     def _follow_count(self, world: World) -> None:

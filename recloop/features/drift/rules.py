@@ -27,6 +27,7 @@ def directions(vectors: NDArray) -> NDArray:
 class Drift(Process, family=True):
     """Users' hidden tastes move after each step. The weight that all give to quality stays."""
 
+    needs: ClassVar[tuple[str, ...]] = ("tastes",)
     switches: ClassVar[tuple[str, ...]] = ("rate",)
 
     rate: Annotated[

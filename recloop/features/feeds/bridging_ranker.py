@@ -27,7 +27,7 @@ _ROUNDS = 2  # of sorting users into camps, in each step
 class Bridging(Scorer, kind="bridging"):
     """The posts that both of two camps click on, where the camps are learned from clicks alone."""
 
-    needs_posts: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("authors",)
     assumption_note: ClassVar[str] = (
         "The bridging ranker is recloop's own, and no platform's: it finds two camps from clicks, and scores a post "
         "by its click rate in the camp that likes it less."

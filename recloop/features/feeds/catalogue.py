@@ -8,15 +8,17 @@ from pydantic import Field
 
 from recloop.catalogues.base import CatalogueSource
 from recloop.core.kernels.keyed_draws import Draws
-from recloop.core.parts.outline import Outline, Stock
-from recloop.core.parts.per_user_values import Lookup, Proportion, Values
+from recloop.core.parts.outline import Outline
+from recloop.core.parts.per_user_values import Proportion
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.schedule import Process
 from recloop.data.ratings.rated_items import RatedItems
 from recloop.features.feeds.delivery import Delivery
-from recloop.features.feeds.posting import Posting
+from recloop.features.feeds.posting import Posting, rough_mean
 from recloop.features.feeds.sharing import Sharing
+
+_RATING = 3  # the middle of the scale, from which agreement can move it either way
 
 _RATE = Plausible(0.1, 1, log=True, why="From feeds that can be read whole to feeds of which little is seen.")
 _NOISE = Plausible(0, 0.4, why="From posts that state an opinion exactly to posts that only hint at it.")
@@ -28,6 +30,8 @@ _RESHARE = Plausible(0, 0.3, why="From no sharing to so much that shares outnumb
 class Posts(CatalogueSource, kind="posts"):
     """The items are what users write, and each user is shown from the posts and shares of those they listen to."""
 
+    provides: ClassVar[tuple[str, ...]] = ("stances", "ratings", "authors")
+    needs: ClassVar[tuple[str, ...]] = ("ties",)
     suits: ClassVar[dict[str, Any]] = {
         "steps": 100,
         "slate_size": 3,
@@ -70,16 +74,8 @@ class Posts(CatalogueSource, kind="posts"):
         False, description="Whether the tables of items and shares hold every post, and not only those live at the end."
     )
 
-    def rough_mean_rate(self) -> float:
-        """For estimates of size, which come before any user is drawn."""
-        if isinstance(self.rate, Lookup):
-            return 0.5
-        if isinstance(self.rate, Values):
-            return float(self.rate.draw_later(1000, np.random.default_rng(0), 0, 1).mean())
-        return self.rate
-
     def build(self, users: int, read: RatedItems | None, draws: Draws) -> Catalogue:
-        return Catalogue(range(0), np.empty(0, np.float32), has_authors=True)
+        return Catalogue(range(0), np.empty(0, np.float32), common_rating=_RATING)
 
     def new_items(self, start: Catalogue, count: int, rng: np.random.Generator) -> dict[str, NDArray]:
         return {}
@@ -93,16 +89,13 @@ class Posts(CatalogueSource, kind="posts"):
             "sharing": Sharing(chance=self.reshare, keep_retired=self.keep_retired),
         }
 
-    def stock(self, users: int, read: RatedItems | None) -> Stock:
-        return Stock(lifetime=self.lifetime, has_authors=True)
-
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         if self.rate:
             return {}
         return dict.fromkeys(["noise", "lifetime", "outside", "reshare"], "while catalogue.rate is 0")
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        rate = self.rough_mean_rate()
+        rate = rough_mean(self.rate)
         sent_by_one = rate + self.reshare * outline.slate_size / 2  # in a step, if half the slots are clicked
         live_steps = min(self.lifetime, outline.steps)
         candidates = min(outline.arcs * sent_by_one, outline.users**2 * rate) * live_steps

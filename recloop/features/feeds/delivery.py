@@ -14,7 +14,7 @@ from recloop.core.world.candidates import AllBut
 from recloop.core.world.step_state import EMPTY
 from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
-from recloop.features.feeds.posting import FeedProcess
+from recloop.features.feeds.posting import FeedProcess, author_rows
 from recloop.features.feeds.routing import feeds_in
 from recloop.recommenders.slates import close_gaps, fill_at_random
 
@@ -41,26 +41,26 @@ class Delivery(FeedProcess, kind="delivery"):
         return {"candidates": self._set_candidates, **outside, "respond": self._count_reach}
 
     def _set_candidates(self, world: World) -> None:
-        world.turn.candidates = feeds_in(world)
+        world.step_state.candidates = feeds_in(world)
 
     def _give_slots_to_anyone(self, world: World) -> None:
         """The ranker's choices move down past such a slot, so it is the last of them that drop out."""
         view = world.platform.view()
-        ranked = world.turn.slates
+        ranked = world.step_state.slates
         assert ranked is not None
         outside = view.uniform("outside") < self.outside
         slate = np.empty_like(ranked)
         _make_room(ranked, outside, slate)
-        author_rows = world.items.author_rows()
+        authors = author_rows(world)
         ineligible = world.history.ineligible
-        posts = np.flatnonzero(author_rows != GONE)
-        anyones = AllBut(ineligible + from_pairs(author_rows[posts], posts, 1, ineligible.shape))
+        posts = np.flatnonzero(authors != GONE)
+        anyones = AllBut(ineligible + from_pairs(authors[posts], posts, 1, ineligible.shape))
         fill_at_random(replace(view, set_candidates=anyones), slate, "outside post", outside)
-        world.turn.slates = close_gaps(slate)
+        world.step_state.slates = close_gaps(slate)
 
     def _count_reach(self, world: World) -> None:
         feedback = world.feedback
         assert feedback is not None
         showings = count_by_item(feedback.items, feedback.filled, len(world.items))
-        of_nobody_and_users = np.bincount(world.items.author_rows() + 1, showings, len(world.users) + 1)
+        of_nobody_and_users = np.bincount(author_rows(world) + 1, showings, len(world.users) + 1)
         self.reach += of_nobody_and_users[1:].astype(np.int64)

@@ -39,7 +39,7 @@ class Spread(NamedTuple):
 
 def feed_of(world: World, user: int) -> list[Entry]:
     """What the user in this row was shown, in order, and then the candidates that were left out, newest first."""
-    feeds = world.turn.candidates
+    feeds = world.step_state.candidates
     feedback = world.feedback
     items = world.items
     if feeds is None or feedback is None:

@@ -10,7 +10,7 @@ from recloop.metrics.exposure import gini
 
 class FeedMetric(Metric):
     def applies(self, start: Snapshot) -> bool:
-        return start.catalogue.has_authors
+        return start.outline.has("authors")
 
 
 class Amplification(FeedMetric, kind="amplification"):

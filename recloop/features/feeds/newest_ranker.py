@@ -13,7 +13,7 @@ from recloop.recommenders.candidate_lists import best_of_lists
 class Newest(Recommender, kind="newest"):
     """The posts that came into the feed last, whether written or shared. Those of one step are in random order."""
 
-    needs_posts: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("authors",)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
         feeds = view.candidates

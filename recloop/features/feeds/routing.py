@@ -7,6 +7,7 @@ from recloop.core.kernels.compiled import kernel, span
 from recloop.core.world.candidates import Lists
 from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
+from recloop.features.feeds.posting import author_rows
 
 _SENDING = np.dtype([("post", "u4"), ("author", "i4"), ("sender", "i4"), ("since", "i4")])
 """One time that a post was written or shared. `since` is the first step in which it could be shown through that.
@@ -22,7 +23,7 @@ Entries = tuple[NDArray, ...]
 
 def _sendings_in(world: World) -> NDArray:
     """Those of live posts by people who are here, or by nobody: by post, and then in order of time."""
-    authors = world.items.author_rows()
+    authors = author_rows(world)
     post = np.arange(len(authors))
     sender = authors
     since = world.items.joined

@@ -36,7 +36,7 @@ class Sharing(FeedProcess, kind="sharing"):
 
     def _share_clicks(self, world: World) -> None:
         feedback = world.feedback
-        feeds = world.turn.candidates
+        feeds = world.step_state.candidates
         serial = world.users.serial
         assert feedback is not None and feeds is not None
         would_share = world.uniform("sharing", feedback.items.shape[1]) < self.chance

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
-from recloop.core.world.schedule import Process
+from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.turnover import Turnover
 from recloop.core.world.world import World
 from recloop.features.joining_and_leaving.newcomer_ties import Introductions
@@ -28,6 +28,9 @@ class Joining(Process, family=True):
     def count(self, world: World) -> int:
         """How many join in this step."""
         raise NotImplementedError(f"{type(self).__name__} must define count(self, world)")
+
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        return [Flow("users", arrivals=self.rate)]
 
     def start(self, world: World) -> None:
         if world.ties is not None and len(world.users):

@@ -10,7 +10,7 @@ from pydantic import Field
 from recloop.core.parts.column import Column
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
-from recloop.core.world.schedule import Process
+from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.world import World
 
 Rate = Annotated[float, Plausible(0.5, 2, relative=True, log=True, why="Platforms lose users at very different rates.")]
@@ -32,6 +32,9 @@ class Leaving(Process, family=True):
     def usual_stay(self) -> float:
         """In steps, for the estimate of memory."""
         return 1 / self.rate if self.rate else math.inf
+
+    def flows(self, users: int, steps: int) -> list[Flow]:
+        return [Flow("users", stay=self.usual_stay())]
 
     def run(self, world: World) -> None:
         world.retire("users", world.uniform("leaving") < self.chance(world))

@@ -54,7 +54,7 @@ class Rewiring(Settings):
 
     def _rewire(self, world: World) -> None:
         if world.ties:
-            by_posts = world.items.has_authors and self.judged_by != "opinion"
+            by_posts = world.outline.has("authors") and self.judged_by != "opinion"
             reviews, which = world.uniform("rewiring", 2).T
             choose = _senders_of_far_posts if by_posts else _friends_who_disagree
             seekers, dropped = choose(world, np.flatnonzero(reviews < self.rate), which, self.tolerance)
@@ -81,7 +81,7 @@ def _friends_who_disagree(world: World, users: NDArray, luck: NDArray, tolerance
 def _senders_of_far_posts(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
     """Each picks one of the posts just shown that lie too far away. Returns those who had any, and who sent it."""
     shown = world.shown
-    feeds = world.turn.candidates
+    feeds = world.step_state.candidates
     assert shown is not None and feeds is not None
     senders = feeds.senders_of(users[:, None], shown.items[users])
     far = (senders != GONE) & (np.abs(shown.stance[users] - world.users.opinion[users, None]) > tolerance)

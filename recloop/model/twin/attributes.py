@@ -12,17 +12,17 @@ from mesa.discrete_space import Cell, DiscreteSpace
 _IMMUTABLE = bool | int | float | str | None
 
 
-class Belongings:
+class OwnAttributes:
     """Finds the attributes that were assigned between two steps. The twin never shares one with the model."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._seen: list[tuple[Any, dict[str, Any]]] = []
+        self._noted: list[tuple[Any, dict[str, Any]]] = []
         self._assigned: dict[tuple[Any, str], None] = {}
 
     def note(self) -> None:
-        holders = [self._model, *self._model.roster.others.values()]
-        self._seen = [(holder, self._attributes_of(holder)) for holder in holders]
+        holders = [self._model, *self._model.agent_registry.others.values()]
+        self._noted = [(holder, self._attributes_of(holder)) for holder in holders]
 
     def assigned(self, member: Any, name: str) -> None:
         """Members say so themselves, as there may be too many to look through."""
@@ -31,7 +31,7 @@ class Belongings:
     def hand_over(self, twin_of: Callable[[Any], Any], counterparts: Callable[[], dict[int, Any]]) -> None:
         """All are copied with one memo, so that a grid and the cells that its agents hold still belong together."""
         cells = self._cells_of(twin_of(self._model))
-        for holder, before in self._seen:
+        for holder, before in self._noted:
             for name, value in self._attributes_of(holder).items():
                 if name not in before or not _same(value, before[name]):
                     self.assigned(holder, name)
@@ -51,7 +51,7 @@ class Belongings:
 
     def _cells_of(self, twin_model: Any) -> dict[int, Cell]:
         """The twin's cell for each cell of a Mesa space that both have already."""
-        spaces = {name: held for name, held in self._seen[0][1].items() if isinstance(held, DiscreteSpace)}
+        spaces = {name: held for name, held in self._noted[0][1].items() if isinstance(held, DiscreteSpace)}
         return {
             id(cell): vars(twin_model)[name][cell.coordinate]
             for name, space in spaces.items()

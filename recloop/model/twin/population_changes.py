@@ -13,14 +13,14 @@ _SET_FROM_OUTSIDE = ("prejudice", "opinion", *WEIGHTS, *RATES, "taste", "cuts", 
 
 
 @dataclass
-class Seen:
+class PopulationState:
     ever: int
     count: int
     serials_apart: NDArray | None
     columns: dict[str, Any]
 
     @classmethod
-    def of(cls, members: Population) -> "Seen":
+    def of(cls, members: Population) -> "PopulationState":
         names = [name for name in (*_SET_FROM_OUTSIDE, *members.declared) if name in members.stores]
         held = {name: members.stores[name].values for name in names}
         columns = {name: values.copy() if _can_be_edited(values) else values for name, values in held.items()}

@@ -86,4 +86,4 @@ def test_the_outline_foretells_whether_opinions_are_recorded(name):
     world, _ = WORLDS[name]
     condition = Question(read_design(SMALL, world)).plan.conditions[0]
     outline = outline_of(condition.scenario, condition.inputs)
-    assert outline.opinions == recloop.LoopModel(condition.scenario).recorder.has_opinions
+    assert outline.opinions_matter == recloop.LoopModel(condition.scenario).recorder.has_opinions

@@ -8,6 +8,7 @@ from scipy import stats
 
 import recloop
 from recloop.features.feeds.inspection import feed_of, spread_of
+from recloop.features.feeds.posting import author_rows
 from recloop.model.result_tables import tables_of
 
 LIVING = {"joining.rate": 3, "leaving.rate": 0.05, "rewiring.rate": 0.3, "rewiring.tolerance": 0.3}
@@ -34,8 +35,8 @@ def test_candidates_are_the_posts_and_shares_of_those_heard_and_never_ones_own(f
     world, lists = model.world, model.world.candidates
     pairs, routes = zip(lists.users, lists.items, strict=True), zip(lists.sender, lists.since, strict=True)
     assert dict(zip(pairs, routes, strict=True)) == expected_feeds(world)
-    assert (lists.sender != world.items.author_rows()[lists.items]).any()
-    assert (world.items.author_rows() >= 0).all()  # a leaver's posts have gone
+    assert (lists.sender != author_rows(world)[lists.items]).any()
+    assert (author_rows(world) >= 0).all()  # a leaver's posts have gone
 
 
 def test_posts_come_at_their_rate_with_their_noise_and_last_their_lifetime(feed):
