@@ -16,6 +16,7 @@ from recloop.presets import presets
 from recloop.scenario.click_log_default import with_recommender_for_clicks
 from recloop.scenario.dotted_keys import flatten, nest, overlaid
 from recloop.scenario.key_lookup import UnknownKeyError, set_in_arms, with_settings
+from recloop.scenario.original_paths import with_paths_restored
 from recloop.scenario.overrides import as_arm, overridden
 from recloop.scenario.schema import Scenario
 from recloop.scenario.sweep import (
@@ -91,6 +92,7 @@ def _as_written(source: Source, overrides: Mapping[str, Any] | None = None) -> D
     settings = dict(overrides or {})
     here = Path.cwd()
     try:
+        table = with_paths_restored(table, folder)
         study = _take_study_keys(table, settings)
         base = overridden({}, table, folder)
         arms = {arm: _arm(arm, base, own, folder) for arm, own in study.arms.items()} or {ONLY_ARM: base}

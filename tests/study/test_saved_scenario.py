@@ -1,4 +1,4 @@
-"""The scenario that a result folder keeps, after its project has moved."""
+"""The scenario that a result folder keeps, after the folder or its whole project has moved."""
 
 import tomllib
 
@@ -39,8 +39,8 @@ sweep.network = ["data/a.csv", "data/b.csv"]
 """
 
 
-@pytest.mark.parametrize("out", ["first", "results/first"])
-def test_it_gives_the_same_tables_from_anywhere_after_a_move(tmp_path, monkeypatch, assert_same, out):
+@pytest.mark.parametrize(("out", "moved"), [("first", "project"), ("results/first", "project"), ("first", "results")])
+def test_it_gives_the_same_tables_from_anywhere_after_a_move(tmp_path, monkeypatch, assert_same, out, moved):
     project, outside = tmp_path / "project", tmp_path / "outside.txt"
     text = str(project / "only text")
     (project / "data").mkdir(parents=True)
@@ -61,7 +61,8 @@ def test_it_gives_the_same_tables_from_anywhere_after_a_move(tmp_path, monkeypat
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "deeper").mkdir()
-    saved = project.rename(tmp_path / "deeper" / "moved") / out
+    target = tmp_path / "deeper" / "moved"
+    saved = project.rename(target) / out if moved == "project" else (project / out).rename(target)
     again = recloop.run(saved / "scenario.toml", jobs=1, report=False)
     assert_same(again, recloop.load(saved))
     assert set(again.metrics.offset) == {3 + len(text)}

@@ -11,6 +11,7 @@ from recloop.core.parts.settings import Table
 from recloop.core.plugins.loading import load_class
 from recloop.core.plugins.python_objects import NONE_LABEL
 from recloop.scenario.field_types import Slot, slots_of
+from recloop.scenario.original_paths import with_text_replaced
 from recloop.scenario.schema import WHOLE, Scenario
 from recloop.study.folder.stored_settings import leaves, map_values, storable
 
@@ -69,10 +70,6 @@ def relative_names(scenarios: list[Scenario], scenario_folder: Path, folder: Pat
         for text in paths - other_text
         if any(Path(text).is_relative_to(project) for project in projects)
     }
-
-
-def with_text_replaced(value: Any, replacements: dict[str, str]) -> Any:
-    return map_values(value, lambda leaf: replacements.get(leaf, leaf) if isinstance(leaf, str) else leaf)
 
 
 def _holds_paths(slot: Slot | None) -> bool:

@@ -11,14 +11,14 @@ import tomli_w
 import recloop
 from recloop.core.parts.settings import Table
 from recloop.scenario.design import ONLY_ARM
+from recloop.scenario.original_paths import ORIGINAL_PATHS, with_text_replaced
 from recloop.study.folder.files import replacing, write_text
 from recloop.study.folder.portable_paths import (
     relative_names,
     with_defaults_located,
     with_none_labelled,
-    with_text_replaced,
 )
-from recloop.study.folder.stored_settings import beyond, for_toml, shared_settings
+from recloop.study.folder.stored_settings import beyond, for_toml, leaves, shared_settings
 from recloop.study.plan import Plan
 
 _PACKAGES = ("mesa", "numba", "numpy", "pandas", "pyarrow", "scipy", "networkx", "implicit", "cornac")
@@ -56,7 +56,11 @@ def resolved_scenario(plan: Plan, folder: Path | None = None) -> str:
         study["sensitivity"] = for_toml(design.sensitivity)
     if folder:
         scenarios = [condition.scenario for condition in plan.conditions]
-        study = with_text_replaced(study, relative_names(scenarios, design.folder, folder))
+        relative = relative_names(scenarios, design.folder, folder)
+        written = leaves(study)
+        study = with_text_replaced(study, relative)
+        if originals := {relative[path]: path for path in sorted(relative) if path in written}:
+            study[ORIGINAL_PATHS] = originals
     return tomli_w.dumps(study)
 
 
