@@ -50,6 +50,7 @@ def test_broken_files_get_one_line(tmp_path, name):
         read_ratings(tmp_path / name)
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
 def test_a_workbook_with_two_sheets_asks_and_faults_name_the_row(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         LOG.assign(rating=[1, 660, 1]).to_excel(book, sheet_name="old", startrow=2)

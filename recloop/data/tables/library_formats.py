@@ -53,7 +53,7 @@ def sheet_as_lines(path: Path, sheet: str | None, key: str) -> Iterator[str]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except (OSError, CalamineError) as error:
         raise unreadable(path, error, "a spreadsheet") from None
     filled = [name for name, cells in sheets.items() if cells.height]
