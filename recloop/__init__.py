@@ -29,6 +29,7 @@ _HOMES = {
     "Metric": "metrics.base",
     "Process": "core.world.schedule",
     "Column": "core.parts.column",
+    "Chart": "core.parts.charts",
     "Member": "agents.member",
     "Creator": "features.creators.agent",
     "Creators": "features.creators.publishing",

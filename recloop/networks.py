@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from recloop.core.kernels.compiled import kernel
+from recloop.core.parts.charts import Note, Notes
 from recloop.core.parts.field_markers import ImpliesKind, PathText
 from recloop.core.parts.file_options import ColumnName, TableFile
 from recloop.core.parts.outline import Outline
@@ -22,6 +23,11 @@ Pairs = tuple[NDArray, NDArray]
 class Network(Part):
     """Where the ties come from."""
 
+    assumption_note: ClassVar[Notes] = Note(
+        "Ties are recloop's addition to the published model: users also move toward the people whom they listen "
+        "to. The weight of friends is {opinion.social_weight}.",
+        needs=("ties",),
+    )
     provides: ClassVar[tuple[str, ...]] = ("ties",)
 
     def starting_ties(self, users: Users, read: Ties | None, rng: np.random.Generator) -> Ties | None:

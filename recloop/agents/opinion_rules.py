@@ -1,7 +1,7 @@
 """How opinions change: o′ = α·o⁰ + β·[(1 − w)·o + w·n] + γ·p, and variants of n and p."""
 
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from recloop.agents.opinion_weights import REST, Share, complete_weights
 from recloop.core.errors import InputError
 from recloop.core.kernels.compiled import in_blocks, in_python
 from recloop.core.kernels.sparse import row_numbers
+from recloop.core.parts.charts import Note, Notes
 from recloop.core.parts.outline import NO_OPINIONS, Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Proportion, Values, of_each_user
@@ -51,6 +52,10 @@ _SOCIAL_WEIGHT = Plausible(
 
 class OpinionRule(Part):
     """Updates all opinions at once. Override `media`, `social` or the whole of `update`."""
+
+    assumption_note: ClassVar[Notes] = Note(
+        "Where opinions follow {kind}, they depart from Rossi, Polderman and Frasca's model.", needs=("opinions",)
+    )
 
     alpha: Annotated[Share, _ALPHA] = Field(
         0.15,
@@ -131,6 +136,13 @@ class OpinionRule(Part):
 
 class Linear(OpinionRule, kind="linear"):
     """Everything shown pulls the opinion toward it, clicked or not: the opinion paper's rule."""
+
+    assumption_note: ClassVar[Notes] = Note(
+        "Each opinion is a weighted mean of the user's fixed prejudice, their last opinion and the stance of what "
+        "they were shown, clicked or not. The rule is from Rossi, Polderman and Frasca, “The closed loop between "
+        "opinion formation and personalised recommendations”.",
+        needs=("opinions",),
+    )
 
 
 def weighted_mean(total: NDArray, weight: NDArray, otherwise: NDArray) -> NDArray[np.float64]:

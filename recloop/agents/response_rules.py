@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from recloop.core.errors import InputError
 from recloop.core.kernels.compiled import each, helper, in_blocks, kernel, span
 from recloop.core.kernels.keyed_draws import serial_at, uniform
+from recloop.core.parts.charts import Note, Notes
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Values, Within, of_each_user
@@ -51,8 +52,15 @@ def _draw_clicks(
             clicked[user, slot] = is_clicked(chance[user, slot], key, serials, user) & (items[user, slot] != EMPTY)
 
 
+_RELEVANCE = Note(
+    "An item's relevance, which scales the chance of a click, is 2^(rating − 5): recloop's choice.", needs=("tastes",)
+)
+
+
 class Response(Part):
     """How users react to what they are shown."""
+
+    assumption_note: ClassVar[Notes] = _RELEVANCE
 
     position_bias: Annotated[
         float, Plausible(0, 1, why="From reading the whole slate to halving the clicks by slot 2.")
@@ -168,6 +176,15 @@ _SHIFT = Plausible(
 
 class Confirmation(Response, kind="confirmation"):
     """Users click more on what agrees with them, and rate it higher."""
+
+    assumption_note: ClassVar[Notes] = (
+        _RELEVANCE,
+        Note(
+            "Joining opinions to ratings is recloop's own choice: agreeing with an item makes a click more likely, and "
+            "raises its rating. Full agreement adds {shift} stars, the rating bonus.",
+            needs=("ratings", "opinions"),
+        ),
+    )
 
     shift: Annotated[float, _SHIFT] = Field(
         2.0, ge=0, le=4, title="rating bonus for agreement", description="Stars added to a rating by full agreement."

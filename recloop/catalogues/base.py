@@ -127,6 +127,10 @@ class TwoSides(CatalogueSource, kind="two_sides"):
 class Synthetic(Renewable, kind="synthetic"):
     """Items with drawn stances, rated by low-rank tastes plus a quality that all users share."""
 
+    assumption_note: ClassVar[str] = (
+        "Tastes are generated: low-rank preferences plus a shared item quality, cut into ratings of 1 to 5 by each "
+        "user's quintiles."
+    )
     suits: ClassVar[dict[str, Any]] = {"steps": 20, "slate_size": 5, "response": "confirmation", "recommender": "mf"}
 
     items: Annotated[

@@ -1,6 +1,6 @@
 """What a metric is given, and what it must give back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, reduce
 from typing import Any, ClassVar, TypeVar
 
@@ -90,6 +90,14 @@ class Metric(Part):
     def measure(self, now: Snapshot) -> float:
         """Its value now, or NaN if it has none."""
         raise NotImplementedError(f"{type(self).__name__} must define measure(self, now)")
+
+    @classmethod
+    def warning(cls, means: Mapping[str, Mapping[str, float]]) -> str:
+        """Of a built-in metric: what must stand beside the finding, if anything.
+
+        `means` has each metric's mean outcomes, by the words that name the condition, such as " under random".
+        """
+        return ""
 
     @classmethod
     def described(cls, column: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """People who come, tire and go."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,6 +42,21 @@ class VarianceOfAll(OfDeparted, kind="opinion_variance_ever"):
             self._sum_of_squares += np.square(leavers["opinion"]).sum()
         mean = (self._sum + now.users.opinion.sum()) / now.users.ever
         return max((self._sum_of_squares + np.square(now.users.opinion).sum()) / now.users.ever - mean**2, 0.0)
+
+    @classmethod
+    def warning(cls, means: Mapping[str, Mapping[str, float]]) -> str:
+        """The two variances, for the condition in which they are furthest apart."""
+        present = means.get("opinion_variance", {})
+        ever = means["opinion_variance_ever"]
+        differing = [where for where in ever if where in present and not np.isclose(present[where], ever[where])]
+        if not differing:
+            return ""
+        where = max(differing, key=lambda where: abs(present[where] - ever[where]))
+        return (
+            "People left, and polarisation counts only those who stayed. Among all who were ever there it is "
+            f"{ever[where]:.3g}{where}, against {present[where]:.3g} among those present"
+            f"{', the widest such gap' * (len(ever) > 1)}."
+        )
 
 
 class ClicksPerStep(Metric, kind="step_clicks"):

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from recloop.core.kernels.factors import Factors
 from recloop.core.kernels.simd import LANES
+from recloop.core.parts.charts import Note
 from recloop.core.parts.column import Column
 from recloop.core.parts.outline import Outline
 from recloop.core.world.random_streams import Newcomers
@@ -31,10 +32,16 @@ class MF(FactorScorer, kind="mf"):
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True
-    assumption_note: ClassVar[str] = (
+    assumption_note: ClassVar[tuple[str | Note, ...]] = (
         "The factorisations follow Khenissi and Nasraoui, “Modeling and Counteracting Exposure Bias in Recommender "
         "Systems”. Training by stochastic gradient descent, with the penalty applied per rating, and its schedule "
-        "of epochs and refits, are recloop's choices."
+        "of epochs and refits, are recloop's choices.",
+        Note(
+            "Matrix factorisation never sees a stance. It polarises only as far as the ratings carry agreement, so try "
+            "other values of the rating bonus (response.shift, here {response.shift}) before relying on its effect on "
+            "opinions.",
+            needs=("opinions",),
+        ),
     )
 
     factors: int = Field(
@@ -139,7 +146,10 @@ class PearMF(MF, kind="pear_mf"):
 class PropensityMF(MF, kind="propensity_mf"):
     """MF that weights each rating by the inverse of its estimated exposure."""
 
-    assumption_note: ClassVar[str] = f"{MF.assumption_note} So is the floor under propensity_mf's estimated exposures."
+    assumption_note: ClassVar[tuple[str | Note, ...]] = (
+        *MF.assumption_note,
+        "The floor under propensity_mf's estimated exposures is recloop's choice.",
+    )
 
     floor: float = Field(0.01, gt=0, le=1, description="The least exposure that a weight is based on.")
 

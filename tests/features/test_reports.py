@@ -6,7 +6,7 @@ import pytest
 import recloop
 from recloop.model.depletion import share_used_up
 from recloop.study.report.report_data import ReportData
-from recloop.study.report.sections import assumed, leavers, sources, supply
+from recloop.study.report.sections import assumed, declared, leavers, sources
 from recloop.study.report.style import styled
 
 SHELF = {"users.count": 200, "catalogue": {"kind": "synthetic", "items": 40, "warm_up": 0}, "recommender": "random"}
@@ -40,12 +40,13 @@ def test_the_report_shows_supply_and_leavers_and_names_only_the_rules_in_use():
     results = recloop.run(SHELF | living | {"steps": 6}, jobs=1, report=False)
     subject, users = ReportData(results), results.users
     with styled():
-        *figures, table, by_prejudice = *supply.SECTION.content(subject), *leavers.SECTION.content(subject)
-    assert [view.name for view in figures] == ["supply-curves", "supply-distribution", "creators", "leavers-curves"]
+        figures = {drawn.name: drawn.figure for drawn in declared.SECTION.content(subject)[1::2]}
+    assert set(figures) == {"supply-curves", "supply-distribution", "creators", "leavers-curves", "leavers-prejudice"}
+    table = leavers.leavers_and_stayers(subject)
     assert table.frame["Share who left"].tolist() == [f"{users.left.notna().mean():.0%}"]
-    (line,) = by_prejudice.figure.axes[0].lines
-    assert line.get_ydata()[0] == users.left[users.prejudice <= -0.75].notna().mean()
-    assert f"ever there it is {users.opinion.var(ddof=0):.3g}" in leavers.SECTION.warnings(subject)[0]
+    (line,) = figures["leavers-prejudice"].axes[0].lines
+    assert line.get_ydata()[0] == users.left[users.prejudice < -0.75].notna().mean()
+    assert f"ever there it is {users.opinion.var(ddof=0):.3g}" in declared.SECTION.warnings(subject)[-1]
 
     ((_, _, drawn),) = subject.final_opinions
     assert drawn.opinion.tolist() == users.opinion[users.left.isna()].tolist()

@@ -1,11 +1,13 @@
 """The base class of everything that a scenario chooses by `kind`."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self, cast
 
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 import recloop
 from recloop.core.errors import InputError
+from recloop.core.parts.charts import Chart, Notes, charts_of
 from recloop.core.parts.column import Column, Store
 from recloop.core.parts.settings import Settings, nearest, refusal
 from recloop.core.plugins.loading import NotAClassError, is_function, load_class, name_of
@@ -36,8 +38,10 @@ class Part(Settings):
     """Classes of the user's that name themselves in the same way, which makes them no more trusted."""
     built_in_kind: ClassVar[str | None] = None
     """None for any class but recloop's own. What such a class returns is checked."""
-    assumption_note: ClassVar[str] = ""
-    """Of a built-in part: what a reader must know, for the report's assumptions. "{field}" gives a field's values."""
+    assumption_note: ClassVar[Notes] = ""
+    """What a reader must know, for the report's assumptions. "{field}" and "{table.key}" give a setting's values."""
+    charts: ClassVar[Sequence[Chart]] = ()
+    """Its figures in the report, which are also its views in the explorer."""
     provides: ClassVar[tuple[str, ...]] = ()
     """What it can give a world, such as "ties". Other parts ask for it by `needs` or `outline.has`."""
     needs: ClassVar[tuple[str, ...]] = ()
@@ -51,6 +55,8 @@ class Part(Settings):
 
     def __init_subclass__(cls, kind: str | None = None, family: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if "charts" not in cls.__annotations__:
+            charts_of(cls)  # a mistake shows now, and not after the study has run
         if family or Part in cls.__bases__:
             cls.family = cls
             cls.kinds = {}

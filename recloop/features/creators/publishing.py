@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
+from recloop.core.parts.charts import Chart
 from recloop.core.parts.column import Column
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.per_user_values import Lookup, Position, Uniform
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.world import World
+from recloop.features.creators import views
 from recloop.features.creators.agent import Creator, NewCreators
 
 NOBODY = -1
@@ -22,6 +24,7 @@ _FADING = 0.1  # the weight of the latest step in an audience
 class Creators(Process, family=True):
     """People who publish items."""
 
+    charts: ClassVar[tuple[Chart, ...]] = (views.CREATORS,)
     provides: ClassVar[tuple[str, ...]] = ("creators", "stances")
     needs: ClassVar[tuple[str, ...]] = ("tastes",)
     opens: ClassVar[tuple[str, ...]] = ("items", "creators")

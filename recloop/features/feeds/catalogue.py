@@ -8,12 +8,14 @@ from pydantic import Field
 
 from recloop.catalogues.base import CatalogueSource
 from recloop.core.kernels.keyed_draws import Draws
+from recloop.core.parts.charts import Chart
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.per_user_values import Proportion
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.schedule import Process
 from recloop.data.ratings.rated_items import RatedItems
+from recloop.features.feeds import views
 from recloop.features.feeds.delivery import Delivery
 from recloop.features.feeds.posting import Posting, rough_mean
 from recloop.features.feeds.sharing import Sharing
@@ -30,6 +32,7 @@ _RESHARE = Plausible(0, 0.3, why="From no sharing to so much that shares outnumb
 class Posts(CatalogueSource, kind="posts"):
     """The items are what users write, and each user is shown from the posts and shares of those they listen to."""
 
+    charts: ClassVar[tuple[Chart, ...]] = (views.FEEDS,)
     provides: ClassVar[tuple[str, ...]] = ("stances", "ratings", "authors")
     needs: ClassVar[tuple[str, ...]] = ("ties",)
     suits: ClassVar[dict[str, Any]] = {

@@ -1,9 +1,11 @@
 """How posts travel, whose are seen, and what the ranker leaves out."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
 
+from recloop.features.feeds import views
 from recloop.metrics.base import Metric, Snapshot, share
 from recloop.metrics.exposure import gini
 
@@ -63,3 +65,7 @@ class LeftOut(FeedMetric, kind="left_out"):
         assert now.shown is not None and now.candidates is not None
         shown = now.candidates.allow(np.arange(len(now.users))[:, None], now.shown.items)
         return 1 - share(int(shown.sum()), len(now.candidates.items))
+
+    @classmethod
+    def warning(cls, means: Mapping[str, Mapping[str, float]]) -> str:
+        return views.little_to_decide(means["left_out"])

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from recloop.core.parts.charts import Chart
 from recloop.core.parts.column import Column
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.world import World
+from recloop.features.joining_and_leaving import views
 
 Rate = Annotated[float, Plausible(0.5, 2, relative=True, log=True, why="Platforms lose users at very different rates.")]
 
@@ -19,6 +21,7 @@ Rate = Annotated[float, Plausible(0.5, 2, relative=True, log=True, why="Platform
 class Leaving(Process, family=True):
     """People who leave at the end of a step."""
 
+    charts: ClassVar[tuple[Chart, ...]] = (views.TURNOVER, views.LEAVERS)
     phase: ClassVar[str] = "leave"
     opens: ClassVar[tuple[str, ...]] = ("users",)
     switches: ClassVar[tuple[str, ...]] = ("rate",)

@@ -1,6 +1,6 @@
 """Ties that change: users drop someone who disagrees, and take the first stranger suggested."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from pydantic import Field
 
 from recloop.core.errors import InputError
 from recloop.core.kernels.sparse import from_pairs
+from recloop.core.parts.charts import Note, Notes
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import Settings
@@ -22,6 +23,12 @@ from recloop.recommenders.base import PlatformView
 
 class Rewiring(Settings):
     """Ties that change."""
+
+    switches: ClassVar[tuple[str, ...]] = ("rate",)
+    assumption_note: ClassVar[Notes] = Note(
+        "Ties change: users drop those who disagree with them by more than a tolerance, and take new ones.",
+        needs=("ties",),
+    )
 
     rate: Annotated[float, Plausible(0.25, 4, log=True, relative=True, why="A step has no fixed length.")] = Field(
         0.0,

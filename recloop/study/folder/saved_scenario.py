@@ -19,6 +19,7 @@ from recloop.study.folder.portable_paths import (
     with_none_labelled,
 )
 from recloop.study.folder.stored_settings import beyond, for_toml, leaves, shared_settings
+from recloop.study.own_parts import own_parts
 from recloop.study.plan import Plan
 
 _PACKAGES = ("mesa", "numba", "numpy", "pandas", "pyarrow", "scipy", "networkx", "implicit", "cornac")
@@ -91,6 +92,7 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[li
         "arms": list(plan.design.arms),
         "sweep": plan.labels,
         "metrics": metrics,
+        "own_parts": own_parts(condition.scenario for condition in plan.conditions),
         "conditions": [
             {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity, **_ending(runs)}
             for c, runs in zip(plan.conditions, endings, strict=True)

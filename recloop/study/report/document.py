@@ -35,7 +35,7 @@ def write_document(results: StoredStudy) -> None:
     with styled():
         for section in all_sections():
             if content := [block_of(item) for item in section.content(study) if item]:
-                blocks += [Heading(section.heading), *content]
+                blocks += [Heading(section.heading), *content] if section.heading else content
     Ledger(results.folder).delete(path for path in results.folder.glob("figures/*") if path.stem not in drawn)
     write_page(results.folder / "report.html", results.manifest["title"], blocks)
 

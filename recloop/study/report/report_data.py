@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.dataset as ds
 
 from recloop.core.parts.settings import Table
@@ -16,6 +17,7 @@ from recloop.study.report.colours import pen
 from recloop.study.report.emptied import EmptySince, emptied
 from recloop.study.report.formatting import value_names, with_margin
 from recloop.study.report.labels import MetricWords, key_words, metric_words, symbol_or
+from recloop.study.report.parts_in_use import PartsInUse
 from recloop.study.stored_study import StoredStudy
 
 MOST_LINES = 12
@@ -183,8 +185,15 @@ class ReportData:
                 samples.append((number, condition, users))
         return samples
 
-    def columns_of(self, table: str) -> list[str]:
-        return ds.dataset(self.results.folder / f"{table}.parquet").schema.names if self.results.has(table) else []
+    @cached_property
+    def parts(self) -> PartsInUse:
+        own = self.manifest.get("own_parts", [])
+        return PartsInUse(self.manifest["conditions"], self.words, bool(self.final_opinions), own)
+
+    def columns_of(self, table: str) -> dict[str, pa.DataType]:
+        """The type of each column of a table, if the study has it."""
+        schema = ds.dataset(self.results.folder / f"{table}.parquet").schema if self.results.has(table) else []
+        return {field.name: field.type for field in schema}
 
     def _batches(
         self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool, **among: Any

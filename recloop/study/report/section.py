@@ -14,6 +14,7 @@ Content = Sequence[CaptionedFigure | Block | None]
 @dataclass(frozen=True)
 class Section:
     heading: str
+    """Empty if the content has headings of its own."""
     place: int
     """Lower comes first."""
     content: Callable[[ReportData], Content]

@@ -15,7 +15,9 @@ def mark_changes(axes: Axes, steps: set[int]) -> None:
         axes.axvline(step, color=MUTED, linestyle=":", linewidth=1)
 
 
-def curves(study: ReportData, metrics: list[str], name: str = "curves", fold: str = "") -> CaptionedFigure | None:
+def curves(
+    study: ReportData, metrics: list[str], name: str = "curves", fold: str = "", about: str = ""
+) -> CaptionedFigure | None:
     conditions = study.drawn
     if not metrics or not any(condition.settings["steps"] for condition in conditions):
         return None
@@ -40,7 +42,9 @@ def curves(study: ReportData, metrics: list[str], name: str = "curves", fold: st
     caption += " Dotted lines mark scheduled changes." * bool(changes)
     unexplained = [study.words[metric] for metric in metrics if metric not in study.results.headlines]
     caption += "".join(f" {capitalised(words.name)} is {words.scale}." for words in unexplained if words.scale)
-    return CaptionedFigure(figure, caption, f"Line charts over time of: {', '.join(titles)}.", name, fold)
+    return CaptionedFigure(
+        figure, f"{about} {caption}".strip(), f"Line charts over time of: {', '.join(titles)}.", name, fold
+    )
 
 
 def _content(study: ReportData) -> Content:

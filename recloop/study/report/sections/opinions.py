@@ -11,10 +11,10 @@ from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import mark_changes
 from recloop.study.report.style import MUTED
 
-_MOST_DOTS = 2000
+MOST_DOTS = 2000
 _MOST_PATHS = 60
-SCALE = (-1.05, 1.05)
-BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
+_SCALE = (-1.05, 1.05)
+_BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
 
 
 def facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[PanelFigure, list[Axes]]:
@@ -29,10 +29,10 @@ def distributions(study: ReportData) -> CaptionedFigure | None:
         return None
     figure, all_axes = facets(samples, "Opinion", "Share of users")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
-        start, end = (np.histogram(users[name], BINS)[0] / len(users) for name in ("prejudice", "opinion"))
-        axes.stairs(end, BINS, fill=True, color=study.pens[number]["color"], alpha=0.8)
-        axes.stairs(start, BINS, color=MUTED, linewidth=1)
-        axes.set(xlim=SCALE, xticks=[-1, 0, 1])
+        start, end = (np.histogram(users[name], _BINS)[0] / len(users) for name in ("prejudice", "opinion"))
+        axes.stairs(end, _BINS, fill=True, color=study.pens[number]["color"], alpha=0.8)
+        axes.stairs(start, _BINS, color=MUTED, linewidth=1)
+        axes.set(xlim=_SCALE, xticks=[-1, 0, 1])
     caption = "Opinions at the end (filled) and at the start (outline), with any replications pooled."
     if any(condition.users * len(condition.replications) > MOST_USERS for _, condition, _ in samples):
         caption += f" A sample of at most about {MOST_USERS:,} users stands for each condition."
@@ -51,13 +51,13 @@ def against_prejudice(study: ReportData) -> CaptionedFigure | None:
         return None
     figure, all_axes = facets(samples, "Prejudice", "Final opinion")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
-        dots = users.sample(min(len(users), _MOST_DOTS), random_state=0)
+        dots = users.sample(min(len(users), MOST_DOTS), random_state=0)
         colour = study.pens[number]["color"]
         alpha = float(np.clip(300 / len(dots), 0.3, 0.8))
         axes.plot(dots["prejudice"], dots["opinion"], "o", color=colour, alpha=alpha, markersize=3, markeredgewidth=0)
-        axes.plot(SCALE, SCALE, "--", color=MUTED, linewidth=1)
-        axes.set(xlim=SCALE, ylim=SCALE, xticks=[-1, 0, 1])
-    caption = f"A dot for each of up to {_MOST_DOTS:,} users. Those on the dashed line ended where they began."
+        axes.plot(_SCALE, _SCALE, "--", color=MUTED, linewidth=1)
+        axes.set(xlim=_SCALE, ylim=_SCALE, xticks=[-1, 0, 1])
+    caption = f"A dot for each of up to {MOST_DOTS:,} users. Those on the dashed line ended where they began."
     return CaptionedFigure(figure, caption, "Scatter plots of final opinion against prejudice.", "opinion-prejudice")
 
 
@@ -80,7 +80,7 @@ def trajectories(study: ReportData) -> CaptionedFigure | None:
         colours = [shade(hue, (1 + prejudice) / 2) for prejudice in paths.iloc[0].fillna(0).clip(-1, 1)]
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.8, alpha=0.8))
         mark_changes(axes, condition.change_steps)
-        axes.set(xlim=(0, condition.settings["steps"]), ylim=SCALE)
+        axes.set(xlim=(0, condition.settings["steps"]), ylim=_SCALE)
     caption = (
         "A few users in one replication. Opinions run from −1 to +1, and start at the user's prejudice, a leaning "
         "that never changes. Lines are pale for a prejudice of −1, and dark for +1."

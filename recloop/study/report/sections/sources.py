@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from recloop.scenario.dotted_keys import flatten
-from recloop.study.report.assumptions import never_on
 from recloop.study.report.formatting import listed, without_folders
 from recloop.study.report.page import Block, Bullets, Details, Grid, Paragraph
 from recloop.study.report.report_data import ReportData
@@ -21,7 +20,7 @@ def _written(value: Any) -> str:
 
 def settings(study: ReportData) -> list[Block]:
     values: dict[str, dict[str, dict[str, None]]] = {}
-    off = never_on(study.manifest["conditions"])
+    off = study.parts.never_on()
     for condition in study.manifest["conditions"]:
         for key, value in flatten(condition["settings"]).items():
             if value not in (None, [], {}) and key.partition(".")[0] not in off:
