@@ -1,4 +1,4 @@
-"""What it takes to put another library's unmodified model in the platform's seat."""
+"""What it takes to use another library's unmodified model as the recommender."""
 
 import inspect
 from collections.abc import Callable, Iterator

@@ -31,7 +31,7 @@ def _weighted_sides(
     (clicks_plus, clicks_minus) = clicks
     for slot, key in enumerate(keys):
         for user in span(start, stop):
-            # Laplace's rule: with plain ratios, one unlucky showing could shut a side out for good.
+            # Laplace's rule: with plain ratios, one showing without a click could shut a side out for good.
             rate_plus = (clicks_plus[user] + np.float32(1)) / (shown_plus[user] + np.float32(2))
             rate_minus = (clicks_minus[user] + np.float32(1)) / (shown_minus[user] + np.float32(2))
             chance_of_plus = logistic((rate_plus - rate_minus) * (1 / temperature))

@@ -16,29 +16,41 @@ from recloop.core.world.read_only import PlatformColumns, protected, read_only
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.core.world.world import World
-from recloop.recommenders.learner import Learner
+from recloop.recommenders.learner import Learner, teach_held
 
 
 @dataclass(frozen=True)
 class PlatformView:
-    """All that a platform can see. It holds no opinion and no hidden rating, and its arrays are read-only."""
+    """All that a platform can see. It holds no opinion and no hidden rating, and its arrays are read-only.
+
+    Recommenders and exposure models are given one; elsewhere, call `model.platform.view()`. Users and items are row
+    numbers, which change when members come or go, so a view holds for one step only.
+    """
 
     step: int
+    """The number of this step, from 1. It is 0 before the first."""
     slate_size: int
+    """How many slots each user's slate has."""
     users: int
+    """How many users there are."""
     stance: NDArray[np.float32]
-    """Of each item."""
+    """Of each item, from −1 to 1, shape (items,)."""
     genres: NDArray[np.bool_] | None
     """Shape (items, genres), where an item file gives them."""
     rated: bool
     """Whether clicks reveal ratings. If not, these are the two sides: item 0 is +1, item 1 is −1."""
     history: History
+    """The platform's records: `ratings`, `ineligible`, `times_rated`, `times_shown` and `times_clicked`."""
     ties: Ties | None
+    """Who listens to whom; None without a network."""
     user_columns: Any
     """The platform's columns of the users, such as `serial`, `joined`, `shown` and `clicks`."""
     item_columns: Any
+    """The platform's columns of the items, such as `serial` and `joined`."""
     exposure: "ExposureModel"
+    """The scenario's exposure model."""
     draws: Draws
+    """The source of `uniform` and `generator`, for use in a kernel."""
     serials: NDArray[np.int64] | None
     """For `serial_at` in a kernel."""
     set_candidates: Candidates | None = None
@@ -50,6 +62,7 @@ class PlatformView:
 
     @classmethod
     def of(cls, world: World, slate_size: int, exposure: "ExposureModel") -> "PlatformView":
+        """The view of `world` as it is now."""
         users = world.users
         items = world.items
         return cls(
@@ -73,6 +86,7 @@ class PlatformView:
 
     @property
     def items(self) -> int:
+        """How many items there are."""
         return len(self.stance)
 
     @property
@@ -89,31 +103,86 @@ class PlatformView:
         return self.history.lend_ratings()
 
     def uniform(self, stream: str) -> NDArray[np.float32]:
-        """This step's draws in [0, 1), shape (users, slate_size)."""
+        """This step's draws in [0, 1), shape (users, slate_size).
+
+        `stream` is any name, one for each purpose. The same name gives the same draws in every arm.
+        """
         return self.draws.uniform(stream, self.step, self.users, self.slate_size, self.serials)
 
     def generator(self, stream: str) -> np.random.Generator:
-        """This step's NumPy generator of that name."""
+        """This step's NumPy generator of the name `stream`. Each call begins the same sequence again."""
         return self.draws.generator(stream, self.step)
 
 
 class Recommender(Part, Learner):
-    """Chooses every user's slate at once, and may learn from what happens."""
+    """Chooses every user's slate at once, and may learn from what happens.
+
+    Define `recommend`, and if needed `start` and `learn`. To rank items by a score, subclass `Scorer` instead.
+    Annotated fields become keys of the scenario. What is learned goes in a `Column` or in an attribute that begins
+    with an underscore.
+
+    Example:
+        ```python
+        class OneSide(recloop.Recommender):
+            side: int = 0  # on `two_sides`, item 0 has the stance +1
+
+            def recommend(self, view):
+                return np.full((view.users, 1), self.side)
+
+        model = recloop.LoopModel(recommender={"kind": OneSide, "side": 1})
+        ```
+    """
 
     of_platform: ClassVar[bool] = True
 
     def start(self, view: PlatformView) -> None:
-        """Called once, before the first slate."""
+        """Called once, before its first slate and after the recommenders that it holds have started.
+
+        Args:
+            view: What the platform sees, including any ratings from before the run.
+        """
+
+    def check_items(self, view: PlatformView) -> None:
+        """Raise an `InputError` if it could never work with the items in `view`.
+
+        It is called before the run for a recommender that a scheduled change will bring in.
+        """
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
-        """Distinct candidates, best first, shape (users, view.slate_size); −1 leaves a slot empty."""
+        """Choose this step's slates.
+
+        Args:
+            view: What the platform sees. `view.candidates` says which items each user may be shown.
+
+        Returns:
+            Distinct candidates for each user, best first, shape (view.users, view.slate_size). −1 leaves a slot empty.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define recommend(self, view)")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        """Called after each step, also where another part holds this one. The view already holds the new ratings."""
+        """Called after each step. By default, it passes the feedback to every recommender in this one's fields.
+
+        If you define it, call `learn` on each of those that is to learn. `super().learn` then reaches only the `inner`
+        of a `Wrapper`.
+
+        Args:
+            view: What the platform sees, which already includes the new ratings.
+            feedback: The step's `items`, `stance`, `filled`, `clicked` and `rating`, each of shape (users, slots).
+                `rating` is 0 without a click, and None where items have no ratings.
+        """
+        if type(self).learn is Recommender.learn:
+            teach_held(self, view, feedback)
 
     def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
-        """What is believed about one user, as labelled numbers or words, for display."""
+        """What is believed about one user, for the explorer to show.
+
+        Args:
+            view: What the platform sees.
+            user: The user's row.
+
+        Returns:
+            Numbers or words by label, such as `{"best side": "+"}`.
+        """
         return {}
 
     def uses_exposure(self) -> bool:
@@ -122,25 +191,68 @@ class Recommender(Part, Learner):
 
 
 class Wrapper(Recommender):
-    """A recommender that alters the slates of another, which goes on learning from them."""
+    """A recommender that alters the slates of another, which goes on learning from them.
+
+    Define `recommend`, and call `self.inner.recommend` in it. The scenario names the other under `recommender.inner`.
+
+    Example:
+        ```python
+        class BestOnly(recloop.Wrapper):
+            def recommend(self, view):
+                slates = self.inner.recommend(view).copy()
+                slates[:, 1:] = -1
+                return slates
+
+        model = recloop.LoopModel(catalogue="synthetic", recommender={"kind": BestOnly, "inner": "popularity"})
+        ```
+    """
 
     inner: Recommender = Field(title="wrapped recommender", description="The recommender whose slates are altered.")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        self.inner.learn(view, feedback)
+        """As `Recommender.learn`. If you define it, call `super().learn(view, feedback)` so that `inner` learns."""
+        if type(self).learn is Wrapper.learn:
+            teach_held(self, view, feedback)
+        else:
+            self.inner.learn(view, feedback)
 
     def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
+        """Those of `inner`."""
         return self.inner.beliefs(view, user)
 
 
 class ExposureModel(Part):
-    """The platform's estimate E(u, i) of the chance that user u has seen item i."""
+    """The platform's estimate E(u, i) of the chance that user u has seen item i.
+
+    Exposure-aware recommenders, such as `pear_mf`, read it from `view.exposure`. Define `estimate`, and `fit` if there
+    is something to fit. The scenario names it under `exposure`.
+
+    Example:
+        ```python
+        class ShareWhoRated(recloop.ExposureModel):
+            def estimate(self, view, users):
+                return view.history.times_rated / view.users
+        ```
+    """
 
     of_platform: ClassVar[bool] = True
 
     def fit(self, view: PlatformView, resume: bool) -> None:
-        """Called before each fit of a recommender that uses E; `resume` if that fit continues the last."""
+        """Called before each fit of a recommender that uses E.
+
+        Args:
+            view: What the platform sees.
+            resume: Whether the recommender's fit continues its last one, and does not start afresh.
+        """
 
     def estimate(self, view: PlatformView, users: slice) -> NDArray[np.float32]:
-        """E for these users, shape (len(users), items), or (items,) if it is the same for all."""
+        """Estimate E for a block of users.
+
+        Args:
+            view: What the platform sees.
+            users: The rows from `users.start` up to `users.stop`.
+
+        Returns:
+            Chances from 0 to 1, shape (users in the block, view.items), or (view.items,) if all users have the same.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define estimate(self, view, users)")

@@ -88,8 +88,11 @@ class SideBandit(Recommender, CountsSides, ChoosesSides):
         in_blocks(choose, view.users, *counts, setting, keys, view.serials, sides)
         return sides
 
-    def start(self, view: PlatformView) -> None:
+    def check_items(self, view: PlatformView) -> None:
         require_both_sides(self, view)
+
+    def start(self, view: PlatformView) -> None:
+        self.check_items(view)
         self._first_step = view.step
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:

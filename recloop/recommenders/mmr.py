@@ -63,6 +63,9 @@ class MMR(Reranker, kind="mmr"):
         None, description="What makes items alike: genres, ratings or stance. By default genres if any, else ratings."
     )
 
+    def check_items(self, view: PlatformView) -> None:
+        self._unit_vectors(view)  # refuses a similarity that these items do not have
+
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
         vectors = self._unit_vectors(view)
         shortlist = self.shortlist(view)

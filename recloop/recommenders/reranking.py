@@ -101,8 +101,11 @@ class Quota(Reranker, CountsSides, kind="quota"):
         description="Of all that a user is shown from either side, over time.",
     )
 
-    def start(self, view: PlatformView) -> None:
+    def check_items(self, view: PlatformView) -> None:
         require_both_sides(self, view)
+
+    def start(self, view: PlatformView) -> None:
+        self.check_items(view)
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
         shortlist = self.shortlist(view)

@@ -23,20 +23,52 @@ class Scorer(Recommender):
     """A recommender that shows each user the candidates that it scores highest.
 
     Define `scores`, `score_pairs` or both. Where candidates are listed, as in a feed, `score_pairs` is far quicker.
+    Ties are broken at random, and items that a user may not be shown are passed over.
+
+    Example:
+        ```python
+        class MostClicked(recloop.Scorer):
+            def scores(self, view, users):
+                return view.history.times_clicked
+
+        model = recloop.LoopModel(catalogue="synthetic", recommender=MostClicked)
+        ```
     """
 
     def prepare(self, view: PlatformView) -> None:
-        """Called once a step before any scores are asked for: the place to fit a model."""
+        """Called once a step before any scores are asked for: the place to fit a model.
+
+        Args:
+            view: What the platform sees. Draw here any random numbers that all users share.
+        """
 
     def scores(self, view: PlatformView, users: slice) -> NDArray:
-        """Scores of these users for every item, shape (len(users), items); −inf is never shown."""
+        """Score every item for a block of users. It may be called several times in a step.
+
+        Args:
+            view: What the platform sees.
+            users: The rows from `users.start` up to `users.stop`.
+
+        Returns:
+            Scores of shape (users in the block, view.items), or (view.items,) if all users have the same.
+                An item that scores −inf is never shown, and NaN is refused.
+        """
         if not self._defines("score_pairs"):
             raise NotImplementedError(f"{type(self).__name__} must define scores(self, view, users)")
         rows, items = np.indices((users.stop - users.start, view.items), np.int32)
         return self._checked_pairs(view, users.start + rows.ravel(), items.ravel()).reshape(items.shape)
 
     def score_pairs(self, view: PlatformView, users: NDArray, items: NDArray) -> NDArray:
-        """The score of each user for the item at the same position. The users are in rising order."""
+        """Score pairs of a user and an item.
+
+        Args:
+            view: What the platform sees.
+            users: The user of each pair, in rising order, shape (pairs,).
+            items: The item of each pair, shape (pairs,).
+
+        Returns:
+            The scores, shape (pairs,).
+        """
         scores = np.empty(len(users), np.float32)
         first = 0
         block = max(2, users_in_block(view.items))
@@ -51,6 +83,7 @@ class Scorer(Recommender):
         return scores
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
+        """Call `prepare`, and return each user's best candidates, shape (view.users, view.slate_size)."""
         self.prepare(view)
         candidates = view.candidates
         if isinstance(candidates, Lists):
@@ -74,7 +107,7 @@ class Scorer(Recommender):
         return getattr(type(self), method) is not getattr(Scorer, method)
 
     def _table_of_scores(self, view: PlatformView, users: slice) -> NDArray:
-        # Each block of users gets luck of its own, or a generator would repeat itself for each.
+        # Each block of users gets a random stream of its own, or a generator would repeat itself for each.
         view = replace(view, draws=replace(view.draws, prefix=f"{view.draws.prefix}users from {users.start}: "))
         return np.broadcast_to(self.scores(view, users), (users.stop - users.start, view.items))
 

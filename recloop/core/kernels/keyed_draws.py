@@ -1,7 +1,7 @@
 """Keyed randomness: a draw is a hash of (seed, replication, stream, step, slot, the user's serial number).
 
 Nothing is used up by drawing, so results cannot depend on threads, workers or what is recorded,
-and two arms that ask the same question get the same luck.
+and two arms that ask the same question get the same random numbers.
 """
 
 import hashlib
@@ -87,7 +87,7 @@ def _fill_uniform(start: int, stop: int, keys: NDArray, serials: NDArray | None,
 
 @dataclass(frozen=True)
 class Draws:
-    """All the luck of one replication. A stream is any name: one for each purpose."""
+    """All the random numbers of one replication. A stream is any name: one for each purpose."""
 
     seed: int
     replication: int = 0

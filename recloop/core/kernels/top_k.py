@@ -21,5 +21,5 @@ def offer(best: NDArray, chosen: NDArray, score: float, item: int) -> None:
 @helper
 def untied(score: np.float32, keys: NDArray, item: int, user: int) -> np.float64:
     """With a key for each item, the score is moved at random by less than the gap to any other float32."""
-    luck = np.float64(uniform(keys[item], user)) if len(keys) else 0.0
-    return np.float64(score) * (1 + luck * 2.0**-26) + luck * 1e-60
+    jitter = np.float64(uniform(keys[item], user)) if len(keys) else 0.0
+    return np.float64(score) * (1 + jitter * 2.0**-26) + jitter * 1e-60

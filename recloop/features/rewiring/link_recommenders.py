@@ -11,7 +11,7 @@ from recloop.core.parts.part import Part
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.recommenders.base import PlatformView
-from recloop.recommenders.learner import Learner
+from recloop.recommenders.learner import Learner, teach_held
 from recloop.recommenders.side_counts import CountsSides
 
 
@@ -25,7 +25,9 @@ class LinkRecommender(Part, Learner):
         raise NotImplementedError(f"{type(self).__name__} must define suggest(self, view, ties, seekers)")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        """Called after each step."""
+        """Called after each step, as `Recommender.learn` is."""
+        if type(self).learn is LinkRecommender.learn:
+            teach_held(self, view, feedback)
 
 
 class RandomLinks(LinkRecommender, kind="random"):

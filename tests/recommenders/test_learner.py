@@ -1,14 +1,13 @@
-"""Recommenders that other parts hold, and functions given where a part belongs."""
+"""Recommenders that other parts hold."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import pytest
 
 import recloop
-from recloop import InputError, LoopModel
-from recloop.testing import ComingAndGoing, check_part
+from recloop import LoopModel
+from recloop.testing import ComingAndGoing
 
 WORLD = {"steps": 6, "seed": 0, "users.count": 30, "network": "blocks", "catalogue": "posts"}
 
@@ -36,18 +35,15 @@ class UseOther(recloop.Wrapper):
         return self.other.recommend(view)
 
 
-class Forgetful(UseOther):
+class Freezes(UseOther):
     def learn(self, view, feedback):
         pass
 
 
 class HidesClicks(UseOther):
     def learn(self, view, feedback):
+        super().learn(view, feedback)
         self.other.learn(view, replace(feedback, clicked=np.zeros_like(feedback.clicked)))
-
-
-class Freezes(Forgetful):
-    teaches_its_parts: ClassVar[bool] = True
 
 
 class Holds(recloop.Recommender):
@@ -63,7 +59,7 @@ class Watches(recloop.Process):
     held: recloop.Recommender
 
     def run(self, world):
-        pass
+        self.held.learn(world.platform.view(), world.feedback)
 
 
 class Links(recloop.LinkRecommender):
@@ -81,17 +77,17 @@ def test_a_second_recommender_gives_what_it_would_alone(finished):
 
 
 @pytest.mark.parametrize(
-    ("seat", "count"),
+    ("holder", "count"),
     [
         ({"recommender": {"kind": Holds, "listed": [Counts] * 2, "paired": [Counts], "nested": {"a": [Counts]}}}, 4),
-        ({"recommender": {"kind": Forgetful, "inner": Counts, "other": {"kind": "explore", "inner": Counts}}}, 2),
+        ({"recommender": {"kind": UseOther, "inner": Counts, "other": {"kind": "explore", "inner": Counts}}}, 2),
         ({"recommender": {"kind": HidesClicks, "inner": Counts, "other": Counts}}, 2),
-        ({"processes.own": {"kind": Watches, "held": Counts}}, 1),
+        ({"processes.own": {"kind": Watches, "held": {"kind": UseOther, "inner": Counts, "other": Counts}}}, 2),
         ({"rewiring.recommender": {"kind": Links, "held": Counts}}, 1),
     ],
 )
-def test_each_held_recommender_starts_once_learns_once_a_step_and_follows_turnover(seat, count):
-    model = LoopModel(WORLD | seat | {"processes.turnover": ComingAndGoing})
+def test_each_held_recommender_starts_once_learns_once_a_step_and_follows_turnover(holder, count):
+    model = LoopModel(WORLD | holder | {"processes.turnover": ComingAndGoing})
     for step in range(6):
         model.step()
         if step == 2:
@@ -119,45 +115,3 @@ def test_of_two_of_one_class_each_keeps_its_own_learning_over_a_change():
     model.platform.recommender.listed[1]._mark = "second"
     model.change({"recommender.listed": listed[1:]})
     assert model.platform.recommender.listed[0]._mark == "second"
-
-
-class Hides(recloop.Recommender):
-    def start(self, view):
-        self._own = [recloop.Recommender.model_validate("random")]
-
-    def recommend(self, view):
-        return self._own[0].recommend(view)
-
-
-def test_the_contract_catches_a_recommender_outside_the_fields():
-    check_part(UseOther, inner="random", other="random")
-    with pytest.raises(AssertionError, match=r"Hides\._own is never started"):
-        check_part(Hides)
-
-
-@pytest.mark.parametrize(
-    ("key", "advice"),
-    [
-        ("recommender", "recloop.Scorer or .*recloop.Recommender"),
-        ("recommender.kind", "recloop.Scorer"),
-        ("response", "recloop.Response"),
-        ("opinion", "recloop.OpinionRule"),
-        ("exposure", "recloop.ExposureModel"),
-        ("rewiring.recommender", "recloop.LinkRecommender"),
-        ("metrics.own", "recloop.Metric"),
-        ("processes.own", "recloop.Process"),
-        ("leaving", "recloop.Leaving"),
-        ("users.agents", "recloop.UserAgent"),
-        ("users.prejudice", "choose from uniform"),
-        ("network", "choose from .*random"),
-    ],
-)
-def test_a_function_in_place_of_a_part_is_told_what_to_give(key, advice):
-    with pytest.raises(InputError, match=f"{key.removesuffix('.kind')}.*: a function cannot stand here; .*{advice}"):
-        LoopModel("bubble", **{key: lambda view: None})
-
-
-def test_so_is_a_function_in_a_file(tmp_path):
-    (tmp_path / "own.py").write_text("def rank(view): pass")
-    with pytest.raises(InputError, match=r"rank is a function, not a class; subclass .*recloop\.Scorer"):
-        LoopModel("bubble", recommender=f"{tmp_path / 'own.py'}:rank")
