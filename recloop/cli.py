@@ -57,11 +57,12 @@ def run(
     """Run a study and write its report. The same command resumes it."""
     from recloop.scenario.design import read_design
     from recloop.study.command import run_design
+    from recloop.study.options import RunOptions
     from recloop.study.terminal import print_results
 
     design = read_design(scenario, _overrides(settings))
     out = out or Path("results", design.name)
-    print_results(run_design(design, out, jobs=jobs, scheduler=scheduler, overwrite=overwrite))
+    print_results(run_design(design, out, RunOptions(jobs, scheduler, overwrite)))
 
 
 @app.command("list")
@@ -97,10 +98,11 @@ def frontier(
     """Search remedies for the least harm at each cost in clicks."""
     from recloop.analyses.frontier.command import find_frontier
     from recloop.scenario.design import read_design
+    from recloop.study.options import RunOptions
 
     design = read_design(scenario, _overrides(settings))
     out = out or Path("results", f"{design.name}-frontier")
-    find_frontier(design, out, jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    find_frontier(design, out, RunOptions(jobs, scheduler, overwrite))
 
 
 @app.command()
@@ -114,11 +116,12 @@ def sensitivity(
     overwrite: Overwrite = False,
 ) -> None:
     """Test whether the findings hold under other plausible assumptions."""
-    from recloop.analyses.sensitivity.command import design_of, put_to_the_test
+    from recloop.analyses.sensitivity.command import analyse_sensitivity, read_design_to_test
+    from recloop.study.options import RunOptions
 
-    design = design_of(scenario, _overrides(settings), worlds)
+    design = read_design_to_test(scenario, _overrides(settings), worlds)
     out = out or Path("results", f"{design.name}-sensitivity")
-    put_to_the_test(design, out, jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    analyse_sensitivity(design, out, RunOptions(jobs, scheduler, overwrite))
 
 
 @app.command()

@@ -11,8 +11,8 @@ from recloop.explorer.arm import Arm
 from recloop.explorer.settings.arm_names import whole_history
 from recloop.explorer.tab import Work
 from recloop.scenario.design import ONLY_ARM
+from recloop.study.folder.files import write_csv
 from recloop.study.folder.stored_settings import beyond, for_toml, shared_settings
-from recloop.study.joined_tables import write_csv
 
 
 def scenario_toml(work: Work) -> str:

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +15,12 @@ from recloop.study.folder.files import write_manifest
 from recloop.study.folder.ledger import Ledger
 from recloop.study.folder.stored_runs import ResultFolder
 from recloop.study.joined_tables import assemble
+from recloop.study.options import RunOptions
 from recloop.study.plan import Plan, Run, describe
 from recloop.study.report import write_report
 from recloop.study.results import Results
-from recloop.study.runner import execute, suitable_jobs
-from recloop.study.terminal import console, progress_bar
-from recloop.study.workers import check_jobs, workers_for
+from recloop.study.runner import execute
+from recloop.study.terminal import progress_bar
 
 T = TypeVar("T")
 
@@ -40,14 +40,37 @@ def run(
     quiet: bool = False,
     **overrides: Any,
 ) -> Results:
-    """Run a scenario file, a preset or a dict of the same keys, with `overrides` as for `--set`.
+    """Run a study: every arm of a scenario, at every point of its sweep, once for each replication.
 
-    Runs that `out` already holds are kept and not repeated. Without `out`, the results live in
-    a temporary folder for as long as the returned object does.
+    Args:
+        scenario: The path of a TOML file, the name of a preset (see `recloop list`), or a dict of the same keys.
+            None is the default scenario.
+        out: The result folder. Runs that it already holds are not repeated, so the same call resumes a study, and
+            more `replications` extend it. With None, a temporary folder lasts as long as the returned object.
+        jobs: The number of local processes. By default, as many as pay off. Results do not depend on it.
+        scheduler: The address of a Dask scheduler, to run on that cluster instead.
+        overwrite: Whether to replace the results that `out` holds. Other files there are never touched.
+        report: Whether to write report.html and its figures.
+        quiet: Whether to hide the notes and the progress bar.
+        **overrides: Settings that replace the scenario's, in every arm that has them, as with `--set`:
+            `steps=200`, `recommender="random"`, or for a dotted key `**{"users.count": 500}`.
+
+    Returns:
+        The `Results`: pandas tables such as `summary` (a row per condition and metric), `metrics` (a row per run
+        and recorded step) and `users`, with `plot` and `figures` to draw them.
+
+    Raises:
+        InputError: If a setting or a file is bad, if `out` holds another study, or if a run fails. The other runs
+            are finished and written first.
+
+    Example:
+        >>> arms = {"random": {"recommender": "random"}, "greedy": {"recommender": "epsilon_greedy"}}
+        >>> results = recloop.run({"arms": arms}, steps=50, replications=3)
+        >>> clicks = results.summary.query("metric == 'ctr'")
     """
     design = read_design(scenario, overrides)
-    options: Table = {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite, "report": report, "quiet": quiet}
-    return in_folder(out, lambda folder: run_design(design, folder, **options))
+    options = RunOptions(jobs, scheduler, overwrite, report, quiet)
+    return in_folder(out, lambda folder: run_design(design, folder, options))
 
 
 def in_folder(out: str | Path | None, work: Callable[[Path], T]) -> T:
@@ -65,32 +88,21 @@ def in_folder(out: str | Path | None, work: Callable[[Path], T]) -> T:
     return results
 
 
-def run_design(
-    design: Design,
-    out: Path,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    report: bool = True,
-    quiet: bool = False,
-    notes: bool = True,
-) -> Results:
+def run_design(design: Design, out: Path, options: RunOptions, *, notes: bool = True) -> Results:
     """If any run fails, the others are still finished and written before the error is raised."""
-    check_jobs(jobs)
     plan = Plan(design)
     folder = ResultFolder(out)
-    with claimed(out, "run", overwrite):
+    with claimed(out, "run", options.overwrite):
         todo = folder.missing(plan.runs)
-        if notes and not quiet:
-            _print_notes(plan, len(plan.runs) - len(todo), folder)
-        failures = _run_all(todo, folder, jobs, scheduler, quiet) if todo else []
+        if notes:
+            options.print_notes(_notes(plan, len(plan.runs) - len(todo), folder))
+        failures = _run_all(todo, folder, options) if todo else []
         if todo and (out / "metrics.parquet").exists():
             _drop_what_is_outdated(out)
         if finished := len(plan.runs) - len(failures):
             assemble(folder, plan, failures)
             results = Results(out)
-            if report:
+            if options.report:
                 write_report(results)
     if not finished and len({failure["cause"] for failure in failures}) == 1:
         raise InputError(f"{design.origin}: {failures[0]['cause']}")
@@ -113,25 +125,19 @@ def _drop_what_is_outdated(out: Path) -> None:
     ledger.delete(path for path in made_from_runs if path.suffix not in (".json", ".toml", ".graphml"))
 
 
-def _print_notes(plan: Plan, kept: int, folder: ResultFolder) -> None:
-    for note in plan.notes:
-        console.print(note)
+def _notes(plan: Plan, kept: int, folder: ResultFolder) -> Iterator[str]:
+    yield from plan.notes
     if kept:
-        console.print(f"{folder.path}: {kept} of {len(plan.runs)} runs are already there")
+        yield f"{folder.path}: {kept} of {len(plan.runs)} runs are already there"
     if damaged := folder.damaged:
         others = f", and so are {len(damaged) - 1} more" * (len(damaged) > 1)
-        console.print(f"{folder.path}: the run ({describe(damaged[0].name)}) is damaged and is run again{others}")
+        yield f"{folder.path}: the run ({describe(damaged[0].name)}) is damaged and is run again{others}"
 
 
-def _run_all(
-    runs: list[Run], folder: ResultFolder, jobs: int | None, scheduler: str | None, quiet: bool
-) -> list[Table]:
+def _run_all(runs: list[Run], folder: ResultFolder, options: RunOptions) -> list[Table]:
     causes = {}
     label = f"{len(runs)} runs" if len(runs) > 1 else "Running"
-    with (
-        workers_for(min(jobs or suitable_jobs(runs), len(runs)), scheduler) as workers,
-        progress_bar(label, len(runs), quiet) as advance,
-    ):
+    with options.workers(runs) as workers, progress_bar(label, len(runs), options.quiet) as advance:
         for run, output in execute(runs, workers, advance):
             if isinstance(output, str):
                 causes[run.key] = output

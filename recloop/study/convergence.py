@@ -4,9 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from recloop.study.statistics import interval
+from recloop.study.statistics import interval, t_margin
 
 LEAST_ROWS = 5
 DRIFT = 0.02
@@ -60,9 +59,9 @@ def _is_a_trend(drifts: NDArray, about_trend: NDArray, time: NDArray) -> bool:
     """The mean drift stands out from the wiggles of the mean curve, and the runs agree on it."""
     freedom = len(time) - 2
     wiggle = np.sqrt(about_trend @ about_trend / freedom)
-    margin = stdtrit(freedom, 0.975) * wiggle / np.sqrt(time @ time)
+    margin = t_margin(wiggle / np.sqrt(time @ time), freedom)
     runs_agree = len(drifts) == 1 or interval(drifts)["p"] < 0.05 or _all_alike(drifts)
-    return bool(abs(drifts.mean()) > max(margin, 2 * wiggle) and runs_agree)
+    return bool(abs(drifts.mean()) > max(float(margin), 2 * wiggle) and runs_agree)
 
 
 def _all_alike(drifts: NDArray) -> bool:

@@ -1,4 +1,4 @@
-"""All that a run's results depend on, besides its replication, and how two such records differ."""
+"""All that a run's results depend on, besides its replication."""
 
 import hashlib
 import json
@@ -16,7 +16,6 @@ from recloop.core.parts.settings import Table
 from recloop.core.plugins.code_for_workers import Code
 from recloop.core.plugins.loading import UserFingerprint, code_of, importable, load_class
 from recloop.core.plugins.python_objects import Handed
-from recloop.scenario.dotted_keys import flatten
 from recloop.scenario.schema import Scenario
 from recloop.study.folder.ledger import PRIVATE
 from recloop.study.folder.portable_paths import meanings_of
@@ -93,22 +92,6 @@ def _named_paths(scenario: Scenario) -> list[Path]:
             if isinstance(text, str) and any(map(str.isalnum, text)):
                 found += meanings_of(text, settings.kind)
     return [path for path in dict.fromkeys(found) if (path.is_file() or path.is_dir()) and os.access(path, os.R_OK)]
-
-
-def difference(stored: Table, wanted: Table) -> str | None:
-    """The first way in which a stored run is not the wanted one, in words."""
-    if stored["version"] != wanted["version"]:
-        return f"was made by recloop {stored['version']}, not {wanted['version']}"
-    old = flatten(stored["settings"])
-    new = flatten(wanted["settings"])
-    for key in new | old:
-        if old.get(key) != new.get(key):
-            return f"differs in {key}: it has {json.dumps(old.get(key))}, and the scenario {json.dumps(new.get(key))}"
-    for kind in ("inputs", "plug-ins"):
-        if stored[kind] != wanted[kind]:
-            changed = [name for name, content in wanted[kind] if [name, content] not in stored[kind]]
-            return f"differs in its {kind}: {', '.join(changed) or 'their list'} has changed"
-    return None
 
 
 def _without_folder(value: Any) -> Any:

@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import Table
-from recloop.study.folder.files import replacing, write_manifest, write_text
+from recloop.study.folder.files import replacing, write_csv, write_manifest
 from recloop.study.folder.saved_scenario import manifest, write_scenario
 from recloop.study.folder.stored_runs import ResultFolder
 from recloop.study.plan import Plan, Run
@@ -59,15 +58,6 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
 
     write_scenario(plan, folder.path / "scenario.toml")
     write_manifest(folder.path, "run", manifest(plan, metrics, failures, endings))
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-
-    def as_text(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-    write_text(path, table.astype(object).map(as_text).to_csv(index=False, lineterminator="\n"))
 
 
 def _index_of(run: Run) -> Table:

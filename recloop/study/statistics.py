@@ -10,6 +10,11 @@ from scipy.special import stdtr, stdtrit  # Student's t, without the slow import
 from recloop.core.parts.settings import Table
 
 
+def t_margin(standard_error: ArrayLike, degrees_of_freedom: ArrayLike) -> NDArray[np.float64]:
+    """Half the width of a 95% t-interval."""
+    return np.multiply(stdtrit(degrees_of_freedom, 0.975), standard_error)
+
+
 def interval(samples: ArrayLike) -> dict[str, NDArray]:
     """Along the first axis, ignoring NaN: n, the mean, its 95% t-interval, and p for a mean of 0.
 
@@ -21,7 +26,7 @@ def interval(samples: ArrayLike) -> dict[str, NDArray]:
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(values, axis=0) / n
         error = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (n - 1) / n)
-        margin = stdtrit(n - 1, 0.975) * error
+        margin = t_margin(error, n - 1)
         p = 2 * stdtr(n - 1, -np.abs(mean) / error)
         p = np.where(error <= 1e-12 * np.abs(mean), np.where(mean == 0, 1, 0.5 ** (n - 1)), p)
     return {"n": n, "mean": mean, "low": mean - margin, "high": mean + margin, "p": p}

@@ -1,9 +1,11 @@
-"""What a study shows on the terminal: notes, a progress bar, and a short table at the end."""
+"""What a command shows on the terminal: notes, a progress bar, and a short table at the end."""
 
+import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from rich import box
@@ -38,38 +40,54 @@ def results_console() -> Console:
     return out
 
 
+def text_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
+    table = Table(*map(_printable, header), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    return table
+
+
+def print_summary(lines: Iterable[str | Table], report_folder: Path | None) -> None:
+    """How every command ends: its findings on standard output, and where its report is, if it wrote one."""
+    out = results_console()
+    report = [f"Report: {report_folder.resolve() / 'report.html'}"] if report_folder else []
+    for line in (*lines, *report):
+        if isinstance(line, str):
+            # A path that is folded cannot be copied.
+            out.print(_printable(line), soft_wrap=os.sep in line or not out.is_terminal)
+        else:
+            out.print(line)
+
+
 def print_results(results: StoredStudy) -> None:
     """The headline metrics of the first few conditions, what those numbers hide, and where the report is."""
     from recloop.study.report.sections import all_sections  # a study without a report needs no matplotlib
 
     study = ReportData(results)
-    out = results_console()
     found = headlines(study)
     index = ["arm", *results.manifest["sweep"]]
-    names = [_printable(capitalised(headline.words.name)) for headline in found]
-    table = Table(*index, *names, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    names = [capitalised(headline.words.name) for headline in found]
     conditions = list(results.summary.groupby(index, sort=False, dropna=False))
+    table_rows = []
     for condition, rows in conditions[:_MOST_ROWS]:
         cells = {row["metric"]: study.mean_of(row) for row in rows.to_dict("records")}
-        labels = ("" if pd.isna(label) else _printable(str(label)) for label in condition)
-        table.add_row(*labels, *(cells.get(headline.metric, NO_VALUE) for headline in found))
+        labels = ["" if pd.isna(label) else str(label) for label in condition]
+        table_rows.append(labels + [cells.get(headline.metric, NO_VALUE) for headline in found])
+    lines: list[str | Table] = []
     for warning in study.first_warnings:
-        out.print(_printable(warning), end="\n\n")
-    for line in caveat_lines(results.manifest.get("caveats", [])):
-        out.print(line)
-    out.print(table)
+        lines += [warning, ""]
+    lines += [*caveat_lines(results.manifest.get("caveats", [])), text_table(index + names, table_rows)]
     if len(conditions) > _MOST_ROWS:
-        out.print(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")
-    out.print()
+        lines.append(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")
+    lines.append("")
     for name, headline in zip(names, found, strict=True):
         course = filter(None, (say(study, headline) for say in (over_time.start, over_time.settling)))
-        out.print(_printable(" ".join([f"{name} is given {over_time.how_taken(study, headline)}.", *course])))
+        lines.append(" ".join([f"{name} is given {over_time.how_taken(study, headline)}.", *course]))
     for section in all_sections():
-        for warning in section.warnings(study):
-            out.print(_printable(warning))
-    out.print(f"\n{_what_the_numbers_are(study, found)} To test the assumptions about people:")
-    out.print(f"  recloop sensitivity {shlex.quote(str(results.folder))}", soft_wrap=True)
-    out.print(f"Report: {results.folder / 'report.html'}", soft_wrap=True)
+        lines += section.warnings(study)
+    lines += ["", f"{_what_the_numbers_are(study, found)} To test the assumptions about people:"]
+    lines.append(f"  recloop sensitivity {shlex.quote(str(results.folder))}")
+    print_summary(lines, results.folder)
 
 
 def _what_the_numbers_are(study: ReportData, found: list[Headline]) -> str:

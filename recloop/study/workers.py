@@ -35,11 +35,6 @@ class Workers:
     in_process: bool = False
 
 
-def check_jobs(jobs: int | None) -> None:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs: should be 1 or more, not {jobs}")
-
-
 @contextmanager
 def workers_for(jobs: int, scheduler: str | None) -> Iterator[Workers]:
     if scheduler:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recloop import InputError, LoopModel
-from recloop.analyses.frontier.question import Question
+from recloop.analyses.frontier.problem import FrontierProblem
 from recloop.scenario.design import read_design
 from recloop.study.folder.saved_scenario import resolved_scenario
 from recloop.study.plan import Plan
@@ -45,7 +45,7 @@ def test_every_way_of_setting_a_key_reaches_the_same_place(wrappers, epsilon):
     model = LoopModel(base)
     model.change(setting)
     search = {"harm": "distortion", "remedies": {"more": {"recommender.epsilon": {"range": [0.05, 0.5]}}}}
-    (remedy,) = Question(read_design(base | {"frontier": search})).remedies
+    (remedy,) = FrontierProblem(read_design(base | {"frontier": search})).remedies
     scenarios = [
         model.config,
         LoopModel(base, **setting).config,
@@ -153,7 +153,7 @@ def test_an_arm_swaps_a_wrapper_and_a_remedy_adds_one():
     design = read_design({"recommender": WRAPPED, "arms": {"as_is": {}, "swapped": quota}})
     assert design.settings_of("swapped").recommender.inner.kind == "epsilon_greedy"
     search = {"recommender": WRAPPED, "frontier": {"harm": "distortion", "remedies": {"added": quota}}}
-    (remedy,) = Question(read_design(search)).remedies
+    (remedy,) = FrontierProblem(read_design(search)).remedies
     assert remedy.ends[0].table["recommender"]["inner"]["kind"] == "explore"
 
 

@@ -67,7 +67,7 @@ def test_more_replications_or_another_arm_run_only_what_is_new(study, tmp_path, 
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ("setting", "differs in steps: it has 4, and the scenario 5"),
+        ("setting", "differs in steps: it has 4, not 5"),
         ("input", "differs in its inputs: ties.txt"),
         ("plug-in", "differs in its plug-ins: parts.py"),
         ("version", "was made by recloop"),

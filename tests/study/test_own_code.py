@@ -16,7 +16,7 @@ from recloop import InputError
 from recloop.core.plugins import loading
 from recloop.core.plugins.code_for_workers import shipped
 from recloop.core.plugins.loading import code_of, load_class, name_of
-from recloop.study import command as study_command
+from recloop.study.workers import workers_for
 
 TINY = {"steps": 2, "users": {"count": 5}}
 PLUG_IN = """
@@ -109,14 +109,13 @@ def test_every_kind_of_own_code_runs_anywhere_without_its_files(tmp_path, librar
         field={"kind": Tally, "given": np.array([20])},
         instance=Tally(given=np.array([30])),
     )
-    workers_for = study_command.workers_for
 
     def without_the_files(*arguments):
         for folder in ("one", "two", "lib"):
             shutil.rmtree(tmp_path / folder)
         return workers_for(*arguments)
 
-    monkeypatch.setattr(study_command, "workers_for", without_the_files)
+    monkeypatch.setattr("recloop.study.options.workers_for", without_the_files)
     scheduler = request.getfixturevalue("cluster") if where == "dask" else None
     results = run(arms=arms, replications=2, jobs=1 if where == "here" else 2, scheduler=scheduler)
     assert results.outcomes.own.tolist() == np.repeat([2.5, 4.5, 107, 13, 23, 33], 2).tolist()

@@ -9,7 +9,7 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.analyses.reproduce.folder import workspace
+from recloop.analyses.reproduce.workspace import workspace
 from recloop.study.folder.claim import claimed
 from recloop.study.folder.files import read_manifest, write_text
 

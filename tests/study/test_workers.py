@@ -47,7 +47,7 @@ def test_dask_workers_need_none_of_the_user_s_files(study, cluster, assert_same,
         ties.unlink(), study.with_name("parts.py").unlink()
         return workers_for(*arguments)
 
-    monkeypatch.setattr(recloop.study.command, "workers_for", without_the_files)
+    monkeypatch.setattr("recloop.study.options.workers_for", without_the_files)
     assert_same(recloop.run(study, scheduler=cluster, report=False, **{"network.path": ties}), local)
 
 

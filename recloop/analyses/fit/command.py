@@ -27,8 +27,7 @@ from recloop.core.errors import InputError
 from recloop.data.graphs.graph import Graph
 from recloop.data.graphs.read import from_networkx, read_graph
 from recloop.study.folder.claim import START_AFRESH, claimed
-from recloop.study.folder.files import read_manifest, write_manifest, write_text
-from recloop.study.joined_tables import write_csv
+from recloop.study.folder.files import read_manifest, write_csv, write_manifest, write_text
 from recloop.study.terminal import console, results_console
 
 File = str | Path

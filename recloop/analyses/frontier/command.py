@@ -3,73 +3,57 @@
 from dataclasses import replace
 from pathlib import Path
 
-from recloop.analyses.frontier.bench import Bench
-from recloop.analyses.frontier.front import Front, shortlisted, table_of
-from recloop.analyses.frontier.question import Question
+from recloop.analyses.frontier.pareto_front import ParetoFront, shortlisted, table_of
+from recloop.analyses.frontier.problem import FrontierProblem
 from recloop.analyses.frontier.report import print_front, write_report
-from recloop.analyses.frontier.search import search
+from recloop.analyses.frontier.search import measure, search
 from recloop.scenario.design import Design
+from recloop.study.evaluator import Evaluator
 from recloop.study.folder.claim import claimed
+from recloop.study.folder.files import write_tables
 from recloop.study.folder.saved_scenario import write_scenario
-from recloop.study.folder.stored_runs import ResultFolder
-from recloop.study.joined_tables import write_csv
-from recloop.study.outcomes import claim_for
+from recloop.study.options import RunOptions
 from recloop.study.plan import Plan
-from recloop.study.runner import suitable_jobs
-from recloop.study.terminal import console, progress_bar
-from recloop.study.workers import check_jobs, workers_for
 
 
-def find_frontier(
-    design: Design,
-    out: Path,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    quiet: bool = False,
-) -> Front:
+def find_frontier(design: Design, out: Path, options: RunOptions) -> ParetoFront:
     """Search the remedies of `design.frontier`. Runs that `out` already holds are not repeated."""
-    check_jobs(jobs)
-    question = Question(design)
-    folder = ResultFolder(out)
-    settings = question.settings
+    problem = FrontierProblem(design)
+    settings = problem.settings
     # Both ends of each remedy, so that every file is read and checked before the folder is touched.
-    samples = [question.baseline, *(point for remedy in question.remedies for point in remedy.ends)]
-    plan = Plan(question.study_of({point.label: point for point in samples}, fresh=False))
+    samples = [problem.baseline, *(point for remedy in problem.remedies for point in remedy.ends)]
+    plan = Plan(problem.study_of({point.label: point for point in samples}, fresh=False))
     identity = {**plan.conditions[0].identity, "replications": design.replications, "frontier": settings.as_table()}
-    searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in question.remedies))
+    searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in problem.remedies))
 
-    with claimed(out, "frontier", overwrite):
-        claim_for(identity, folder, "frontier")
-        for note in () if quiet else plan.notes:
-            console.print(note)
-        with workers_for(jobs or suitable_jobs(plan.runs * settings.trials), scheduler) as workers:
-            bench = Bench(question, folder, workers)
-            with progress_bar("Searching", searching, quiet) as bench.advance:
-                searched = search(question, bench)
-            points = shortlisted(question, searched)
-            with progress_bar("Fresh seeds", len(points) * settings.fresh_replications, quiet) as bench.advance:
-                fresh = bench.measure(points, fresh=True)
-        trials = table_of(question, searched)
-        front = Front(question, trials, fresh, bench.metrics, bench.failures, bench.used_up, bench.empty_since)
-        write_csv(front.trials, out / "trials.csv")
-        write_csv(front.fresh, out / "remeasured.csv")
-        write_csv(front.table.drop(columns="on_front"), out / "frontier.csv")
-        write_report(front, _write_best(front, out), out)
-    if not quiet:
+    with claimed(out, "frontier", options.overwrite, identity):
+        options.print_notes(plan.notes)
+        with options.workers(plan.runs * settings.trials) as workers:
+            evaluator = Evaluator[str](out, workers, options)
+            with evaluator.progress("Searching", searching):
+                searched = search(problem, evaluator)
+            points = shortlisted(problem, searched)
+            with evaluator.progress("Fresh seeds", len(points) * settings.fresh_replications):
+                fresh = measure(problem, evaluator, points, fresh=True)
+        front = ParetoFront(problem, table_of(problem, searched), fresh, evaluator.metrics, evaluator.failures)
+        on_front = front.table.drop(columns="on_front")
+        write_tables(out, {"trials": front.trials, "remeasured": front.fresh, "frontier": on_front})
+        best = _write_best(front, out)
+        if options.report:
+            write_report(front, best, out)
+    if not options.quiet:
         print_front(front, out)
     return front
 
 
-def _write_best(front: Front, out: Path) -> Plan:
+def _write_best(front: ParetoFront, out: Path) -> Plan:
     """The answer beside the baseline, as a study that gives the reported numbers again."""
-    arms = {point.remedy: point for point in (front.question.baseline, front.best)}
-    study = front.question.study_of(arms, fresh=True)
-    settings = front.question.settings
+    arms = {point.remedy: point for point in (front.problem.baseline, front.best)}
+    study = front.problem.study_of(arms, fresh=True)
+    settings = front.problem.settings
     benefit = settings.benefit
     harm = settings.harm
-    # So that `recloop sensitivity` tests the answer on the terms of its question.
+    # So that `recloop sensitivity` tests the answer on the same terms.
     goals = {"metrics": [harm.metric, benefit.metric], "budget": {benefit.metric: -benefit.sign * settings.max_loss}}
     plan = Plan(replace(study, title=f"The answer: {front.best.label}", sensitivity=goals | study.sensitivity))
     heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"

@@ -9,7 +9,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
-from recloop.analyses.frontier.front import unbeaten
+from recloop.analyses.frontier.pareto_front import non_dominated
 from recloop.core.parts.settings import Table
 from recloop.study.search_space import Space, drawn_at, places
 
@@ -20,7 +20,7 @@ Tried = list[tuple[Table, NDArray | None]]
 """Values drawn for one remedy, with their merits unless they failed."""
 
 
-def spread(space: Space, count: int) -> list[Table]:
+def space_filling(space: Space, count: int) -> list[Table]:
     """Two opposite corners, and Halton's sequence between them."""
     if not space:
         return [{}]
@@ -34,7 +34,7 @@ def by_forecast(space: Space, tried: Tried, floor: float, count: int) -> list[Ta
     if not space:
         return []
     settings, merits = _measured(tried)
-    candidates = spread(space, _CANDIDATES)
+    candidates = space_filling(space, _CANDIDATES)
     at = places(space, candidates)
     surface = RBFInterpolator(places(space, settings), merits, kernel="multiquadric", epsilon=2, smoothing=1e-3)
     benefit, harm = surface(at).round(12).T
@@ -67,7 +67,7 @@ def by_interpolation(space: Space, tried: Tried, floor: float) -> list[Table]:
 def widest_gap(tried: Tried) -> float:
     """The benefit in the middle of the longest stretch of a remedy's own front that has no setting yet."""
     _, merits = _measured(tried)
-    benefits = np.sort(merits[unbeaten(merits), 0])
+    benefits = np.sort(merits[non_dominated(merits), 0])
     if len(benefits) == 1:
         return float(benefits[0])
     below = np.diff(benefits).argmax()

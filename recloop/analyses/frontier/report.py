@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import pandas as pd
-from rich import box
-from rich.table import Table
 
-from recloop.analyses.frontier.figure import draw_front
-from recloop.analyses.frontier.front import BASELINE_ROW, NEGLIGIBLE, Front
-from recloop.analyses.frontier.space import in_words
-from recloop.analyses.frontier.verdict import answer, doubts, setting_words, ties, words_for
+from recloop.analyses.frontier.figures import draw_front
+from recloop.analyses.frontier.pareto_front import BASELINE_ROW, NEGLIGIBLE, ParetoFront
+from recloop.analyses.frontier.remedies import in_words
+from recloop.analyses.frontier.sentences import answer, doubts, setting_words, ties, words_for
 from recloop.metrics.base import Metric
 from recloop.metrics.opinion import OpinionMetric
 from recloop.scenario.dotted_keys import flatten
@@ -20,12 +18,12 @@ from recloop.study.report.formatting import with_margin, without_folders
 from recloop.study.report.labels import capitalised, metric_words
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
-from recloop.study.terminal import results_console
+from recloop.study.terminal import print_summary, text_table
 
 
-def _readable(front: Front, rows: pd.DataFrame, *, changes: bool = True) -> pd.DataFrame:
+def _readable(front: ParetoFront, rows: pd.DataFrame, *, changes: bool = True) -> pd.DataFrame:
     table = pd.DataFrame({"Remedy": rows["remedy"], "Setting": [setting_words(front.points[n]) for n in rows.index]})
-    for column, goal in (("benefit", front.question.benefit), ("harm", front.question.harm)):
+    for column, goal in (("benefit", front.problem.benefit), ("harm", front.problem.harm)):
         name = words_for(front, goal).name
         table[capitalised(name)] = list(map(with_margin, rows[column], rows[f"{column}_high"]))
         if changes:
@@ -35,8 +33,8 @@ def _readable(front: Front, rows: pd.DataFrame, *, changes: bool = True) -> pd.D
     return table
 
 
-def _other_metrics(front: Front) -> pd.DataFrame:
-    goals = (front.question.benefit.metric, front.question.harm.metric)
+def _other_metrics(front: ParetoFront) -> pd.DataFrame:
+    goals = (front.problem.benefit.metric, front.problem.harm.metric)
     ranking = front.ranking.set_index("remedy")
     names = [name for name in front.metrics if name not in goals]
     table = ranking[[f"mean_{name}" for name in names]].T
@@ -44,15 +42,15 @@ def _other_metrics(front: Front) -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True)
 
 
-def _method(front: Front) -> list[str]:
-    question = front.question
-    goals = [(words_for(front, goal), front.metrics[goal.metric]) for goal in (question.benefit, question.harm)]
+def _method(front: ParetoFront) -> list[str]:
+    problem = front.problem
+    goals = [(words_for(front, goal), front.metrics[goal.metric]) for goal in (problem.benefit, problem.harm)]
     return [
         *(f"{words.title}, as the {about['over']}: {about['description']}" for words, about in goals),
-        f"{len(front.trials) - 1} settings were searched on seed {question.seed}, with replications = "
-        f"{question.design.replications}. They are in trials.csv.",
-        f"{len(front.fresh) - 1} of them and the baseline were run {question.settings.fresh_replications} more times "
-        f"on seed {question.fresh_seed}, which the search never saw. Every number on this page is from those runs; "
+        f"{len(front.trials) - 1} settings were searched on seed {problem.seed}, with replications = "
+        f"{problem.design.replications}. They are in trials.csv.",
+        f"{len(front.fresh) - 1} of them and the baseline were run {problem.settings.fresh_replications} more times "
+        f"on seed {problem.fresh_seed}, which the search never saw. Every number on this page is from those runs; "
         "they are in remeasured.csv, and the unbeaten ones in frontier.csv.",
         "Intervals are 95% t-intervals over replications. Changes are paired: all settings share their luck.",
         "A remedy ties with the least harmful one if the interval of their difference in harm includes 0, or if it "
@@ -61,7 +59,7 @@ def _method(front: Front) -> list[str]:
     ]
 
 
-def _assumptions(front: Front, plan: Plan) -> list[str]:
+def _assumptions(front: ParetoFront, plan: Plan) -> list[str]:
     identities = [condition.identity for condition in plan.conditions]
     baseline = plan.conditions[0]
     settings = baseline.identity["settings"]
@@ -79,13 +77,13 @@ def _assumptions(front: Front, plan: Plan) -> list[str]:
     ]
 
 
-def write_report(front: Front, plan: Plan, out: Path) -> None:
+def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
     """`plan` holds the baseline and the answer."""
-    benefit, harm = (words_for(front, goal).name for goal in (front.question.benefit, front.question.harm))
-    missing = [remedy.name for remedy in front.question.remedies if remedy.name not in set(front.ranking["remedy"])]
+    benefit, harm = (words_for(front, goal).name for goal in (front.problem.benefit, front.problem.harm))
+    missing = [remedy.name for remedy in front.problem.remedies if remedy.name not in set(front.ranking["remedy"])]
     caption = "Solid points are means on fresh seeds, with 95% intervals. Faint ones are the trials of the search."
     blocks: list[Block] = [
-        *caveat_blocks(front.question.design.caveats),
+        *caveat_blocks(front.problem.design.caveats),
         Paragraph(without_folders(answer(front)), "lead"),
         *(Paragraph(without_folders(tie)) for tie in ties(front)),
         *(Paragraph(without_folders(doubt), "warning") for doubt in doubts(front)),
@@ -104,19 +102,12 @@ def write_report(front: Front, plan: Plan, out: Path) -> None:
     if front.failures:
         causes = [without_folders(f"{label}: {cause}") for label, cause in front.failures.items()]
         blocks.append(Details("Failed settings", [Bullets(causes)]))
-    design = front.question.design
+    design = front.problem.design
     write_page(out / "report.html", design.title or design.name, blocks)
 
 
-def print_front(front: Front, out: Path) -> None:
+def print_front(front: ParetoFront, out: Path) -> None:
     rows = _readable(front, front.ranking, changes=False)
-    table = Table(*rows.columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in rows.itertuples(index=False):
-        table.add_row(*(repr(cell)[1:-1] for cell in row))
-    console = results_console()
-    for line in caveat_lines(front.question.design.caveats):
-        console.print(line, soft_wrap=True)
-    console.print(table)
-    paths = f"Its scenario: {out / 'best.toml'}", f"Report: {out.resolve() / 'report.html'}"
-    for line in (answer(front), *ties(front), *doubts(front), *paths):
-        console.print(line, soft_wrap=True)
+    table = text_table(rows.columns, rows.itertuples(index=False))
+    findings = [answer(front), *ties(front), *doubts(front), f"Its scenario: {out / 'best.toml'}"]
+    print_summary([*caveat_lines(front.problem.design.caveats), table, "", *findings], out)

@@ -19,7 +19,7 @@ class Goal(Settings):
         return 1 if self.better == "higher" else -1
 
 
-class Frontier(Settings):
+class FrontierSettings(Settings):
     benefit: Goal = Field(Goal(metric="ctr", better="higher"), description="What the platform wants to keep.")
     harm: Goal = Field(description="What the remedies should reduce.")
     max_loss: float = Field(0.05, ge=0, le=1, description="The share of the baseline's benefit that may be lost.")

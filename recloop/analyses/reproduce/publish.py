@@ -6,13 +6,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
-from rich import box
-from rich.table import Column, Table
 
 from recloop.analyses.reproduce.claims import Claim, Verdict
-from recloop.study.joined_tables import write_csv
+from recloop.study.folder.files import write_csv
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Link, Paragraph, Strong, write_page
-from recloop.study.terminal import results_console
+from recloop.study.terminal import print_summary, text_table
 
 _PLURAL = dict(zip(Verdict, ("replicate", "depend", "do not replicate"), strict=True))
 _QUICK = (
@@ -51,12 +49,8 @@ def publish(out: Path, paper: Paper, claims: list[Claim], evidence: Sequence[Blo
     ]
     write_page(out / "report.html", paper.title, blocks)
 
-    terminal = results_console()
-    short = Table("claim", Column("verdict", no_wrap=True), box=box.SIMPLE_HEAD, pad_edge=False)
-    for claim in claims:
-        short.add_row(claim.claim, claim.verdict)
-    terminal.print(short, tally(claims), *[_QUICK] * quick, sep="\n")
-    terminal.print(f"Report: {out.resolve() / 'report.html'}", soft_wrap=True)
+    verdicts = text_table(["claim", "verdict"], [(claim.claim, claim.verdict) for claim in claims])
+    print_summary([verdicts, "", tally(claims), *[_QUICK] * quick], out)
 
 
 def _claims_table(claims: list[Claim], paper: Paper) -> pd.DataFrame:

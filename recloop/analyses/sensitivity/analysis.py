@@ -6,95 +6,94 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.analyses.sensitivity.bench import Evaluator
 from recloop.analyses.sensitivity.drivers import Drivers, drivers_table, find_drivers
 from recloop.analyses.sensitivity.findings import Finding, own_findings
-from recloop.analyses.sensitivity.luck import search_replications
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.replications import search_replications
 from recloop.analyses.sensitivity.reversals import Reversal, find_reversals
-from recloop.analyses.sensitivity.shares import Sample, Spread, ranks_table, robustness_table
-from recloop.analyses.sensitivity.tipping import Tip, find_tips, rung_worlds, tipping_table
+from recloop.analyses.sensitivity.robustness import Sample, Spread, ranks_table, robustness_table
+from recloop.analyses.sensitivity.tipping import TippingPoint, find_tipping_points, rung_worlds, tipping_table
+from recloop.analyses.sensitivity.world_runs import WorldRuns
 from recloop.analyses.sensitivity.worlds import OWN_WORLD, Positions
 from recloop.core.parts.settings import Table
 from recloop.study.search_space import Numbers
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TestedFinding:
     """All that was learned about one finding."""
 
     finding: Finding
     spread: Spread
     drivers: Drivers
-    tips: list[Tip]
+    tips: list[TippingPoint]
     reversal: Reversal | None
 
 
 class Analysis:
-    def __init__(self, evaluator: Evaluator, worlds: list[Positions], points: NDArray[np.float64]) -> None:
-        self._evaluator = evaluator
-        self.question = evaluator.question
-        findings = own_findings(evaluator)
-        tips = find_tips(evaluator, findings)
-        self.sample = Sample(evaluator, worlds, points)
+    def __init__(self, runs: WorldRuns, worlds: list[Positions], points: NDArray[np.float64]) -> None:
+        self.runs = runs
+        self.problem = runs.problem
+        findings = own_findings(runs)
+        tips = find_tipping_points(runs, findings)
+        self.sample = Sample(runs, worlds, points)
         spreads = [self.sample.spread(finding) for finding in findings]
-        reversals = find_reversals(evaluator, self.sample, spreads, tips)
-        self.outcomes = [
-            Outcome(
+        reversals = find_reversals(runs, self.sample, spreads, tips)
+        self.findings = [
+            TestedFinding(
                 finding,
                 spread,
-                find_drivers(self.question, self.sample, spread),
+                find_drivers(self.problem, self.sample, spread),
                 [tip for tip in tips if tip.finding == finding],
                 reversals.get(finding),
             )
             for finding, spread in zip(findings, spreads, strict=True)
         ]
-        self.metrics: dict[str, Table] = evaluator.metrics
-        self.used_up = evaluator.used_up
-        self.failed_changes = {world: cause for world, cause in evaluator.failures.items() if world not in set(worlds)}
+        self.metrics: dict[str, Table] = runs.metrics
+        self.failed_changes = {world: cause for world, cause in runs.failures().items() if world not in set(worlds)}
         """The failures among the worlds with one assumption changed."""
         self.tables = {
             "robustness": self._with_budget(robustness_table(spreads, len(self.sample.failures))),
             "tipping": tipping_table(tips),
-            "drivers": drivers_table([(outcome.spread, outcome.drivers) for outcome in self.outcomes]),
-            "ranks": ranks_table(self.sample, self.question, findings),
+            "drivers": drivers_table([(tested.spread, tested.drivers) for tested in self.findings]),
+            "ranks": ranks_table(self.sample, self.problem, findings),
             "worlds": self.sample.table(findings),
-            "ranges": ranges_table(self.question),
+            "ranges": ranges_table(self.problem),
         }
         """By the name of each one's file."""
 
     @property
-    def traced(self) -> dict[str, list[Outcome]]:
+    def traced(self) -> dict[str, list[TestedFinding]]:
         """By metric."""
-        by_metric: dict[str, list[Outcome]] = {}
-        for outcome in self.outcomes:
-            if outcome.finding.traced:
-                by_metric.setdefault(outcome.finding.metric, []).append(outcome)
+        by_metric: dict[str, list[TestedFinding]] = {}
+        for tested in self.findings:
+            if tested.finding.traced:
+                by_metric.setdefault(tested.finding.metric, []).append(tested)
         return by_metric
 
     def alone(self, finding: Finding, key: str) -> pd.Series:
         """The difference, by position, when only this assumption is changed."""
-        own = self.question.assumptions[key].own
-        replications = search_replications(self.question.options)
-        worlds = {world[0][1]: world for world in rung_worlds(self.question) if world[0][0] == key}
+        own = self.problem.assumptions[key].own
+        replications = search_replications(self.problem.settings)
+        worlds = {world[0][1]: world for world in rung_worlds(self.problem) if world[0][0] == key}
         worlds |= {} if own is None else {own: OWN_WORLD}
         differences = {
-            position: self._evaluator.compare(world, finding.arm, finding.metric, replications).difference
+            position: self.runs.compare(world, finding.arm, finding.metric, replications).difference
             for position, world in worlds.items()
         }
         return pd.Series(differences, dtype=float).sort_index()
 
     def within_budget(self, finding: Finding) -> int | None:
         """In how many worlds the change from the baseline keeps to the budget, if this metric has one."""
-        if (limit := self.question.options.budget.get(finding.metric)) is None:
+        if (limit := self.problem.settings.budget.get(finding.metric)) is None:
             return None
-        own, baseline = (self.sample.levels(arm, finding.metric) for arm in (finding.arm, self.question.baseline))
+        own, baseline = (self.sample.levels(arm, finding.metric) for arm in (finding.arm, self.problem.baseline))
         return int(keeps_to_budget(own, baseline, limit).sum())
 
     def _with_budget(self, robustness: pd.DataFrame) -> pd.DataFrame:
-        if not self.question.options.budget:
+        if not self.problem.settings.budget:
             return robustness
-        counts = pd.Series([self.within_budget(outcome.finding) for outcome in self.outcomes], dtype=float)
+        counts = pd.Series([self.within_budget(tested.finding) for tested in self.findings], dtype=float)
         return robustness.assign(share_within_budget=counts / len(self.sample.worlds))
 
 
@@ -104,9 +103,9 @@ def keeps_to_budget(own: NDArray, baseline: NDArray, limit: float) -> NDArray[np
     return beyond <= 0 if limit > 0 else beyond >= 0
 
 
-def ranges_table(question: Question) -> pd.DataFrame:
+def ranges_table(problem: SensitivityProblem) -> pd.DataFrame:
     rows = []
-    for key, assumption in question.assumptions.items():
+    for key, assumption in problem.assumptions.items():
         axis = assumption.axis
         row = {"assumption": key, "own_value": None if assumption.own is None else assumption.label(assumption.own)}
         if isinstance(axis, Numbers):

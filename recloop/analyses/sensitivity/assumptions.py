@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recloop.analyses.sensitivity.marks import Place, places_in
-from recloop.analyses.sensitivity.settings import Stated
-from recloop.analyses.sensitivity.weights import WEIGHTS
+from recloop.analyses.sensitivity.opinion_weights import WEIGHTS
+from recloop.analyses.sensitivity.scenario_fields import ScenarioField, fields_in
+from recloop.analyses.sensitivity.settings import StatedRanges
 from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.model.input_files import InputReader
@@ -67,7 +67,7 @@ class Holder(NamedTuple):
     """One arm at one stage of its run, as it holds one key."""
 
     scenario: Scenario
-    place: Place
+    field: ScenarioField
     idle_reason: str | None
     """The end of "it has no effect …", if it has none here."""
 
@@ -75,7 +75,7 @@ class Holder(NamedTuple):
 class Survey:
     """The assumptions of a design: those to vary, and with a reason those that stay as they are."""
 
-    def __init__(self, design: Design, stated: Stated) -> None:
+    def __init__(self, design: Design, stated: StatedRanges) -> None:
         self._design = design
         self._stated = stated
         self._read = InputReader()
@@ -96,16 +96,16 @@ class Survey:
         added = []
         for key, holders in self._undecided_keys(arms).items():
             self._keys.add(key)
-            place = next((holder.place for holder in holders if holder.place.mark), holders[0].place)
+            field = next((holder.field for holder in holders if holder.field.plausible), holders[0].field)
             stated = _entry_for(key, self._stated.ranges)
-            if not (mark := stated or place.mark):
+            if not (plausible := stated or field.plausible):
                 continue
-            if reason := _reason_not_in_use(holders, mark, bool(stated)):
+            if reason := _reason_not_in_use(holders, plausible, bool(stated)):
                 self.held.setdefault(key, reason)
                 continue
             self._decided.add(key)
             self.held.pop(key, None)
-            if assumption := self._assumption(key, place, mark, holders, arms):
+            if assumption := self._assumption(key, field, plausible, holders, arms):
                 added.append(assumption if in_own_world else replace(assumption, own=None))
         self.varied += added
         for assumption in added:
@@ -119,72 +119,72 @@ class Survey:
             inputs = self._read(scenario)
             for stage in scenario.over_time():
                 idle = idle_keys(stage, outline_of(stage, inputs))
-                for key, place in places_in(stage).items():
+                for key, field in fields_in(stage).items():
                     if key not in self._decided:
-                        idle_table = covering(place.path, idle)
-                        holders.setdefault(key, []).append(Holder(stage, place, idle_table and idle[idle_table]))
+                        idle_table = covering(field.path, idle)
+                        holders.setdefault(key, []).append(Holder(stage, field, idle_table and idle[idle_table]))
         return holders
 
     def _assumption(
-        self, key: str, place: Place, mark: Plausible, holders: list[Holder], arms: dict[str, Table]
+        self, key: str, field: ScenarioField, plausible: Plausible, holders: list[Holder], arms: dict[str, Table]
     ) -> Assumption | None:
         stated = _entry_for(key, self._stated.ranges)
-        if reason := self._reason_to_hold(key, [holder.place for holder in holders], mark, bool(stated)):
+        if reason := self._reason_to_hold(key, [holder.field for holder in holders], plausible, bool(stated)):
             self.held[key] = reason
             return None
-        if mark.choices:
-            return self._among_choices(key, place, mark, arms, with_own=not stated)
-        if not place.is_a_number:
-            raise SettingError(key, f"a range needs a number in the scenario to start from, not {place.plain!r:.60}")
-        low, high = (mark.low, mark.high) if stated else _declared_ends(key, place, mark, holders)
+        if plausible.choices:
+            return self._among_choices(key, field, plausible, arms, with_own=not stated)
+        if not field.is_a_number:
+            raise SettingError(key, f"a range needs a number in the scenario to start from, not {field.plain!r:.60}")
+        low, high = (plausible.low, plausible.high) if stated else _declared_ends(key, field, plausible, holders)
         assert low is not None and high is not None
-        axis = Numbers(low, high, mark.log, place.whole)
+        axis = Numbers(low, high, plausible.log, field.whole)
         for share in (0, 1) if stated and key not in WEIGHTS else ():
             self._check(arms, key, axis.at(share))
         if axis.at(0) < axis.at(1):
-            return Assumption(key, place.info.title or key_words(key), mark.why, axis, place.value)
-        if axis.at(0) != place.value:
+            return Assumption(key, field.info.title or key_words(key), plausible.why, axis, field.value)
+        if axis.at(0) != field.value:
             raise SettingError(key, f"the range has one value; to pin it there, write {axis.at(0):g} alone")
         self.held[key] = "its range has one value"
         return None
 
-    def _reason_to_hold(self, key: str, places: list[Place], mark: Plausible, stated: bool) -> str | None:
+    def _reason_to_hold(self, key: str, fields: list[ScenarioField], plausible: Plausible, stated: bool) -> str | None:
         pinned = key in self._stated.pins or _entry_for(key, self._stated.pins) is not None
         unnamed = not stated and (
-            self._stated.options.others == "fixed" or any(_within(key, table) for table in self._stated.fixed)
+            self._stated.settings.others == "fixed" or any(_within(key, table) for table in self._stated.fixed)
         )
-        if any(place.plain != places[0].plain for place in places):
+        if any(field.plain != fields[0].plain for field in fields):
             return "the arms, or a scheduled change, differ in it"
         if pinned or unnamed or f"{key}.kind" in self._stated.fixed:
             return "the scenario fixes it"
-        if not stated and places[0].from_a_file:
+        if not stated and fields[0].from_a_file:
             return "it comes from a data file"
-        if not stated and not mark.choices and not places[0].is_a_number:
+        if not stated and not plausible.choices and not fields[0].is_a_number:
             return "the scenario gives it no single number"
         return None
 
     def _among_choices(
-        self, key: str, place: Place, mark: Plausible, arms: dict[str, Table], with_own: bool
+        self, key: str, field: ScenarioField, plausible: Plausible, arms: dict[str, Table], with_own: bool
     ) -> Assumption | None:
         """Two ways to write one value are one choice."""
         choices = []
         meanings = []
-        for choice in mark.choices:
+        for choice in plausible.choices:
             if (meaning := self._check(arms, key, choice)) not in meanings:
                 choices.append(choice)
                 meanings.append(meaning)
-        if place.plain not in meanings:
+        if field.plain not in meanings:
             # Beyond the axis, it is the start of the search for tipping points but is never sampled.
-            choices.append(place.plain)
-            meanings.append(place.plain)
+            choices.append(field.plain)
+            meanings.append(field.plain)
             sampled = len(choices) - (not with_own)
         else:
             sampled = len(choices)
         if len(choices) == 1:
             self.held[key] = "its range has one value"
             return None
-        name = place.info.title or key_words(key)
-        return Assumption(key, name, mark.why, Choices(sampled), meanings.index(place.plain), tuple(choices))
+        name = field.info.title or key_words(key)
+        return Assumption(key, name, plausible.why, Choices(sampled), meanings.index(field.plain), tuple(choices))
 
     def _check(self, arms: dict[str, Table], key: str, value: Any) -> Any:
         """The value as the scenario then holds it. A value that the key cannot take is refused."""
@@ -192,7 +192,7 @@ class Survey:
             scenarios = [validate(Scenario, table) for _, table in self._with(arms, key, value)]
         except SettingError as error:
             raise SettingError(key, error.cause if _within(error.key, key) else str(error)) from error
-        return next(places[key].plain for places in map(places_in, scenarios) if key in places)
+        return next(fields[key].plain for fields in map(fields_in, scenarios) if key in fields)
 
     def _with(self, arms: dict[str, Table], key: str, value: Any) -> Iterator[tuple[str, Table]]:
         """Each arm that has the key, with it set."""
@@ -211,37 +211,37 @@ def with_value(table: Table, key: str, value: Any, folder: Path) -> Table | None
     return None if missed else changed
 
 
-def _reason_not_in_use(holders: list[Holder], mark: Plausible, stated: bool) -> str | None:
+def _reason_not_in_use(holders: list[Holder], plausible: Plausible, stated: bool) -> str | None:
     """None if any arm uses the key, at any step. A stated range may switch on what the scenario leaves off."""
-    places = [holder.place for holder in holders if not holder.idle_reason]
-    if not places:
+    fields = [holder.field for holder in holders if not holder.idle_reason]
+    if not fields:
         return f"it has no effect {holders[0].idle_reason}"
-    if mark.when and not any(mark.when(holder.scenario) for holder in holders):
+    if plausible.when and not any(plausible.when(holder.scenario) for holder in holders):
         return "the condition of its range is not met"
-    if not stated and all(_is_off(place, mark) for place in places):
+    if not stated and all(_is_off(field, plausible) for field in fields):
         return "the scenario leaves it off, or unset"
     return None
 
 
-def _is_off(place: Place, mark: Plausible) -> bool:
-    if place.value is None:
-        return None not in mark.choices
-    return place.switched_off or (mark.relative and not place.value)
+def _is_off(field: ScenarioField, plausible: Plausible) -> bool:
+    if field.value is None:
+        return None not in plausible.choices
+    return field.switched_off or (plausible.relative and not field.value)
 
 
-def _declared_ends(key: str, place: Place, mark: Plausible, holders: list[Holder]) -> tuple[float, float]:
+def _declared_ends(key: str, field: ScenarioField, plausible: Plausible, holders: list[Holder]) -> tuple[float, float]:
     """The field's range, widened to hold the scenario's own value, which its author must think plausible."""
-    assert mark.low is not None and mark.high is not None
-    scale = place.value if mark.relative else 1
-    ends = [place.allowed(scale * end) for end in (mark.low, mark.high)]
-    if place.value > 0 or not mark.log:
-        ends.append(place.value)
+    assert plausible.low is not None and plausible.high is not None
+    scale = field.value if plausible.relative else 1
+    ends = [field.allowed(scale * end) for end in (plausible.low, plausible.high)]
+    if field.value > 0 or not plausible.log:
+        ends.append(field.value)
     low = min(ends)
     high = max(ends)
     if key == "steps":  # a run that ended before a scheduled change would not test it
-        changes = [step for holder in holders for step in holder.scenario.schedule() if step < place.value]
-        low = max([low, *((step + place.value) / 2 for step in changes)])
-    return (round(low), round(high)) if place.whole else (low, high)
+        changes = [step for holder in holders for step in holder.scenario.schedule() if step < field.value]
+        low = max([low, *((step + field.value) / 2 for step in changes)])
+    return (round(low), round(high)) if field.whole else (low, high)
 
 
 def _entry_for(key: str, entries: dict[str, Any]) -> Any:

@@ -7,46 +7,55 @@ from typing import Any
 import pandas as pd
 
 from recloop.analyses.sensitivity.analysis import Analysis, ranges_table
-from recloop.analyses.sensitivity.bench import Evaluator
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.report import print_findings, write_report
 from recloop.analyses.sensitivity.reversals import FOLDER, write_reversal
+from recloop.analyses.sensitivity.world_runs import WorldRuns
 from recloop.analyses.sensitivity.worlds import sample
 from recloop.core.parts.settings import Table
 from recloop.scenario.design import Design, Source, read_design
 from recloop.study.command import in_folder
+from recloop.study.evaluator import Evaluator
 from recloop.study.folder.claim import claimed
+from recloop.study.folder.files import write_tables
 from recloop.study.folder.ledger import Ledger
 from recloop.study.folder.saved_scenario import write_scenario
-from recloop.study.folder.stored_runs import ResultFolder
-from recloop.study.joined_tables import write_csv
-from recloop.study.outcomes import claim_for
+from recloop.study.options import RunOptions
 from recloop.study.plan import Plan
-from recloop.study.runner import suitable_jobs
-from recloop.study.terminal import console
-from recloop.study.workers import check_jobs, workers_for
 
-_COMMAND = "sensitivity"
 _STORED_SCENARIOS = ("best.toml", "scenario.toml")
 
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
-    """A finished sensitivity study. Each table is also a CSV file in the folder."""
+    """A finished sensitivity study, as `recloop.sensitivity` returns it. Each table is also a CSV file in the folder.
+
+    A finding is one arm's difference from the baseline in one metric. A world is the scenario with other values for
+    its assumptions.
+
+    Attributes:
+        folder: The result folder, which also holds report.html.
+        robustness: A row per `arm` and `metric`: the `finding` in the scenario's own world, the `share_higher` and
+            `share_lower` of the sampled worlds, and a `verdict`.
+        tipping: A row per tipping point: the nearest `value` of an `assumption`, changed alone, at which a finding
+            no longer holds, and what it `becomes`.
+        drivers: A row per finding and `assumption`: its `importance` for the size of the difference.
+        ranks: A row per `arm` and `metric`: the `share_highest` and `share_lowest` of the worlds.
+        worlds: A row per sampled `world` and `arm`: each assumption's value and each metric's mean.
+        ranges: A row per `assumption`: its `own_value`, its `low` and `high` or its `choices`, and `why`.
+
+    Example:
+        >>> study = recloop.sensitivity("personalising", worlds=16)
+        >>> reversals = study.tipping.query("becomes in ['higher', 'lower']")
+    """
 
     folder: Path
     robustness: pd.DataFrame = field(repr=False)
-    """For each arm and metric, the shares of the worlds in which it is higher and lower than the baseline."""
     tipping: pd.DataFrame = field(repr=False)
-    """The nearest value of each assumption at which a finding no longer holds."""
     drivers: pd.DataFrame = field(repr=False)
-    """The importance of each assumption for each difference."""
     ranks: pd.DataFrame = field(repr=False)
-    """How often each arm is highest, and lowest."""
     worlds: pd.DataFrame = field(repr=False)
-    """Each arm's outcomes in each sampled world."""
     ranges: pd.DataFrame = field(repr=False)
-    """What was varied, and why."""
 
 
 def sensitivity(
@@ -61,17 +70,42 @@ def sensitivity(
     quiet: bool = False,
     **overrides: Any,
 ) -> Sensitivity:
-    """Test a scenario's findings across the plausible ranges of its assumptions.
+    """Test whether a scenario's findings hold across the plausible ranges of its assumptions.
 
-    The arguments are those of `recloop.run`. Runs that `out` already holds are not repeated, so more `worlds` extend
-    an earlier study.
+    Each arm is compared with the first: in the scenario's own world, with one assumption changed at a time, and in a
+    sample of worlds that vary them all. The ranges come from `Plausible` fields and the `[sensitivity]` table.
+
+    Args:
+        scenario: The path of a TOML file, the name of a preset, a dict of the same keys, or the result folder of a
+            study or a frontier. If it has one arm, that is compared with a random recommender.
+        out: The result folder. Runs that it already holds are not repeated, so more `worlds` extend an earlier study.
+            With None, a temporary folder lasts as long as the returned object.
+        worlds: How many worlds to sample. By default `sensitivity.worlds`, or else 64.
+        jobs: The number of local processes. By default, as many as pay off. Results do not depend on it.
+        scheduler: The address of a Dask scheduler, to run on that cluster instead.
+        overwrite: Whether to replace the results that `out` holds. Other files there are never touched.
+        report: Whether to write report.html and its figures.
+        quiet: Whether to hide the notes, the progress bars and the summary.
+        **overrides: Settings that replace the scenario's, as for `recloop.run`. A key under `sensitivity` states a
+            range: `**{"sensitivity.opinion.gamma": [0.05, 0.3]}`.
+
+    Returns:
+        A `Sensitivity`, with the pandas tables `robustness`, `tipping`, `drivers`, `ranks`, `worlds` and `ranges`.
+
+    Raises:
+        InputError: If a setting or a range is bad, if `out` holds another study, or if a run fails in the scenario's
+            own world. A failure in any other world is counted in the tables.
+
+    Example:
+        >>> study = recloop.sensitivity("personalising", worlds=16)
+        >>> verdicts = study.robustness[["arm", "metric", "verdict"]]
     """
-    design = design_of(scenario, overrides, worlds)
-    options: Table = {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite, "report": report, "quiet": quiet}
-    return in_folder(out, lambda folder: put_to_the_test(design, folder, **options))
+    design = read_design_to_test(scenario, overrides, worlds)
+    options = RunOptions(jobs, scheduler, overwrite, report, quiet)
+    return in_folder(out, lambda folder: analyse_sensitivity(design, folder, options))
 
 
-def design_of(scenario: Source, overrides: Table, worlds: int | None) -> Design:
+def read_design_to_test(scenario: Source, overrides: Table, worlds: int | None) -> Design:
     """A result folder stands for its scenario, and a frontier's for its answer."""
     if isinstance(scenario, str | Path):
         stored = (Path(scenario, name) for name in _STORED_SCENARIOS)
@@ -82,42 +116,27 @@ def design_of(scenario: Source, overrides: Table, worlds: int | None) -> Design:
     return design
 
 
-def put_to_the_test(
-    design: Design,
-    out: Path,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    report: bool = True,
-    quiet: bool = False,
-) -> Sensitivity:
-    check_jobs(jobs)
-    question = Question(design)
-    out = out.expanduser()
-    plan = question.plan
-    folder = ResultFolder(out)
-    worlds, points = sample(question, question.options.worlds)
-    with claimed(out, _COMMAND, overwrite):
-        claim_for(_identity(question, plan), folder, _COMMAND)
-        for note in () if quiet else [*plan.notes, *question.notes]:
-            console.print(note)
-        with workers_for(jobs or suitable_jobs(plan.runs * (3 * len(worlds) + 50)), scheduler) as workers:
-            analysis = Analysis(Evaluator(question, folder, workers, quiet), worlds, points)
+def analyse_sensitivity(design: Design, out: Path, options: RunOptions) -> Sensitivity:
+    problem = SensitivityProblem(design)
+    worlds, points = sample(problem, problem.settings.worlds)
+    with claimed(out, "sensitivity", options.overwrite, _identity(problem)):
+        options.print_notes([*problem.plan.notes, *problem.notes])
+        with options.workers(problem.plan.runs * (3 * len(worlds) + 50)) as workers:
+            analysis = Analysis(WorldRuns(problem, Evaluator(out, workers, options)), worlds, points)
         _write_results(analysis, out)
-        if report:
+        if options.report:
             write_report(analysis, out)
-    if not quiet:
-        print_findings(analysis, out if report else None)
+    if not options.quiet:
+        print_findings(analysis, out if options.report else None)
     return Sensitivity(out.resolve(), **analysis.tables)
 
 
-def _identity(question: Question, plan: Plan) -> Table:
+def _identity(problem: SensitivityProblem) -> Table:
     """What makes two studies the same. More worlds, more runs and other thresholds only add to one."""
-    ranges = ranges_table(question).drop(columns="why").set_index("assumption")
+    ranges = ranges_table(problem).drop(columns="why").set_index("assumption")
     return {
-        **plan.conditions[0].identity,
-        "arms": list(question.design.arms),
+        **problem.plan.conditions[0].identity,
+        "arms": list(problem.design.arms),
         "ranges": {key: row.dropna().to_dict() for key, row in ranges.iterrows()},
     }
 
@@ -126,9 +145,8 @@ def _write_results(analysis: Analysis, out: Path) -> None:
     ledger = Ledger(out)
     outdated = (out / FOLDER, out / "figures", out / "tables", out / "report.html")
     ledger.delete(path for path in ledger.files() if any(map(path.is_relative_to, outdated)))
-    for name, table in analysis.tables.items():
-        write_csv(table, out / f"{name}.csv")
-    write_scenario(Plan(analysis.question.design), out / "scenario.toml")
-    for outcome in analysis.outcomes:
-        if outcome.reversal:
-            write_reversal(analysis.question, outcome.finding, outcome.reversal, out)
+    write_tables(out, analysis.tables)
+    write_scenario(Plan(analysis.problem.design), out / "scenario.toml")
+    for tested in analysis.findings:
+        if tested.reversal:
+            write_reversal(analysis.problem, tested.finding, tested.reversal, out)

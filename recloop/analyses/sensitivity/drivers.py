@@ -10,8 +10,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.tree import DecisionTreeClassifier
 
 from recloop.analyses.sensitivity.assumptions import Assumption
-from recloop.analyses.sensitivity.question import Question
-from recloop.analyses.sensitivity.shares import Sample, Spread
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.robustness import Sample, Spread
 from recloop.study.search_space import Choices
 
 DUMMY = "dummy"
@@ -63,10 +63,10 @@ class Region:
     hits: int
 
 
-def _columns(question: Question, sample: Sample) -> pd.DataFrame:
+def _columns(problem: SensitivityProblem, sample: Sample) -> pd.DataFrame:
     """A column for each number, and a column of 0 and 1 for each choice, named by (key, choice)."""
     columns: dict[tuple[str, int], NDArray] = {}
-    for place, (key, assumption) in enumerate(question.assumptions.items()):
+    for place, (key, assumption) in enumerate(problem.assumptions.items()):
         if isinstance(assumption.axis, Choices):
             chosen = np.array([world[place][1] for world in sample.worlds])
             columns |= {(key, choice): chosen == choice for choice in range(assumption.axis.count)}
@@ -75,13 +75,13 @@ def _columns(question: Question, sample: Sample) -> pd.DataFrame:
     return pd.DataFrame(columns | {(DUMMY, 0): sample.points[:, -1]}, dtype=float)
 
 
-def find_drivers(question: Question, sample: Sample, spread: Spread) -> Drivers:
+def find_drivers(problem: SensitivityProblem, sample: Sample, spread: Spread) -> Drivers:
     """Feature scoring by extremely randomised trees, which see interactions and need no special design."""
     known = ~np.isnan(spread.difference)
-    columns = _columns(question, sample)[known]
+    columns = _columns(problem, sample)[known]
     difference = spread.difference[known]
     if len(difference) < 2 or not np.ptp(difference):
-        return Drivers(pd.Series(0.0, [*question.assumptions, DUMMY]), float("nan"))
+        return Drivers(pd.Series(0.0, [*problem.assumptions, DUMMY]), float("nan"))
     enough = len(difference) >= FEWEST_WORLDS
     trees = ExtraTreesRegressor(_TREES, bootstrap=True, oob_score=enough, random_state=0)
     trees.fit(columns.to_numpy(), difference / difference.std())
@@ -90,11 +90,11 @@ def find_drivers(question: Question, sample: Sample, spread: Spread) -> Drivers:
     return Drivers(importance.sort_values(ascending=False, kind="stable"), explained)
 
 
-def find_region(question: Question, sample: Sample, spread: Spread, hits: NDArray[np.bool_]) -> Region | None:
+def find_region(problem: SensitivityProblem, sample: Sample, spread: Spread, hits: NDArray[np.bool_]) -> Region | None:
     """One or two bounds that mark out most of the worlds with a hit, unless chance could do as well."""
     known = ~np.isnan(spread.difference)
-    usable = [key for key, assumption in question.assumptions.items() if assumption.own is not None]
-    columns = _columns(question, sample).loc[known, usable]
+    usable = [key for key, assumption in problem.assumptions.items() if assumption.own is not None]
+    columns = _columns(problem, sample).loc[known, usable]
     hits = hits[known]
     if len(hits) < FEWEST_WORLDS or hits.all() or not hits.any():
         return None
@@ -108,7 +108,7 @@ def find_region(question: Question, sample: Sample, spread: Spread, hits: NDArra
     bounds: dict[int, list[Bound]] = {0: []}
     for node in np.flatnonzero(tree.tree_.feature >= 0).tolist():
         key, choice = columns.columns[tree.tree_.feature[node]]
-        assumption = question.assumptions[key]
+        assumption = problem.assumptions[key]
         position = choice if assumption.choices else assumption.axis.at(float(tree.tree_.threshold[node]))
         for child, above in ((tree.tree_.children_left[node], False), (tree.tree_.children_right[node], True)):
             bound = Bound(assumption, position, above)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from recloop.analyses.sensitivity.analysis import Analysis, Outcome
+from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
 from recloop.analyses.sensitivity.drivers import DUMMY
 from recloop.analyses.sensitivity.sentences import value_text
 from recloop.study.report.labels import capitalised, metric_words
@@ -22,14 +22,14 @@ _ASSUMPTIONS_EACH = 2
 
 
 def _legend(analysis: Analysis) -> list[str]:
-    return [f"{direction} than {shortened(analysis.question.baseline, 24)}" for direction in ("lower", "higher")]
+    return [f"{direction} than {shortened(analysis.problem.baseline, 24)}" for direction in ("lower", "higher")]
 
 
 def draw_shares(analysis: Analysis) -> Figure:
     traced = analysis.traced
     worlds = len(analysis.sample.worlds)
     titles = [metric_words(metric, analysis.metrics[metric]).title for metric in traced]
-    arms = analysis.question.rivals
+    arms = analysis.problem.rivals
     with styled():
         figure, all_axes = panels(
             titles,
@@ -40,9 +40,9 @@ def draw_shares(analysis: Analysis) -> Figure:
             left=1.5,
             height=0.25 + 0.28 * len(arms),
         )
-        for axes, outcomes in zip(all_axes, traced.values(), strict=True):
-            rows = [arms.index(outcome.finding.arm) for outcome in outcomes]
-            lower, higher = (np.array([own.spread.count(sign) for own in outcomes]) / worlds for sign in (-1, 1))
+        for axes, findings in zip(all_axes, traced.values(), strict=True):
+            rows = [arms.index(tested.finding.arm) for tested in findings]
+            lower, higher = (np.array([own.spread.count(sign) for own in findings]) / worlds for sign in (-1, 1))
             axes.barh(rows, 1, 0.65, color=FAINT)
             axes.barh(rows, lower, 0.65, color=_COLOUR_OF[-1])
             axes.barh(rows, higher, 0.65, left=1 - higher, color=_COLOUR_OF[1])
@@ -55,33 +55,33 @@ def draw_shares(analysis: Analysis) -> Figure:
     return figure
 
 
-def deciding(outcome: Outcome) -> list[str]:
+def deciding(tested: TestedFinding) -> list[str]:
     """Those that stand out in the sample, then those that tip the finding alone, then the most important."""
-    by_importance = [key for key in outcome.drivers.importance.index if key != DUMMY]
-    tipping = {tip.assumption.key for tip in outcome.tips}
-    keys = [*outcome.drivers.standing_out, *(key for key in by_importance if key in tipping), *by_importance]
+    by_importance = [key for key in tested.drivers.importance.index if key != DUMMY]
+    tipping = {tip.assumption.key for tip in tested.tips}
+    keys = [*tested.drivers.standing_out, *(key for key in by_importance if key in tipping), *by_importance]
     return list(dict.fromkeys(keys))[:_ASSUMPTIONS_EACH]
 
 
-def draw_drivers(analysis: Analysis, outcomes: list[Outcome]) -> Figure:
-    pairs = [(outcome, key) for outcome in outcomes[:MOST_ARMS_DRAWN] for key in deciding(outcome)]
+def draw_drivers(analysis: Analysis, findings: list[TestedFinding]) -> Figure:
+    pairs = [(tested, key) for tested in findings[:MOST_ARMS_DRAWN] for key in deciding(tested)]
     titles = [
-        f"{shortened(outcome.finding.arm, 24)}, by {analysis.question.assumptions[key].name}" for outcome, key in pairs
+        f"{shortened(tested.finding.arm, 24)}, by {analysis.problem.assumptions[key].name}" for tested, key in pairs
     ]
     with styled():
         figure, all_axes = panels(
             titles, "", legend=_legend(analysis), columns=2, ylabel="Difference", same_scale=True, left=0.85, height=1.7
         )
-        for axes, (outcome, key) in zip(all_axes, pairs, strict=True):
-            _draw_against(axes, analysis, outcome, key)
+        for axes, (tested, key) in zip(all_axes, pairs, strict=True):
+            _draw_against(axes, analysis, tested, key)
     return figure
 
 
-def _draw_against(axes: Axes, analysis: Analysis, outcome: Outcome, key: str) -> None:
-    assumption = analysis.question.assumptions[key]
-    spread = outcome.spread
+def _draw_against(axes: Axes, analysis: Analysis, tested: TestedFinding, key: str) -> None:
+    assumption = analysis.problem.assumptions[key]
+    spread = tested.spread
     positions = np.array([dict(world)[key] for world in analysis.sample.worlds], float)
-    alone = analysis.alone(outcome.finding, key)
+    alone = analysis.alone(tested.finding, key)
     axis = assumption.axis
     if isinstance(axis, Numbers):
         axes.set_xlabel(capitalised(assumption.name))

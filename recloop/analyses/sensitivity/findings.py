@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recloop.analyses.sensitivity.bench import Evaluator, Trial
 from recloop.analyses.sensitivity.comparison import Comparison
-from recloop.analyses.sensitivity.luck import own_replications
+from recloop.analyses.sensitivity.replications import own_replications
+from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import OWN_WORLD
 from recloop.core.errors import InputError
 from recloop.study.statistics import holm
@@ -39,26 +39,26 @@ class Finding:
         return other.is_defined and not self.holds_in(other)
 
 
-def own_findings(evaluator: Evaluator) -> list[Finding]:
+def own_findings(runs: WorldRuns) -> list[Finding]:
     """Those of the traced metrics come first."""
-    question = evaluator.question
-    replications = own_replications(question.options)
-    evaluator.run([Trial(OWN_WORLD, question.rivals, replications)], "The scenario's own world")
-    if cause := evaluator.failures.get(OWN_WORLD):
-        raise InputError(f"{question.design.origin}: arm {cause}")
+    problem = runs.problem
+    replications = own_replications(problem.settings)
+    runs.run([Batch(OWN_WORLD, problem.rivals, replications)], "The scenario's own world")
+    if cause := runs.failures().get(OWN_WORLD):
+        raise InputError(f"{problem.design.origin}: arm {cause}")
 
     def has_a_value(arm: str, metric: str) -> bool:
-        return not np.isnan(evaluator.levels(OWN_WORLD, arm, metric, replications)).all()
+        return not np.isnan(runs.levels(OWN_WORLD, arm, metric, replications)).all()
 
     comparisons = {
-        (arm, metric): evaluator.compare(OWN_WORLD, arm, metric, replications)
-        for metric in evaluator.metrics
-        for arm in question.rivals
-        if has_a_value(arm, metric) and has_a_value(question.baseline, metric)
+        (arm, metric): runs.compare(OWN_WORLD, arm, metric, replications)
+        for metric in runs.metrics
+        for arm in problem.rivals
+        if has_a_value(arm, metric) and has_a_value(problem.baseline, metric)
     }
     if not comparisons:
-        raise InputError(f"{question.design.origin}: no metric has a value under both the baseline and another arm")
-    traced = _traced_metrics(evaluator, list(dict.fromkeys(metric for _, metric in comparisons)))
+        raise InputError(f"{problem.design.origin}: no metric has a value under both the baseline and another arm")
+    traced = _traced_metrics(runs, list(dict.fromkeys(metric for _, metric in comparisons)))
     signs = corrected_signs(list(comparisons.values()))
     findings = [
         Finding(arm, metric, own, sign, metric in traced)
@@ -75,13 +75,13 @@ def corrected_signs(comparisons: list[Comparison]) -> list[int]:
     return signs
 
 
-def _traced_metrics(evaluator: Evaluator, measured: list[str]) -> list[str]:
-    question = evaluator.question
-    for key, names in question.named_metrics.items():
+def _traced_metrics(runs: WorldRuns, measured: list[str]) -> list[str]:
+    problem = runs.problem
+    for key, names in problem.named_metrics.items():
         for name in set(names) - set(measured):
             cause = f"{name} has no value in this world; choose from {', '.join(measured)}"
-            raise InputError(f"{question.design.origin}: sensitivity.{key}: {cause}")
+            raise InputError(f"{problem.design.origin}: sensitivity.{key}: {cause}")
     headlines = sorted(headlines_among(measured), key=lambda metric: metric != "opinion_variance")
-    chosen_to_record = measured if question.scenarios[question.baseline].record.metrics else []
-    traced = question.options.metrics or headlines + chosen_to_record
-    return list(dict.fromkeys([*traced, *question.options.budget]))
+    chosen_to_record = measured if problem.scenarios[problem.baseline].record.metrics else []
+    traced = problem.settings.metrics or headlines + chosen_to_record
+    return list(dict.fromkeys([*traced, *problem.settings.budget]))

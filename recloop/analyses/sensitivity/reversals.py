@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recloop.analyses.sensitivity.bench import Evaluator, Trial
 from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.findings import Finding
-from recloop.analyses.sensitivity.luck import fresh_replications, search_replications
-from recloop.analyses.sensitivity.question import Question
-from recloop.analyses.sensitivity.shares import Sample, Spread
-from recloop.analyses.sensitivity.tipping import Tip, rung_worlds
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.replications import fresh_replications, search_replications
+from recloop.analyses.sensitivity.robustness import Sample, Spread
+from recloop.analyses.sensitivity.tipping import TippingPoint, rung_worlds
+from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import Positions, distance, settings_in
 from recloop.study.folder.saved_scenario import write_scenario
 from recloop.study.plan import Plan
@@ -29,54 +29,54 @@ class Reversal:
 
 
 def find_reversals(
-    evaluator: Evaluator, sample: Sample, spreads: list[Spread], tips: list[Tip]
+    runs: WorldRuns, sample: Sample, spreads: list[Spread], tips: list[TippingPoint]
 ) -> dict[Finding, Reversal]:
     """The worlds that seem to reverse a finding are run on fresh seeds, the nearest first, until one does."""
-    question = evaluator.question
-    fresh = fresh_replications(question.options)
+    problem = runs.problem
+    fresh = fresh_replications(problem.settings)
     clear = [spread for spread in spreads if spread.finding.traced and spread.finding.sign]
-    waiting = {spread.finding: _candidates(evaluator, sample, spread, tips) for spread in clear}
+    waiting = {spread.finding: _candidates(runs, sample, spread, tips) for spread in clear}
     found = {}
     while waiting := {finding: worlds for finding, worlds in waiting.items() if worlds and finding not in found}:
         trying = {finding: worlds.pop(0) for finding, worlds in waiting.items()}
-        evaluator.run((Trial(world, [finding.arm], fresh) for finding, world in trying.items()), "Confirming reversals")
+        runs.run((Batch(world, [finding.arm], fresh) for finding, world in trying.items()), "Confirming reversals")
         for finding, world in trying.items():
-            there = evaluator.compare(world, finding.arm, finding.metric, fresh)
+            there = runs.compare(world, finding.arm, finding.metric, fresh)
             if there.sign == -finding.sign:
-                found[finding] = Reversal(world, there, _file_name(question, finding))
+                found[finding] = Reversal(world, there, _file_name(problem, finding))
     return found
 
 
-def _candidates(evaluator: Evaluator, sample: Sample, spread: Spread, tips: list[Tip]) -> list[Positions]:
-    question = evaluator.question
+def _candidates(runs: WorldRuns, sample: Sample, spread: Spread, tips: list[TippingPoint]) -> list[Positions]:
+    problem = runs.problem
     finding = spread.finding
-    replications = search_replications(question.options)
+    replications = search_replications(problem.settings)
 
     def nearest(worlds: list[Positions]) -> list[Positions]:
-        return sorted(dict.fromkeys(worlds), key=lambda world: distance(question, world))[:_MOST_TRIES]
+        return sorted(dict.fromkeys(worlds), key=lambda world: distance(problem, world))[:_MOST_TRIES]
 
     one_change = [tip.world for tip in tips if tip.finding == finding and tip.reversed] + [
         world
-        for world in rung_worlds(question)
-        if evaluator.compare(world, finding.arm, finding.metric, replications).apparent_sign == -finding.sign
+        for world in rung_worlds(problem)
+        if runs.compare(world, finding.arm, finding.metric, replications).apparent_sign == -finding.sign
     ]
     sampled = [world for world, sign in zip(sample.worlds, spread.signs, strict=True) if sign == -finding.sign]
-    return sorted(nearest(one_change) + nearest(sampled), key=lambda world: distance(question, world))
+    return sorted(nearest(one_change) + nearest(sampled), key=lambda world: distance(problem, world))
 
 
-def _file_name(question: Question, finding: Finding) -> str:
+def _file_name(problem: SensitivityProblem, finding: Finding) -> str:
     """The arm's number keeps apart names that are alike once they are safe for a file."""
     safe = re.sub(r"[^A-Za-z0-9_]+", "-", f"{finding.arm[:40]}-{finding.metric[:40]}")
-    return f"{FOLDER}/{question.rivals.index(finding.arm) + 1}-{safe}.toml"
+    return f"{FOLDER}/{problem.rivals.index(finding.arm) + 1}-{safe}.toml"
 
 
-def write_reversal(question: Question, finding: Finding, reversal: Reversal, out: Path) -> None:
-    arms = {arm: settings_in(question, reversal.world, arm) for arm in question.design.arms}
+def write_reversal(problem: SensitivityProblem, finding: Finding, reversal: Reversal, out: Path) -> None:
+    arms = {arm: settings_in(problem, reversal.world, arm) for arm in problem.design.arms}
     design = replace(
-        question.design,
+        problem.design,
         title=f"Where {finding.arm} is the other way round in {finding.metric}",
         arms=arms,
-        replications=max(question.design.replications, question.options.fresh_replications),
+        replications=max(problem.design.replications, problem.settings.fresh_replications),
         sensitivity={},
         frontier={},
     )

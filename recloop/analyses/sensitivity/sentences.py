@@ -1,11 +1,11 @@
 """What was learned about a finding, in plain words."""
 
-from recloop.analyses.sensitivity.analysis import Analysis, Outcome
+from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
 from recloop.analyses.sensitivity.assumptions import Assumption
 from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.drivers import DUMMY, FEWEST_WORLDS, Bound, Region, find_region
 from recloop.analyses.sensitivity.findings import DIRECTIONS
-from recloop.analyses.sensitivity.shares import SOME
+from recloop.analyses.sensitivity.robustness import SOME
 from recloop.data.files import counted
 from recloop.study.report.formatting import cell_text, listed, with_margin
 from recloop.study.report.labels import metric_words
@@ -26,11 +26,11 @@ def value_text(label: object) -> str:
     return f"{label:,.8g}".replace("-", "−") if isinstance(label, float) else cell_text(label)
 
 
-def claim(analysis: Analysis, outcome: Outcome) -> str:
+def claim(analysis: Analysis, tested: TestedFinding) -> str:
     """As in "greedy polarises more than random in 6 of 10 worlds"."""
-    finding = outcome.finding
-    spread = outcome.spread
-    baseline = analysis.question.baseline
+    finding = tested.finding
+    spread = tested.spread
+    baseline = analysis.problem.baseline
     name = metric_words(finding.metric, analysis.metrics[finding.metric]).name
     worlds = counted(len(spread.judged), "world")
     if not spread.judged:
@@ -43,14 +43,14 @@ def claim(analysis: Analysis, outcome: Outcome) -> str:
     return f"{finding.arm} {verb} than {baseline} in {spread.count(sign):,} of {worlds}."
 
 
-def exceptions(analysis: Analysis, outcome: Outcome) -> str:
+def exceptions(analysis: Analysis, tested: TestedFinding) -> str:
     """What became of the other worlds, and how a budget fares."""
-    spread = outcome.spread
+    spread = tested.spread
     worlds = len(spread.comparisons)
     failed = len(analysis.sample.failures)
     sentences = []
     if spread.usual_sign:
-        sentences.append(_opposite(analysis, outcome))
+        sentences.append(_opposite(analysis, tested))
     if spread.usual_sign and spread.count(0):
         sentences.append(f"In {spread.count(0):,} there is no clear difference.")
     if (unclear := len(spread.lost_in_noise)) / worlds >= SOME:
@@ -59,56 +59,56 @@ def exceptions(analysis: Analysis, outcome: Outcome) -> str:
         sentences.append(f"The metric is undefined in {counted(undefined, 'world')}.")
     if failed:
         sentences.append(f"{counted(failed, 'world')} failed.")
-    if (within := analysis.within_budget(outcome.finding)) is not None:
-        limit = analysis.question.options.budget[outcome.finding.metric]
+    if (within := analysis.within_budget(tested.finding)) is not None:
+        limit = analysis.problem.settings.budget[tested.finding.metric]
         change = f"{'rise' if limit > 0 else 'fall'} of at most {100 * abs(limit):g}%"
         sentences.append(f"The budget, a {change}, is kept in {within:,} of {len(spread.judged):,}.")
     return " ".join(sentences)
 
 
-def _opposite(analysis: Analysis, outcome: Outcome) -> str:
-    spread = outcome.spread
+def _opposite(analysis: Analysis, tested: TestedFinding) -> str:
+    spread = tested.spread
     sign = -spread.usual_sign
     count = spread.count(sign)
     if count and not spread.beyond_chance(sign):
         sentence = f"The opposite shows in {count:,}, no more than chance could give."
-    elif region := find_region(analysis.question, analysis.sample, spread, spread.signs == sign):
+    elif region := find_region(analysis.problem, analysis.sample, spread, spread.signs == sign):
         elsewhere = count - region.hits
         others = counted(elsewhere, "other world") if elsewhere else "no other world"
         return f"It does the opposite {_where(region)}, and in {others}."
     else:
         sentence = f"It does the opposite in {count or 'none'}."
-    reversal = outcome.reversal
-    if reversal and len(reversal.world) == 1 and outcome.finding.sign == -sign:
+    reversal = tested.reversal
+    if reversal and len(reversal.world) == 1 and tested.finding.sign == -sign:
         sentence += f" In the scenario's own world it does the opposite when {_setting(analysis, *reversal.world[0])}."
     return sentence
 
 
-def in_own_world(outcome: Outcome) -> str:
-    finding = outcome.finding
+def in_own_world(tested: TestedFinding) -> str:
+    finding = tested.finding
     if not finding.own.is_defined:
         return "In the scenario's own world the metric is undefined in some runs, so nothing can tip."
     gap = _with_margin(finding.own)
     if not finding.sign:
         return f"In the scenario's own world there is no clear difference that matters ({gap}), so nothing can tip."
-    tips = "Its tipping points are below" if outcome.tips else "No assumption, changed alone, was found to end that"
+    tips = "Its tipping points are below" if tested.tips else "No assumption, changed alone, was found to end that"
     return f"In the scenario's own world it is {finding.direction} ({gap}). {tips}."
 
 
-def what_decides(analysis: Analysis, outcome: Outcome) -> str:
-    drivers = outcome.drivers
-    if len(outcome.spread.judged) < FEWEST_WORLDS:
+def what_decides(analysis: Analysis, tested: TestedFinding) -> str:
+    drivers = tested.drivers
+    if len(tested.spread.judged) < FEWEST_WORLDS:
         return f"It takes at least {FEWEST_WORLDS} worlds to tell which assumptions decide its size."
     if not drivers.standing_out:
         return "No assumption stands out from the noise as deciding its size."
-    assumptions = analysis.question.assumptions
+    assumptions = analysis.problem.assumptions
     named = listed([f"the {assumptions[key].name} ({drivers.importance[key]:.2f})" for key in drivers.standing_out])
     return f"Its size depends most on {named}; a dummy assumption has an importance of {drivers.importance[DUMMY]:.2f}."
 
 
-def nearest_reversal(analysis: Analysis, outcome: Outcome) -> str:
-    if not (reversal := outcome.reversal):
-        return "No world that reverses it was confirmed on fresh seeds." if outcome.finding.sign else ""
+def nearest_reversal(analysis: Analysis, tested: TestedFinding) -> str:
+    if not (reversal := tested.reversal):
+        return "No world that reverses it was confirmed on fresh seeds." if tested.finding.sign else ""
     first, *others = reversal.world
     world = "several assumptions differ" if others else _setting(analysis, *first)
     gap = _with_margin(reversal.fresh)
@@ -120,7 +120,7 @@ def _with_margin(comparison: Comparison) -> str:
 
 
 def _setting(analysis: Analysis, key: str, position: float) -> str:
-    assumption = analysis.question.assumptions[key]
+    assumption = analysis.problem.assumptions[key]
     return f"{_it_is(assumption)} {value_text(assumption.label(position))}"
 
 

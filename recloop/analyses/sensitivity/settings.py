@@ -16,7 +16,7 @@ MOST_WORLDS = 2**14
 _STATED_IN_THE_SCENARIO = "Stated in the scenario."
 
 
-class Options(Settings):
+class SensitivitySettings(Settings):
     """How `recloop sensitivity` works. Every other key of the table is an assumption, with its range."""
 
     worlds: int = Field(64, ge=2, le=MOST_WORLDS, description="How many worlds to sample, as `--worlds`.")
@@ -49,10 +49,10 @@ class _WrittenRange(Settings):
 
 
 @dataclass
-class Stated:
+class StatedRanges:
     """What the table says, by dotted key."""
 
-    options: Options
+    settings: SensitivitySettings
     ranges: dict[str, Plausible] = field(default_factory=dict)
     pins: Table = field(default_factory=dict)
     """Values that replace the scenario's, and are not varied."""
@@ -60,24 +60,26 @@ class Stated:
     """Keys, or whole tables, that keep the scenario's values."""
 
 
-def read_table(table: Table) -> Stated:
-    options: Table = {}
+def read_table(table: Table) -> StatedRanges:
+    settings: Table = {}
     entries: Table = {}
     for key, value in table.items():
         name, _, metric = key.partition(".")
         if name in ("matters", "budget") and metric:
-            options[name] = {**options.get(name, {}), metric: value}
+            settings[name] = {**settings.get(name, {}), metric: value}
         # `metrics` is also the scenario's table of the user's own, whose fields can have ranges.
-        elif key in Options.model_fields and not (key == "metrics" and isinstance(value, dict)):
-            options[key] = value
+        elif key in SensitivitySettings.model_fields and not (key == "metrics" and isinstance(value, dict)):
+            settings[key] = value
         else:
             entries |= dict(_entries(key, value))
-    stated = Stated(validate(Options, options))
+    stated = StatedRanges(validate(SensitivitySettings, settings))
     for key, value in entries.items():
         if key.partition(".")[0] in ("seed", "record"):
             raise SettingError(key, "is not an assumption")
         if key.partition(".")[0] not in Scenario.model_fields:
-            raise SettingError(key, f"unknown key; {nearest(key, [*Options.model_fields, *Scenario.model_fields])}")
+            raise SettingError(
+                key, f"unknown key; {nearest(key, [*SensitivitySettings.model_fields, *Scenario.model_fields])}"
+            )
         if isinstance(value, str) and value.lower() == FIXED:
             stated.fixed.append(key)
         elif isinstance(value, dict | list | tuple):

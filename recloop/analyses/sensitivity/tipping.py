@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from recloop.analyses.sensitivity.assumptions import Assumption
-from recloop.analyses.sensitivity.bench import Evaluator, Trial
 from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.findings import DIRECTIONS, Finding
-from recloop.analyses.sensitivity.luck import fresh_replications, search_replications
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.replications import fresh_replications, search_replications
+from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import OWN_WORLD, Positions, distance, is_possible
 from recloop.study.search_space import Choices
 
@@ -33,7 +33,7 @@ COLUMNS = [
 
 
 @dataclass(frozen=True)
-class Path:
+class SearchPath:
     """Worlds that lead away from the scenario's own, by one assumption in one direction."""
 
     assumption: Assumption
@@ -43,7 +43,7 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Tip:
+class TippingPoint:
     finding: Finding
     assumption: Assumption
     world: Positions
@@ -69,40 +69,42 @@ class Tip:
         return "unclear" if greatest > scale * abs(own.difference) else "neither"
 
 
-Search = Generator[Trial, None, Tip | None]
-"""Yields each trial that it needs, and goes on once that has been run."""
+Search = Generator[Batch, None, TippingPoint | None]
+"""Yields each batch that it needs, and goes on once that has been run."""
 
 
-def paths_from_own_world(question: Question) -> Iterator[Path]:
-    for assumption in question.assumptions.values():
+def paths_from_own_world(problem: SensitivityProblem) -> Iterator[SearchPath]:
+    for assumption in problem.assumptions.values():
         key = assumption.key
         axis = assumption.axis
         own = assumption.own
         if own is None:
             continue
         if isinstance(axis, Choices):
-            yield from (Path(assumption, [((key, choice),)], [0]) for choice in range(axis.count) if choice != own)
+            yield from (
+                SearchPath(assumption, [((key, choice),)], [0]) for choice in range(axis.count) if choice != own
+            )
             continue
         stops, rungs = ({axis.at(float(share)) for share in np.linspace(0, 1, count)} for count in (STOPS, RUNGS))
-        stops = {stop for stop in stops if is_possible(question, ((key, stop),))}
+        stops = {stop for stop in stops if is_possible(problem, ((key, stop),))}
         for side in (sorted((s for s in stops if s < own), reverse=True), sorted(s for s in stops if s > own)):
             if side:
                 places = [place for place, stop in enumerate(side) if stop in rungs or stop == side[-1]]
-                yield Path(assumption, [((key, stop),) for stop in side], places)
+                yield SearchPath(assumption, [((key, stop),) for stop in side], places)
 
 
-def rung_worlds(question: Question) -> list[Positions]:
-    return [path.worlds[rung] for path in paths_from_own_world(question) for rung in path.rungs]
+def rung_worlds(problem: SensitivityProblem) -> list[Positions]:
+    return [path.worlds[rung] for path in paths_from_own_world(problem) for rung in path.rungs]
 
 
-def find_tips(evaluator: Evaluator, findings: list[Finding]) -> list[Tip]:
+def find_tipping_points(runs: WorldRuns, findings: list[Finding]) -> list[TippingPoint]:
     """For each finding, the nearest first."""
-    question = evaluator.question
-    rungs = [Trial(world, question.rivals, search_replications(question.options)) for world in rung_worlds(question)]
-    evaluator.run(rungs, "One assumption at a time")
+    problem = runs.problem
+    rungs = [Batch(world, problem.rivals, search_replications(problem.settings)) for world in rung_worlds(problem)]
+    runs.run(rungs, "One assumption at a time")
     clear = [finding for finding in findings if finding.traced and finding.sign]
-    paths = list(paths_from_own_world(question))
-    searches = [_search(evaluator, finding, path) for finding in clear for path in paths]
+    paths = list(paths_from_own_world(problem))
+    searches = [_search(runs, finding, path) for finding in clear for path in paths]
     tips = []
     while searches:
         needs = {}
@@ -111,17 +113,17 @@ def find_tips(evaluator: Evaluator, findings: list[Finding]) -> list[Tip]:
                 needs[search] = next(search)
             except StopIteration as end:
                 tips += [end.value] if end.value else []
-        evaluator.run(needs.values(), "Closing in on tipping points")
+        runs.run(needs.values(), "Closing in on tipping points")
         searches = list(needs)
-    return sorted(tips, key=lambda tip: (clear.index(tip.finding), distance(question, tip.world), tip.assumption.key))
+    return sorted(tips, key=lambda tip: (clear.index(tip.finding), distance(problem, tip.world), tip.assumption.key))
 
 
-def _search(evaluator: Evaluator, finding: Finding, path: Path) -> Search:
-    searching = search_replications(evaluator.question.options)
-    fresh = fresh_replications(evaluator.question.options)
+def _search(runs: WorldRuns, finding: Finding, path: SearchPath) -> Search:
+    searching = search_replications(runs.problem.settings)
+    fresh = fresh_replications(runs.problem.settings)
 
     def compare(world: Positions, replications: Sequence[int]) -> Comparison:
-        return evaluator.compare(world, finding.arm, finding.metric, replications)
+        return runs.compare(world, finding.arm, finding.metric, replications)
 
     def seems_to_fail(place: int) -> bool:
         return finding.fails_in(compare(path.worlds[place], searching))
@@ -134,24 +136,24 @@ def _search(evaluator: Evaluator, finding: Finding, path: Path) -> Search:
             failing = rung
             while failing - holding > 1:
                 middle = (holding + failing) // 2
-                yield Trial(path.worlds[middle], [finding.arm], searching)
+                yield Batch(path.worlds[middle], [finding.arm], searching)
                 if seems_to_fail(middle):
                     failing = middle
                 else:
                     holding = middle
             for place in sorted({min(failing + beyond, rung) for beyond in _TRIES_BEYOND_THE_EDGE} | {rung}):
                 world = path.worlds[place]
-                yield Trial(world, [finding.arm], fresh[:_FIRST_LOOK])
+                yield Batch(world, [finding.arm], fresh[:_FIRST_LOOK])
                 if all(finding.holds_in(compare(world, [one])) for one in fresh[:_FIRST_LOOK]):
                     continue
-                yield Trial(world, [finding.arm], fresh)
+                yield Batch(world, [finding.arm], fresh)
                 if finding.fails_in(there := compare(world, fresh)):
-                    return Tip(finding, path.assumption, world, there)
+                    return TippingPoint(finding, path.assumption, world, there)
         holding = rung
     return None
 
 
-def tipping_table(tips: list[Tip]) -> pd.DataFrame:
+def tipping_table(tips: list[TippingPoint]) -> pd.DataFrame:
     rows = [
         (
             *(tip.finding.arm, tip.finding.metric, tip.assumption.key),

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.stats import qmc
 
 from recloop.analyses.sensitivity.assumptions import with_value
-from recloop.analyses.sensitivity.question import Question
-from recloop.analyses.sensitivity.weights import weights_fit
+from recloop.analyses.sensitivity.opinion_weights import weights_fit
+from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.core.errors import InputError
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Table
@@ -22,49 +22,49 @@ OWN_WORLD: Positions = ()
 _MOST_POINTS_PER_WORLD = 100
 
 
-def labelled(question: Question, world: Positions) -> Table:
-    return {key: question.assumptions[key].label(position) for key, position in world}
+def labelled(problem: SensitivityProblem, world: Positions) -> Table:
+    return {key: problem.assumptions[key].label(position) for key, position in world}
 
 
-def distance(question: Question, world: Positions) -> float:
+def distance(problem: SensitivityProblem, world: Positions) -> float:
     """From the scenario's own world, summed over the assumptions."""
-    return sum(question.assumptions[key].distance(position) for key, position in world)
+    return sum(problem.assumptions[key].distance(position) for key, position in world)
 
 
-def is_possible(question: Question, world: Positions) -> bool:
-    values = {key: question.assumptions[key].value(position) for key, position in world}
-    return all(weights_fit(scenario, values) for scenario in question.scenarios.values())
+def is_possible(problem: SensitivityProblem, world: Positions) -> bool:
+    values = {key: problem.assumptions[key].value(position) for key, position in world}
+    return all(weights_fit(scenario, values) for scenario in problem.scenarios.values())
 
 
-def settings_in(question: Question, world: Positions, arm: str) -> Table:
+def settings_in(problem: SensitivityProblem, world: Positions, arm: str) -> Table:
     """An assumption that this arm or this world has no key for, such as another rule's, is passed over."""
-    table = question.design.arms[arm]
+    table = problem.design.arms[arm]
     for key, position in world:  # a part comes before its fields, in the order of the survey
-        if position != (assumption := question.assumptions[key]).own:
-            table = with_value(table, key, assumption.value(position), question.design.folder) or table
+        if position != (assumption := problem.assumptions[key]).own:
+            table = with_value(table, key, assumption.value(position), problem.design.folder) or table
     return table
 
 
-def sample(question: Question, count: int) -> tuple[list[Positions], NDArray[np.float64]]:
+def sample(problem: SensitivityProblem, count: int) -> tuple[list[Positions], NDArray[np.float64]]:
     """The first possible worlds of a scrambled Sobol sequence, and their points in the unit cube.
 
     A larger sample begins with the smaller one. The points have one more coordinate, for the dummy assumption.
     """
     worlds = []
     points = []
-    for point in islice(_sobol_points(question), _MOST_POINTS_PER_WORLD * count):
-        shares = zip(question.assumptions.values(), point[:-1], strict=True)
+    for point in islice(_sobol_points(problem), _MOST_POINTS_PER_WORLD * count):
+        shares = zip(problem.assumptions.values(), point[:-1], strict=True)
         world = tuple((assumption.key, assumption.axis.at(float(share))) for assumption, share in shares)
-        if is_possible(question, world):
+        if is_possible(problem, world):
             worlds.append(world)
             points.append(point)
         if len(worlds) == count:
             return worlds, np.array(points)
-    raise InputError(f"{question.design.origin}: sensitivity: within these ranges alpha, beta and gamma pass 1 in sum")
+    raise InputError(f"{problem.design.origin}: sensitivity: within these ranges alpha, beta and gamma pass 1 in sum")
 
 
-def _sobol_points(question: Question) -> Iterator[NDArray[np.float64]]:
-    rng = Draws(question.scenarios[question.baseline].seed).generator("worlds")
-    sequence = qmc.Sobol(len(question.assumptions) + 1, rng=rng)
+def _sobol_points(problem: SensitivityProblem) -> Iterator[NDArray[np.float64]]:
+    rng = Draws(problem.scenarios[problem.baseline].seed).generator("worlds")
+    sequence = qmc.Sobol(len(problem.assumptions) + 1, rng=rng)
     while True:
         yield from sequence.random(256)

@@ -7,27 +7,34 @@ from typing import Any
 
 @dataclass(frozen=True, eq=False)
 class Plausible:
-    """The values that an assumption about people or the world might reasonably have.
+    """Marks a field of a part as an assumption, with the values that it might reasonably have.
 
-        patience: Annotated[float, Plausible(0.1, 0.9, why="From restless to loyal.")] = 0.5
+    `recloop sensitivity` varies every field that is marked so, except where its part lists it in `idle_keys`. Give
+    either `low` and `high`, or `choices`.
 
-    `recloop sensitivity` varies every field that is marked so, except where its part lists it in `idle_keys`.
-    A field of type `int` gets whole numbers.
+    Args:
+        low: The least value. The range is widened to hold the scenario's own, and an `int` field gets whole numbers.
+        high: The greatest value.
+        why: The reason for the range, as a sentence. The report shows it.
+        log: Whether each doubling, rather than each equal stretch, gets the same share of the worlds.
+        relative: Whether `low` and `high` are multiples of the scenario's own value. A value of 0 or None is then
+            left alone.
+        choices: Values as a scenario would give them, such as kinds of a part.
+        when: A further condition: a function of the whole scenario that says whether to vary the field.
+
+    Example:
+        >>> class Patient(recloop.Response):
+        ...     patience: Annotated[float, Plausible(0.1, 0.9, why="From restless to loyal.")] = 0.5
     """
 
     low: float | None = None
     high: float | None = None
     _: KW_ONLY
     why: str
-    """The reason for the range, as a sentence. The report shows it."""
     log: bool = False
-    """Whether each doubling, rather than each equal stretch, gets the same share of the worlds."""
     relative: bool = False
-    """Whether `low` and `high` are multiples of the scenario's own value. A value of 0 or None is then left alone."""
     choices: Sequence[Any] = ()
-    """In place of `low` and `high`: values as a scenario would give them, such as kinds of a part."""
     when: Callable[[Any], bool] | None = None
-    """A further condition: given the whole scenario, whether to vary the field."""
 
     def __post_init__(self) -> None:
         if isinstance(self.choices, str):

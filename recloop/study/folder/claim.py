@@ -1,5 +1,6 @@
 """A command's hold on a result folder: one at a time, and nothing of anyone else's is ever touched."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,12 +10,16 @@ from pathlib import Path
 import filelock
 
 from recloop.core.errors import InputError
+from recloop.core.parts.settings import Table
+from recloop.scenario.dotted_keys import flatten
 from recloop.study.folder.files import MANIFEST, SCRATCH, read_manifest, write_manifest
 from recloop.study.folder.format_1 import recognised_files
 from recloop.study.folder.ledger import PRIVATE, Ledger
 
 START_AFRESH = "choose another --out, or pass --overwrite to replace the results"
 
+_IDENTITY_KEYS = {"frontier": "search", "sensitivity": "search", "reproduce": "reproduction"}
+"""Where the manifest keeps a command's identity, if not under the command's name."""
 _PREVIOUS = "previous"  # the results that are being overwritten
 _ALL_ASIDE = "all-aside"  # marks that none of them is left in place, so that whatever is there is new
 
@@ -22,9 +27,10 @@ _held: ContextVar[Ledger | None] = ContextVar("held", default=None)
 
 
 @contextmanager
-def claimed(folder: Path, command: str, overwrite: bool) -> Iterator[None]:
+def claimed(folder: Path, command: str, overwrite: bool, identity: Table | None = None) -> Iterator[None]:
     """Hold an empty folder, or one of this command's, and write in it through `files.replacing`.
 
+    `identity` is all that the results depend on. It is kept in the manifest, and results with another are refused.
     `overwrite` takes effect only once a new result has been written: until then the old ones can come back.
     """
     _refuse_if_foreign(folder)
@@ -36,6 +42,8 @@ def claimed(folder: Path, command: str, overwrite: bool) -> Iterator[None]:
                 raise InputError(f"{folder}: holds the results of `recloop {owner}`; {START_AFRESH}")
         if not (_has_results(ledger) and (folder / MANIFEST).exists()):
             write_manifest(folder, command, {})
+        if identity:
+            _record_identity(folder, command, identity)
         if (outer := _held.get()) and folder.is_relative_to(outer.folder):
             outer.enter([ledger.path])  # a study that is part of a larger result
         token = _held.set(ledger)
@@ -43,6 +51,38 @@ def claimed(folder: Path, command: str, overwrite: bool) -> Iterator[None]:
             yield
         finally:
             _held.reset(token)
+
+
+def _record_identity(folder: Path, command: str, identity: Table) -> None:
+    key = _IDENTITY_KEYS.get(command, command)
+    as_stored = json.loads(json.dumps(identity, default=str))
+    if stored := read_manifest(folder).get(key):
+        refuse_if_different(folder, key, stored, as_stored)
+    write_manifest(folder, command, {key: as_stored})
+
+
+def refuse_if_different(folder: Path, what: str, stored: Table, wanted: Table) -> None:
+    """Compare two identities, and name their first difference. `what` is the thing that is stored, such as a run."""
+    if stored != wanted and (difference := _first_difference(stored, wanted)):
+        raise InputError(f"{folder}: the stored {what} {difference}; {START_AFRESH}")
+
+
+def _first_difference(stored: Table, wanted: Table) -> str | None:
+    if stored.get("version") != wanted.get("version"):
+        return f"was made by recloop {stored.get('version')}, not {wanted.get('version')}"
+    old = _by_dotted_key(stored)
+    new = _by_dotted_key(wanted)
+    key = next((key for key in new | old if old.get(key) != new.get(key)), None)
+    if key in ("inputs", "plug-ins"):  # each is a hash, or a file's name and its hash
+        changed = [file[0] for file in new[key] if isinstance(file, list) and file not in old[key]]
+        return f"differs in its {key}" + (f": {', '.join(changed)} has changed" if changed else "")
+    return key and f"differs in {key}: it has {json.dumps(old.get(key)):.80}, not {json.dumps(new.get(key)):.80}"
+
+
+def _by_dotted_key(identity: Table) -> Table:
+    """Settings come first, and go by the keys that a scenario gives them."""
+    others = {key: value for key, value in identity.items() if key != "settings"}
+    return flatten(identity.get("settings", {})) | flatten(others)
 
 
 def _refuse_if_foreign(folder: Path) -> None:

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import Table
-from recloop.study.folder.claim import START_AFRESH
+from recloop.study.folder.claim import START_AFRESH, refuse_if_different
 from recloop.study.folder.files import read_json, replacing, write_text
 from recloop.study.folder.ledger import Ledger
-from recloop.study.identity import difference, file_hash
+from recloop.study.identity import file_hash
 from recloop.study.job import Output
 from recloop.study.plan import Run, describe
 
@@ -32,11 +32,10 @@ class ResultFolder:
         whole = set()
         for stored in sorted(self._runs.glob("*")):
             if record := _read_record(stored):
-                run = wanted.get(stored.name)
-                fault = difference(record["identity"], run.condition.identity) if run else "is not part of this study"
-                if fault:
-                    name = describe(record["name"])
-                    raise InputError(f"{self.path}: the stored run ({name}) {fault}; {START_AFRESH}")
+                what = f"run ({describe(record['name'])})"
+                if stored.name not in wanted:
+                    raise InputError(f"{self.path}: the stored {what} is not part of this study; {START_AFRESH}")
+                refuse_if_different(self.path, what, record["identity"], wanted[stored.name].condition.identity)
                 if _is_whole(stored, record):
                     whole.add(stored.name)
         todo = [run for run in runs if run.key not in whole]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import recloop
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.scenario.design import read_design
 
 QUICK = ("--compare", "clicked_only")
@@ -33,7 +33,7 @@ def test_a_run_s_log_gives_back_its_settings_and_a_scenario_like_it(command, rea
         assert abs(estimate - value) < high - low
         assert (ranges[key]["low"], ranges[key]["high"]) == pytest.approx((low, high), rel=1e-5)
 
-    varied = Question(read_design(out / "fitted.toml")).assumptions
+    varied = SensitivityProblem(read_design(out / "fitted.toml")).assumptions
     assert varied["opinion.gamma"].axis.high == ranges["opinion.gamma"]["high"]
     assert not {"opinion.kind", "users.prejudice", "catalogue.stance"} & varied.keys()
 

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 import recloop
 from recloop.analyses.frontier.command import find_frontier
-from recloop.analyses.frontier.front import unbeaten
-from recloop.analyses.frontier.question import Question
+from recloop.analyses.frontier.pareto_front import non_dominated
+from recloop.analyses.frontier.problem import FrontierProblem
 from recloop.scenario.design import read_design
+from recloop.study.options import RunOptions
 from recloop.study.search_space import Choices, Numbers
 from recloop.theory import click_gain_from_distortion
 
@@ -43,7 +44,7 @@ def scenario(**frontier):
 
 
 def find(source, out, overrides=None, **options):
-    return find_frontier(read_design(source, overrides), out, **{"jobs": 1, "quiet": True} | options)
+    return find_frontier(read_design(source, overrides), out, RunOptions(**{"jobs": 1, "quiet": True} | options))
 
 
 def written(folder):
@@ -59,7 +60,7 @@ def finished(tmp_path_factory):
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
 def test_the_front_is_what_nothing_beats(points):
     expected = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)}
-    assert sorted(map(tuple, np.array(points)[unbeaten(np.array(points))])) == sorted(expected)
+    assert sorted(map(tuple, np.array(points)[non_dominated(np.array(points))])) == sorted(expected)
 
 
 def test_epsilon_greedys_front_is_equation_24(tmp_path):
@@ -127,7 +128,7 @@ def test_a_remedy_that_starts_mid_run_adds_to_the_baseline_s_changes():
     source = scenario(remedies={"late": {"changes": {"choices": later}}}) | {
         "changes": [{"step": 5, "opinion.gamma": 0.2}]
     }
-    ends = Question(read_design(source)).remedies[0].ends
+    ends = FrontierProblem(read_design(source)).remedies[0].ends
     assert [point.table["changes"] for point in ends] == [
         [{"step": 5, "opinion": {"gamma": 0.2}}, *own] for own in later
     ]
@@ -197,14 +198,14 @@ def test_ranges_take_the_type_of_their_setting():
     inner = {"choices": ["random", {"kind": "softmax", "temperature": 2}]}
     mixed = {"kind": "mmr", "candidates": {"range": [5, 9]}, "diversity": {"range": [0, 1]}, "inner": inner}
     world = scenario(remedies={"mixed": {"recommender": mixed}}) | {"catalogue": "synthetic"}
-    (remedy,) = Question(read_design(world)).remedies
+    (remedy,) = FrontierProblem(read_design(world)).remedies
     assert list(remedy.space.values()) == [Numbers(5, 9, whole=True), Numbers(0, 1), Choices(2)]
     point = remedy.at(dict(zip(remedy.space, (6, 0.5, 1), strict=True)))
     assert point.table["recommender"]["inner"] == inner["choices"][1]
 
 
 def test_the_preset_is_a_valid_search():
-    assert len(Question(read_design("remedies")).remedies) > 1
+    assert len(FrontierProblem(read_design("remedies")).remedies) > 1
 
 
 def with_epsilon(value):

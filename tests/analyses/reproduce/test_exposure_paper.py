@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 import recloop
 from recloop.analyses.reproduce.claims import Verdict
 from recloop.analyses.reproduce.exposure.auc import auc, batches, compare_exposure_models, negatives
+from recloop.analyses.reproduce.exposure.cross_validation import cross_validate, ndcg
 from recloop.analyses.reproduce.exposure.data import read_data
 from recloop.analyses.reproduce.exposure.experiments import ARMS, QUICK, run_loops
-from recloop.analyses.reproduce.exposure.validation import cross_validate, ndcg
-from recloop.analyses.reproduce.folder import Workspace
+from recloop.analyses.reproduce.workspace import Workspace
 from recloop.cli import main
 
 USERS, ITEMS, EACH = 80, 120, 20

@@ -10,10 +10,10 @@ import pytest
 
 import recloop
 from recloop.analyses.reproduce.claims import Verdict
-from recloop.analyses.reproduce.folder import Workspace, workspace
 from recloop.analyses.reproduce.opinion import reproduce
 from recloop.analyses.reproduce.opinion.claims import claims_of
 from recloop.analyses.reproduce.opinion.experiments import simplex_points, simulate
+from recloop.analyses.reproduce.workspace import Workspace, workspace
 from recloop.cli import main
 from recloop.core.errors import InputError
 
@@ -96,7 +96,7 @@ def test_only_a_missing_run_is_repeated(out, runs):
 
 def test_quick_and_full_results_never_mix(out):
     before = contents(out)
-    with pytest.raises(InputError, match="holds --quick results"):
+    with pytest.raises(InputError, match="differs in quick: it has true, not false"):
         reproduce(out)
     assert contents(out) == before
 
@@ -119,7 +119,9 @@ def test_a_study_and_a_reproduction_do_not_share_a_folder(out, tmp_path):
     assert (contents(tmp_path), contents(out)) == before
 
 
-@pytest.mark.parametrize(("change", "cause"), [({"paper": "b"}, "the a paper"), ({"inputs": ("2",)}, "other data")])
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"paper": "b"}, 'paper: it has "a"'), ({"inputs": ("2",)}, "its inputs")]
+)
 def test_other_results_are_kept_until_overwritten(tmp_path, change, cause):
     def stored(value, overwrite=False, **changes):
         options = {"paper": "a", "quick": False, "jobs": 1, "inputs": ("1",)} | changes

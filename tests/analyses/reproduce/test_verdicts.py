@@ -7,8 +7,8 @@ import pytest
 from recloop.analyses.reproduce.claims import Verdict, by_cases
 from recloop.analyses.reproduce.exposure.claims import LOOP_CLAIMS, Falls, auc_claim, validation_claim
 from recloop.analyses.reproduce.exposure.experiments import ARMS, METRICS, Loop, Protocol
-from recloop.analyses.reproduce.exposure.rules import judge
-from recloop.analyses.reproduce.opinion.rules import groups_match, matches, trend
+from recloop.analyses.reproduce.exposure.verdict_criteria import judge
+from recloop.analyses.reproduce.opinion.verdict_criteria import groups_match, matches, trend
 
 YES, DEPENDS, NO = Verdict
 NOISE = np.array([-0.01, 0.005, 0.0, 0.01, -0.005])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import recloop
 from recloop.agents.opinion_weights import complete_weights
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.worlds import sample, settings_in
 from recloop.presets import presets
 from recloop.scenario.design import read_design
@@ -15,8 +15,8 @@ from recloop.scenario.design import read_design
 ARMS = {"random": {"recommender": "random"}, "greedy": {"recommender": "epsilon_greedy"}}
 
 
-def question(scenario=None, **table):
-    return Question(read_design({"arms": ARMS, **(scenario or {}), "sensitivity": table}))
+def problem(scenario=None, **table):
+    return SensitivityProblem(read_design({"arms": ARMS, **(scenario or {}), "sensitivity": table}))
 
 
 def scenarios_of(asked, worlds, arm="greedy"):
@@ -25,12 +25,12 @@ def scenarios_of(asked, worlds, arm="greedy"):
 
 @pytest.mark.parametrize("preset", sorted(presets().keys() - {"exposure_loop"}))  # which needs MovieLens
 def test_every_world_of_a_preset_is_a_valid_scenario(preset):
-    asked = Question(read_design(preset))
+    asked = SensitivityProblem(read_design(preset))
     assert len({repr(scenario) for scenario in scenarios_of(asked, 8, asked.rivals[-1])}) == 8
 
 
 def test_people_and_the_world_are_varied_and_the_platform_is_not():
-    keys = Question(read_design("joined")).assumptions.keys()
+    keys = SensitivityProblem(read_design("joined")).assumptions.keys()
     assert keys >= {"steps", "opinion.kind", "users.prejudice", "catalogue.stance", "catalogue.items", "response.shift"}
     assert not [key for key in keys if key.startswith(("recommender", "exposure", "slate_size", "seed", "record"))]
 
@@ -44,7 +44,7 @@ def test_people_and_the_world_are_varied_and_the_platform_is_not():
     ],
 )
 def test_an_assumption_that_only_other_worlds_use_is_varied_there(scenario, table, key):
-    asked = question(scenario, **table)
+    asked = problem(scenario, **table)
     assert asked.assumptions[key].own is None
     assert key not in asked.held
 
@@ -58,21 +58,21 @@ class Conditional(recloop.Response):
 
 
 def test_a_user_s_part_says_where_its_fields_apply():
-    short = question({"response": Conditional, "steps": 10, "network": "random"}, steps="fixed")
+    short = problem({"response": Conditional, "steps": 10, "network": "random"}, steps="fixed")
     assert "response.late" in short.held and "response.trust" in short.assumptions
-    long = question({"response": Conditional, "steps": 11})
+    long = problem({"response": Conditional, "steps": 11})
     assert "response.late" in long.assumptions
     assert long.held["response.trust"] == "it has no effect without a network"
 
 
 def test_a_process_that_any_arm_runs_brings_its_assumptions():
-    asked = question({"arms": {"fresh": {}, "bored": {"boredom": {"strength": 0.2}}}})
+    asked = problem({"arms": {"fresh": {}, "bored": {"boredom": {"strength": 0.2}}}})
     assert "boredom.fading" in asked.assumptions
     assert "boredom.strength" in asked.held
 
 
 def test_a_rule_brings_its_own_assumptions_to_the_worlds_that_have_it():
-    asked = question()
+    asked = problem()
     assert asked.assumptions["opinion.bound"].own is None
     bounded = [own.opinion for own in scenarios_of(asked, 16) if own.opinion.kind == "bounded_confidence"]
     assert len({rule.bound for rule in bounded}) == len(bounded) == 4
@@ -80,7 +80,7 @@ def test_a_rule_brings_its_own_assumptions_to_the_worlds_that_have_it():
 
 def test_what_the_arms_differ_in_stays_as_they_have_it():
     arms = {"low": {"opinion": {"gamma": 0.1}}, "high": {"opinion": {"kind": "backfire", "gamma": 0.2}}}
-    asked = question({"arms": arms})
+    asked = problem({"arms": arms})
     assert {"opinion.gamma", "opinion.kind"} <= asked.held.keys()
     rules = [scenario.opinion for scenario in scenarios_of(asked, 4, "high")]
     assert {(rule.kind, rule.gamma) for rule in rules} == {("backfire", 0.2)}
@@ -90,12 +90,12 @@ def test_what_the_arms_differ_in_stays_as_they_have_it():
 def test_what_came_from_a_file_stays(tmp_path):
     (tmp_path / "people.csv").write_text("user,leaning\n1,0.5\n2,-0.5\n")
     column = {"path": str(tmp_path / "people.csv"), "column": "leaning"}
-    assert question({"users": {"prejudice": column}}).held["users.prejudice"] == "it comes from a data file"
+    assert problem({"users": {"prejudice": column}}).held["users.prejudice"] == "it comes from a data file"
 
 
 def test_another_distribution_inherits_nothing_from_the_scenario_s():
     stance = {"kind": "choice", "values": [1.0], "weights": [1.0]}
-    asked = question({"catalogue": {"kind": "synthetic", "stance": stance}, "users": {"prejudice": {"low": 0.5}}})
+    asked = problem({"catalogue": {"kind": "synthetic", "stance": stance}, "users": {"prejudice": {"low": 0.5}}})
     scenarios = scenarios_of(asked, 8)
     assert {own.users.prejudice.low for own in scenarios if own.users.prejudice.kind != "uniform"} == {None}
     choices = [own.catalogue.stance for own in scenarios if own.catalogue.stance.kind == "choice"]
@@ -103,13 +103,13 @@ def test_another_distribution_inherits_nothing_from_the_scenario_s():
 
 
 def test_no_run_ends_before_a_scheduled_change():
-    assert Question(read_design("undo")).assumptions["steps"].axis.low == 750
+    assert SensitivityProblem(read_design("undo")).assumptions["steps"].axis.low == 750
 
 
 def test_a_declared_range_widens_to_the_scenario_s_value_and_a_stated_one_does_not():
     strong = {"opinion": {"gamma": 0.6}}
-    assert question(strong).assumptions["opinion.gamma"].axis.high == 0.6
-    assert question(strong, **{"opinion.gamma": [0.1, 0.2]}).assumptions["opinion.gamma"].axis.high == 0.2
+    assert problem(strong).assumptions["opinion.gamma"].axis.high == 0.6
+    assert problem(strong, **{"opinion.gamma": [0.1, 0.2]}).assumptions["opinion.gamma"].axis.high == 0.2
 
 
 @pytest.mark.parametrize(
@@ -121,13 +121,13 @@ def test_a_declared_range_widens_to_the_scenario_s_value_and_a_stated_one_does_n
     ],
 )
 def test_a_range_can_be_written_in_any_of_its_forms(table):
-    gammas = np.array([own.opinion.gamma for own in scenarios_of(question(others="fixed", **table), 8)])
+    gammas = np.array([own.opinion.gamma for own in scenarios_of(problem(others="fixed", **table), 8)])
     assert np.histogram(gammas, 4, (0.1001, 0.1009))[0].tolist() == [2, 2, 2, 2]
 
 
 def test_the_table_pins_fixes_and_adds():
     table = {"opinion.kind": "backfire", "steps": "fixed", "users.count": [10, 1000], "users.prejudice": [0.0, 0.3, 1]}
-    scenarios = scenarios_of(question(**table), 8)
+    scenarios = scenarios_of(problem(**table), 8)
     assert {(own.opinion.kind, own.steps) for own in scenarios} == {("backfire", 1000)}
     assert len({own.users.count for own in scenarios}) == 8
     assert {own.users.prejudice for own in scenarios} == {0, 0.3, 1}
@@ -140,7 +140,7 @@ def test_the_table_pins_fixes_and_adds():
     high=st.floats(0.3, 1),
 )
 def test_the_weights_sum_to_one_in_every_world(written, varied, high):
-    asked = question({"opinion": written}, others="fixed", **{f"opinion.{name}": [0, high] for name in varied})
+    asked = problem({"opinion": written}, others="fixed", **{f"opinion.{name}": [0, high] for name in varied})
     worlds, _ = sample(asked, 4)
     for world, scenario in zip(worlds, scenarios_of(asked, 4), strict=True):
         rule = scenario.opinion
@@ -150,15 +150,15 @@ def test_the_weights_sum_to_one_in_every_world(written, varied, high):
 
 
 def test_one_arm_is_compared_with_random_and_a_sweep_of_the_platform_makes_arms():
-    assert list(Question(read_design("bubble")).design.arms) == ["random", "epsilon_greedy"]
-    asked = question({"sweep": {"recommender.epsilon": [0.1, 0.2], "opinion.gamma": [0.1, 0.2]}})
+    assert list(SensitivityProblem(read_design("bubble")).design.arms) == ["random", "epsilon_greedy"]
+    asked = problem({"sweep": {"recommender.epsilon": [0.1, 0.2], "opinion.gamma": [0.1, 0.2]}})
     assert asked.rivals == ["greedy, recommender.epsilon = 0.1", "greedy, recommender.epsilon = 0.2"]
     assert "opinion.gamma" in asked.assumptions
 
 
 def test_the_stand_in_baseline_shares_the_changes_to_people_but_not_to_the_recommender():
     change = {"step": 5, "opinion.gamma": 0.05, "recommender.epsilon": 0.3}
-    after = Question(read_design({"changes": [change]})).scenarios["random"].over_time()[-1]
+    after = SensitivityProblem(read_design({"changes": [change]})).scenarios["random"].over_time()[-1]
     assert (after.opinion.gamma, after.recommender.kind) == (0.05, "random")
 
 
@@ -168,7 +168,7 @@ class Fickle(recloop.UserAgent):
 
 
 def test_an_agent_class_s_settings_can_be_assumptions():
-    asked = question({"users": {"agents": Fickle}}, **{"users.agents.grudge": [1, 2]})
+    asked = problem({"users": {"agents": Fickle}}, **{"users.agents.grudge": [1, 2]})
     settings = [own.users.agents[0].settings for own in scenarios_of(asked, 4)]
     assert len({own["whim"] for own in settings}) == len({own["grudge"] for own in settings}) == 4
 
@@ -179,7 +179,7 @@ class Tiring(recloop.Response):
 
 
 def test_a_relative_range_scales_with_the_scenario_and_leaves_what_is_off():
-    asked = question({"response": Tiring})
+    asked = problem({"response": Tiring})
     assert "response.off" not in asked.assumptions
     assert [asked.assumptions["response.rest"].axis.at(share) for share in (0, 1 / 3, 1)] == [5, 10, 40]
 

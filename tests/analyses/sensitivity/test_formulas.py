@@ -11,17 +11,17 @@ from recloop.analyses.sensitivity.analysis import keeps_to_budget
 from recloop.analyses.sensitivity.comparison import Comparison, compare
 from recloop.analyses.sensitivity.drivers import Drivers, find_region
 from recloop.analyses.sensitivity.findings import Finding, corrected_signs
-from recloop.analyses.sensitivity.luck import (
+from recloop.analyses.sensitivity.moderated_t import fit_prior, moderated
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.replications import (
     fresh_replications,
     own_replications,
     search_replications,
     world_replications,
 )
-from recloop.analyses.sensitivity.moderation import fit_prior, moderated
-from recloop.analyses.sensitivity.question import Question
-from recloop.analyses.sensitivity.settings import Options
-from recloop.analyses.sensitivity.shares import Spread, rank_shares, robustness_table
-from recloop.analyses.sensitivity.tipping import Tip, paths_from_own_world
+from recloop.analyses.sensitivity.robustness import Spread, rank_shares, robustness_table
+from recloop.analyses.sensitivity.settings import SensitivitySettings
+from recloop.analyses.sensitivity.tipping import TippingPoint, paths_from_own_world
 from recloop.analyses.sensitivity.worlds import distance
 from recloop.scenario.design import read_design
 
@@ -43,8 +43,8 @@ def spread(worlds=100, **counts):
     return Spread(FINDING, [KINDS_OF_WORLD[kind] for kind, count in counts.items() for _ in range(count)])
 
 
-def question(**ranges):
-    return Question(read_design({"steps": 20, "sensitivity": {"others": "fixed", **ranges}}))
+def problem(**ranges):
+    return SensitivityProblem(read_design({"steps": 20, "sensitivity": {"others": "fixed", **ranges}}))
 
 
 def test_a_difference_has_the_interval_and_p_of_a_paired_t_test():
@@ -169,16 +169,16 @@ def test_a_budget_is_relative_to_the_baseline_s_size():
 
 
 def test_runs_are_ten_in_the_own_world_and_three_new_ones_in_each_other():
-    options = Options()
+    options = SensitivitySettings()
     groups = [own_replications(options), world_replications(options, 0), world_replications(options, 1)]
     assert [len(group) for group in groups] == [10, 3, 3]
     assert len(set().union(*groups)) == 16
     assert len(set(fresh_replications(options)) - set(search_replications(options))) == 5
-    assert len(world_replications(Options(replications=7), 0)) == 7
+    assert len(world_replications(SensitivitySettings(replications=7), 0)) == 7
 
 
 def test_a_range_has_33_values_of_which_five_are_always_run():
-    down, up = paths_from_own_world(question(steps=[1, 33]))
+    down, up = paths_from_own_world(problem(steps=[1, 33]))
     assert [world[0][1] for world in down.worlds + up.worlds] == [*range(19, 0, -1), *range(21, 34)]
     assert [path.worlds[rung][0][1] for path in (down, up) for rung in path.rungs] == [17, 9, 1, 25, 33]
 
@@ -196,11 +196,11 @@ def test_a_range_has_33_values_of_which_five_are_always_run():
 def test_what_a_finding_becomes_at_a_tipping_point(difference, margin, matters, becomes):
     there = Comparison(difference, margin, matters=matters)
     assert FINDING.fails_in(there)
-    assert Tip(FINDING, None, (), there).becomes == becomes
+    assert TippingPoint(FINDING, None, (), there).becomes == becomes
 
 
 def test_distance_sums_the_shares_of_the_ranges_and_one_for_another_choice():
-    asked = question(**{"opinion.gamma": [0.1, 0.3], "opinion.kind": ["linear", "backfire"]})
+    asked = problem(**{"opinion.gamma": [0.1, 0.3], "opinion.kind": ["linear", "backfire"]})
     assert distance(asked, (("opinion.gamma", 0.1), ("opinion.kind", 0))) == pytest.approx(0.25)
     assert distance(asked, (("opinion.gamma", 0.3), ("opinion.kind", 1))) == pytest.approx(1.75)
 
@@ -220,5 +220,5 @@ def test_a_region_is_named_if_chance_would_gather_its_worlds_less_than_once_in_a
     shares = np.linspace(0, 1, worlds)
     sample = SimpleNamespace(points=np.column_stack([shares, shares]))
     is_hit = np.arange(worlds) >= worlds - hits
-    region = find_region(question(**{"opinion.gamma": [0.1, 0.3]}), sample, spread(worlds), is_hit)
+    region = find_region(problem(**{"opinion.gamma": [0.1, 0.3]}), sample, spread(worlds), is_hit)
     assert (region is not None) == named

@@ -128,3 +128,12 @@ def test_an_ordinary_report_s_lead_says_where_in_a_sweep_its_finding_stops(plant
     page = recloop.run(planted, jobs=1, report=False, replications=4, sweep=sweep)._repr_html_()
     lead = re.search("<strong>(.*?)</strong>", page)[1]
     assert re.search(r"higher under .*0\.1.*It was lower instead under .*0\.9.*no clear difference under .*0\.6", lead)
+
+
+def test_a_world_that_emptied_is_warned_of(planted, tmp_path, capsys):
+    scenario = planted | {"users": {"count": 20}, "leaving": {"rate": 1}}
+    scenario["sensitivity"] = {"others": "fixed", "response.lever": {"choices": [0.2, 0.3]}}
+    recloop.sensitivity(scenario, tmp_path, worlds=2, jobs=1)
+    for text in (capsys.readouterr().out, text_of(tmp_path)):
+        assert "The platform emptied. No users were left in 10 of 10 runs under random" in text
+        assert "In 2 of the 2 worlds, some run ended with no users" in text

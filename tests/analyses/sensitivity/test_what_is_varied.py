@@ -6,8 +6,8 @@ import pytest
 
 import recloop
 from recloop.analyses.sensitivity.assumptions import with_value
-from recloop.analyses.sensitivity.marks import places_in
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.scenario_fields import fields_in
 from recloop.model.outline import outline_of
 from recloop.model.result_tables import tables_of
 from recloop.scenario.design import read_design
@@ -65,25 +65,25 @@ def other_values(place):
 def test_an_assumption_is_varied_exactly_if_it_changes_the_results(name):
     world, recommender = WORLDS[name]
     arms = {"random": {"recommender": "random"}, "rival": {"recommender": recommender}}
-    question = Question(read_design(SMALL | {"arms": arms}, world))
-    design = question.design
-    table = merged(design.arms["rival"], question.recording("rival"))
+    problem = SensitivityProblem(read_design(SMALL | {"arms": arms}, world))
+    design = problem.design
+    table = merged(design.arms["rival"], problem.recording("rival"))
     own_results = results(design.scenario(table))
-    places = places_in(design.scenario(table))
+    places = fields_in(design.scenario(table))
 
     def changes_results(key):
         changed = (with_value(table, key, value, design.folder) for value in other_values(places[key]))
         return any(results(design.scenario(other)) != own_results for other in changed)
 
-    varied = {key for key, assumption in question.assumptions.items() if assumption.own is not None}
-    idle = {key for key, reason in question.held.items() if reason.startswith("it has no effect")}
+    varied = {key for key, assumption in problem.assumptions.items() if assumption.own is not None}
+    idle = {key for key, reason in problem.held.items() if reason.startswith("it has no effect")}
     assert {key for key in varied | idle if changes_results(key)} == varied
-    assert {key for key, place in places.items() if place.mark} <= {*question.assumptions, *question.held}
+    assert {key for key, place in places.items() if place.mark} <= {*problem.assumptions, *problem.held}
 
 
 @pytest.mark.parametrize("name", [name for name in WORLDS if name != "creators come later"])
 def test_the_outline_foretells_whether_opinions_are_recorded(name):
     world, _ = WORLDS[name]
-    condition = Question(read_design(SMALL, world)).plan.conditions[0]
+    condition = SensitivityProblem(read_design(SMALL, world)).plan.conditions[0]
     outline = outline_of(condition.scenario, condition.inputs)
     assert outline.opinions_matter == recloop.LoopModel(condition.scenario).recorder.has_opinions

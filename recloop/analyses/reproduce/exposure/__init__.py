@@ -4,12 +4,12 @@ from pathlib import Path
 
 from recloop.analyses.reproduce.exposure.auc import compare_exposure_models
 from recloop.analyses.reproduce.exposure.claims import LOOP_CLAIMS, auc_claim, validation_claim
+from recloop.analyses.reproduce.exposure.cross_validation import QUICK_WEIGHTS, WEIGHTS, cross_validate
 from recloop.analyses.reproduce.exposure.data import read_data
 from recloop.analyses.reproduce.exposure.experiments import FULL, QUICK, run_loops
-from recloop.analyses.reproduce.exposure.page import evidence, paper_on
-from recloop.analyses.reproduce.exposure.validation import QUICK_WEIGHTS, WEIGHTS, cross_validate
-from recloop.analyses.reproduce.folder import workspace
+from recloop.analyses.reproduce.exposure.report import evidence, paper_on
 from recloop.analyses.reproduce.publish import publish
+from recloop.analyses.reproduce.workspace import workspace
 from recloop.study.terminal import console
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from recloop.analyses.reproduce.claims import Claim, by_cases, number
 from recloop.analyses.reproduce.exposure.experiments import ARMS, METRICS, PAPER_WEIGHT, Loop
-from recloop.analyses.reproduce.exposure.rules import Finding, judge
+from recloop.analyses.reproduce.exposure.verdict_criteria import Finding, judge
 
 _PAPER_ARMS = tuple(arm for arm in ARMS if arm != "control")
 

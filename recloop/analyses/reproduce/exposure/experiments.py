@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from recloop.analyses.reproduce.folder import Workspace
+from recloop.analyses.reproduce.workspace import Workspace
 from recloop.core.parts.settings import Table
 
 ARMS = {
@@ -110,6 +110,6 @@ def scenario(protocol: Protocol, catalogue: Table, rounds: int, repeats: int) ->
 
 
 def _completed(table: pd.DataFrame, default: pd.DataFrame) -> pd.DataFrame:
-    """An arm that has no λ is not run again for each: the default's runs have the same worlds and luck."""
+    """An arm that has no λ is not run again for each: the default's runs have the same worlds and random draws."""
     borrowed = ~default["arm"].isin(table["arm"]) & default["replication"].isin(table["replication"])
     return pd.concat([table, default[borrowed]], ignore_index=True)

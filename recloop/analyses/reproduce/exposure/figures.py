@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from recloop.analyses.reproduce.drawing import legend_below, panels
 from recloop.analyses.reproduce.exposure.experiments import ARMS, PAPER_WEIGHT, Loop
+from recloop.analyses.reproduce.figure_layout import legend_below, panels
 from recloop.study.report.style import COLOURS, INK, MUTED
 from recloop.study.statistics import interval
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from recloop.analyses.reproduce.folder import workspace
 from recloop.analyses.reproduce.opinion.claims import claims_of
 from recloop.analyses.reproduce.opinion.experiments import simulate
-from recloop.analyses.reproduce.opinion.page import PAPER, evidence
+from recloop.analyses.reproduce.opinion.report import PAPER, evidence
 from recloop.analyses.reproduce.publish import publish
+from recloop.analyses.reproduce.workspace import workspace
 
 
 def reproduce(out: str | Path, *, quick: bool = False, jobs: int | None = None, overwrite: bool = False) -> None:

@@ -7,7 +7,7 @@ from scipy import stats
 from recloop import theory
 from recloop.analyses.reproduce.claims import SIGNIFICANCE, Claim
 from recloop.analyses.reproduce.opinion.experiments import EPSILON, LEANING, STUBBORN, Simulations
-from recloop.analyses.reproduce.opinion.rules import (
+from recloop.analyses.reproduce.opinion.verdict_criteria import (
     COMMON,
     CTR_TOLERANCE,
     NEARLY_ALL,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recloop import theory
-from recloop.analyses.reproduce.folder import Workspace
+from recloop.analyses.reproduce.workspace import Workspace
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Table
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recloop import theory
-from recloop.analyses.reproduce.drawing import legend_below, panels
+from recloop.analyses.reproduce.figure_layout import legend_below, panels
 from recloop.analyses.reproduce.opinion.experiments import EPSILON, LEANING, RANDOM, STUBBORN, Simulations
 from recloop.analyses.reproduce.opinion.trajectories import SIDES
 from recloop.study.report.style import COLOURS, FAINT, INK, MUTED

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from recloop import theory
-from recloop.analyses.reproduce.drawing import legend_below, panels
+from recloop.analyses.reproduce.figure_layout import legend_below, panels
 from recloop.analyses.reproduce.opinion.experiments import EVEN
 from recloop.model.loop_model import LoopModel
 from recloop.study.report.style import COLOURS, INK, MUTED

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 from scipy.optimize import brentq
 from scipy.special import digamma, polygamma
 
 from recloop.analyses.sensitivity.comparison import Comparison
+from recloop.study.statistics import t_margin
 
 _FEWEST_DEGREES = 1e-6
 _MOST_DEGREES = 1e6
@@ -21,11 +21,11 @@ def moderated(comparisons: list[Comparison], runs: int) -> list[Comparison]:
     if len(noisy) < 2:
         return comparisons
     degrees = runs - 1
-    variances = (np.array([comparisons[number].margin for number in noisy]) / stats.t.ppf(0.975, degrees)) ** 2
+    variances = (np.array([comparisons[number].margin for number in noisy]) / t_margin(1, degrees)) ** 2
     prior_variance, prior_degrees = fit_prior(variances, degrees)
     errors = np.sqrt((prior_degrees * prior_variance + degrees * variances) / (prior_degrees + degrees))
     total_degrees = min(prior_degrees + degrees, degrees * len(noisy))
-    margins = dict(zip(noisy, stats.t.ppf(0.975, total_degrees) * errors, strict=True))
+    margins = dict(zip(noisy, t_margin(errors, total_degrees), strict=True))
     return [replace(each, margin=margins.get(number, each.margin)) for number, each in enumerate(comparisons)]
 
 

@@ -1,15 +1,16 @@
 """Which points are measured again, and what their fresh measurements say."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.analyses.frontier.question import Question
-from recloop.analyses.frontier.space import Point, shown
+from recloop.analyses.frontier.problem import FrontierProblem
+from recloop.analyses.frontier.remedies import Point, shown
 from recloop.core.parts.settings import Table
+from recloop.study.evaluator import Evaluation
 from recloop.study.statistics import interval
 
 BASELINE_ROW = 0
@@ -18,7 +19,7 @@ NEGLIGIBLE = 0.05
 _SHARES_OF_BUDGET = (1.0, 0.92, 0.8)  # the best at the very edge may prove to be past it
 
 
-def unbeaten(merits: NDArray) -> NDArray[np.bool_]:
+def non_dominated(merits: NDArray) -> NDArray[np.bool_]:
     """The rows that no other matches in both columns and beats in one. Of equal rows, the first."""
     order = np.lexsort((-merits[:, 1], -merits[:, 0]))
     best_before = np.concatenate([[-np.inf], np.maximum.accumulate(merits[order, 1])[:-1]])
@@ -36,16 +37,21 @@ def evenly_spaced(merits: NDArray, count: int) -> NDArray:
     return np.sort(taken)
 
 
-def shortlisted(question: Question, searched: dict[Point, pd.DataFrame]) -> list[Point]:
+def outcome_tables(measured: dict[Point, list[Evaluation]]) -> dict[Point, pd.DataFrame]:
+    """For each point, a row per replication and a column per metric."""
+    return {point: pd.DataFrame([run.outcomes for run in runs]) for point, runs in measured.items()}
+
+
+def shortlisted(problem: FrontierProblem, searched: dict[Point, pd.DataFrame]) -> list[Point]:
     """The baseline, points along the front, and each remedy's best within the budget or else its nearest."""
     points = list(searched)
-    merits = np.array([question.merits(outcomes) for outcomes in searched.values()])
-    front = np.flatnonzero(unbeaten(merits))
-    chosen = {0, *front[evenly_spaced(merits[front], question.settings.points)]}
+    merits = np.array([problem.merits(outcomes) for outcomes in searched.values()])
+    front = np.flatnonzero(non_dominated(merits))
+    chosen = {0, *front[evenly_spaced(merits[front], problem.settings.points)]}
     for spent in _SHARES_OF_BUDGET:
-        shortfall = np.maximum(question.least_merit(merits[0, 0], spent) - merits[:, 0], 0)
+        shortfall = np.maximum(problem.least_merit(merits[0, 0], spent) - merits[:, 0], 0)
         ranked = np.lexsort((-merits[:, 1], shortfall))
-        chosen.update(next(n for n in ranked if points[n].remedy == remedy.name) for remedy in question.remedies)
+        chosen.update(next(n for n in ranked if points[n].remedy == remedy.name) for remedy in problem.remedies)
     # A beaten point would pass for part of the front if nothing that beats it were measured too.
     for number in sorted(chosen):
         rivals = [rival for rival in front if (merits[rival] >= merits[number]).all()]
@@ -53,11 +59,11 @@ def shortlisted(question: Question, searched: dict[Point, pd.DataFrame]) -> list
     return [points[number] for number in sorted(chosen)]
 
 
-def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.DataFrame:
+def table_of(problem: FrontierProblem, measured: dict[Point, pd.DataFrame]) -> pd.DataFrame:
     """One row per point, the baseline first. A change is the paired difference from the baseline."""
-    baseline = measured[question.baseline]
-    goals = {"benefit": question.benefit, "harm": question.harm}
-    merits = np.array([question.merits(outcomes) for outcomes in measured.values()])
+    baseline = measured[problem.baseline]
+    goals = {"benefit": problem.benefit, "harm": problem.harm}
+    merits = np.array([problem.merits(outcomes) for outcomes in measured.values()])
     rows: list[Table] = [{"remedy": point.remedy} for point in measured]
     for row, outcomes in zip(rows, measured.values(), strict=True):
         for suffix, values in (("", outcomes), ("_change", outcomes - baseline)):
@@ -67,7 +73,7 @@ def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.Data
                 row |= {column: float(found["mean"])}
                 row |= {f"{column}_{end}": float(found[end]) for end in ("low", "high")}
     table = pd.DataFrame(rows).assign(
-        on_front=unbeaten(merits), within_budget=merits[:, 0] >= question.least_merit(merits[0, 0])
+        on_front=non_dominated(merits), within_budget=merits[:, 0] >= problem.least_merit(merits[0, 0])
     )
     settings = [{key: shown(value) for key, value in point.settings.items()} for point in measured]
     means = pd.DataFrame([outcomes.mean(skipna=False) for outcomes in measured.values()])
@@ -76,18 +82,16 @@ def table_of(question: Question, measured: dict[Point, pd.DataFrame]) -> pd.Data
 
 
 @dataclass(frozen=True)
-class Front:
+class ParetoFront:
     """A finished search."""
 
-    question: Question
+    problem: FrontierProblem
     trials: pd.DataFrame
     """Every setting, on the seeds of the search."""
-    remeasured: dict[Point, pd.DataFrame]
+    remeasured: dict[Point, list[Evaluation]]
     """Each run of the shortlisted points on fresh seeds, the baseline first."""
     metrics: dict[str, Table]
     failures: dict[str, str]
-    used_up: dict[Point, float | None] = field(default_factory=dict)
-    empty_since: dict[Point, list[Table]] = field(default_factory=dict)
 
     @property
     def points(self) -> list[Point]:
@@ -96,13 +100,13 @@ class Front:
     @cached_property
     def fresh(self) -> pd.DataFrame:
         """Row by row, those points' means and intervals."""
-        return table_of(self.question, self.remeasured)
+        return table_of(self.problem, outcome_tables(self.remeasured))
 
     @property
     def table(self) -> pd.DataFrame:
         """The points that are still unbeaten on fresh seeds, from the most benefit to the least."""
         front = self.fresh[self.fresh["on_front"]]
-        return front.sort_values("benefit", ascending=self.question.benefit.sign < 0)
+        return front.sort_values("benefit", ascending=self.problem.benefit.sign < 0)
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -111,7 +115,7 @@ class Front:
         Of the remedies that are `tied` with the least harmful, the answer is the one with the fewest drawbacks.
         """
         allowed = self.fresh[self.fresh["within_budget"]]
-        rows = allowed.sort_values("harm", ascending=self.question.harm.sign < 0, kind="stable")
+        rows = allowed.sort_values("harm", ascending=self.problem.harm.sign < 0, kind="stable")
         rows = rows.drop_duplicates("remedy")
         leader = rows.index[0]
         rivals = [row for row in rows.index[1:] if BASELINE_ROW not in (row, leader)]
@@ -126,8 +130,9 @@ class Front:
 
     def harm_gap(self, row: int, other: int) -> dict[str, NDArray]:
         """The paired difference in harm between two rows of `fresh`, with its interval."""
-        first, second = (self.remeasured[self.points[number]][self.question.harm.metric] for number in (row, other))
-        return interval(first - second)
+        harm = self.problem.harm.metric
+        pairs = zip(self.remeasured[self.points[row]], self.remeasured[self.points[other]], strict=True)
+        return interval([first.outcomes[harm] - second.outcomes[harm] for first, second in pairs])
 
     def _ties(self, row: int, leader: int) -> bool:
         """Whether the gap between them may be chance, or is a negligible part of what the leader achieves."""
@@ -137,7 +142,7 @@ class Front:
     def polarises(self, row: int) -> bool:
         """Whether it lowers distortion while opinions spread further than under the baseline."""
         variance = self.fresh.get("mean_opinion_variance")
-        hidden = variance is not None and self.question.harm.metric == "distortion"
+        hidden = variance is not None and self.problem.harm.metric == "distortion"
         return hidden and bool(variance[row] > variance[BASELINE_ROW])
 
     def may_not_help(self, row: int) -> bool:
@@ -146,8 +151,8 @@ class Front:
     def may_cost_too_much(self, row: int) -> bool:
         """Whether the interval of its loss of benefit reaches past the budget."""
         changes = self.fresh.loc[row, ["benefit_change_low", "benefit_change_high"]]
-        budget = self.question.settings.max_loss * abs(self.fresh["benefit"][BASELINE_ROW])
-        return bool((-self.question.benefit.sign * changes).max() > budget)
+        budget = self.problem.settings.max_loss * abs(self.fresh["benefit"][BASELINE_ROW])
+        return bool((-self.problem.benefit.sign * changes).max() > budget)
 
 
 def _includes_zero(gap: dict[str, NDArray]) -> bool:

@@ -10,8 +10,8 @@ from recloop import theory
 from recloop.analyses.reproduce.claims import Claim
 from recloop.analyses.reproduce.opinion import figures, trajectories
 from recloop.analyses.reproduce.opinion.experiments import EPSILON, EVEN, LEANING, RANDOM, STUBBORN, Simulations
-from recloop.analyses.reproduce.opinion.rules import METHOD
 from recloop.analyses.reproduce.opinion.trajectories import CANDIDATES, PREJUDICE, STEPS, follow, trajectory
+from recloop.analyses.reproduce.opinion.verdict_criteria import METHOD
 from recloop.analyses.reproduce.publish import Paper
 from recloop.study.report.page import Block, Bullets, Heading, Link
 from recloop.study.report.pictures import picture

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from recloop.analyses.sensitivity.bench import Evaluator, Trial
 from recloop.analyses.sensitivity.comparison import Comparison, least_that_matters
 from recloop.analyses.sensitivity.findings import DIRECTIONS, LEVEL, Finding
-from recloop.analyses.sensitivity.luck import world_replications
-from recloop.analyses.sensitivity.moderation import moderated
-from recloop.analyses.sensitivity.question import Question
+from recloop.analyses.sensitivity.moderated_t import moderated
+from recloop.analyses.sensitivity.problem import SensitivityProblem
+from recloop.analyses.sensitivity.replications import world_replications
+from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import Positions, labelled
 from recloop.core.parts.settings import Table
 
@@ -89,23 +89,24 @@ class Spread:
 class Sample:
     """The sampled worlds, with every arm run in each."""
 
-    def __init__(self, evaluator: Evaluator, worlds: list[Positions], points: NDArray[np.float64]) -> None:
-        self._evaluator = evaluator
+    def __init__(self, runs: WorldRuns, worlds: list[Positions], points: NDArray[np.float64]) -> None:
+        self._runs = runs
         self.worlds = worlds
         self.points = points
-        question = evaluator.question
-        self._trials = [
-            Trial(world, question.rivals, world_replications(question.options, number))
+        problem = runs.problem
+        self._batches = [
+            Batch(world, problem.rivals, world_replications(problem.settings, number))
             for number, world in enumerate(worlds)
         ]
-        evaluator.run(self._trials, f"{len(worlds):,} worlds")
-        self.failures = {n: evaluator.failures[world] for n, world in enumerate(worlds) if world in evaluator.failures}
+        runs.run(self._batches, f"{len(worlds):,} worlds")
+        causes = runs.failures()
+        self.failures = {number: causes[world] for number, world in enumerate(worlds) if world in causes}
         """The cause, by the number of each world in which any run failed."""
 
     def levels(self, arm: str, metric: str) -> NDArray[np.float64]:
         """The mean in each world; NaN where any run failed, or has no value."""
-        runs = [self._evaluator.levels(trial.world, arm, metric, trial.replications) for trial in self._trials]
-        means = np.mean(runs, axis=1)
+        levels = [self._runs.levels(batch.world, arm, metric, batch.replications) for batch in self._batches]
+        means = np.mean(levels, axis=1)
         means[list(self.failures)] = np.nan
         return means
 
@@ -113,20 +114,20 @@ class Sample:
         comparisons = [
             Comparison()
             if number in self.failures
-            else self._evaluator.compare(trial.world, finding.arm, finding.metric, trial.replications)
-            for number, trial in enumerate(self._trials)
+            else self._runs.compare(batch.world, finding.arm, finding.metric, batch.replications)
+            for number, batch in enumerate(self._batches)
         ]
-        return Spread(finding, moderated(comparisons, len(self._trials[0].replications)))
+        return Spread(finding, moderated(comparisons, len(self._batches[0].replications)))
 
     def table(self, findings: list[Finding]) -> pd.DataFrame:
         """One row for each world and arm: the assumptions, and the mean of each metric."""
-        question = self._evaluator.question
-        settings = pd.DataFrame([labelled(question, world) for world in self.worlds])
+        problem = self._runs.problem
+        settings = pd.DataFrame([labelled(problem, world) for world in self.worlds])
         settings["failure"] = [self.failures.get(number, "") for number in range(len(self.worlds))]
         metrics = dict.fromkeys(finding.metric for finding in findings)
         parts = [
             pd.DataFrame({"arm": arm, **settings, **{metric: self.levels(arm, metric) for metric in metrics}})
-            for arm in question.design.arms
+            for arm in problem.design.arms
         ]
         return pd.concat(parts).sort_index(kind="stable").rename_axis("world").reset_index()
 
@@ -171,12 +172,12 @@ def rank_shares(levels: pd.DataFrame, matters: float | None) -> pd.DataFrame:
     return pd.DataFrame(shares, dtype=float)
 
 
-def ranks_table(sample: Sample, question: Question, findings: list[Finding]) -> pd.DataFrame:
+def ranks_table(sample: Sample, problem: SensitivityProblem, findings: list[Finding]) -> pd.DataFrame:
     parts = []
     for metric in dict.fromkeys(finding.metric for finding in findings):
-        compared = [question.baseline, *(finding.arm for finding in findings if finding.metric == metric)]
+        compared = [problem.baseline, *(finding.arm for finding in findings if finding.metric == metric)]
         levels = pd.DataFrame({arm: sample.levels(arm, metric) for arm in compared})
-        part = rank_shares(levels, question.options.matters.get(metric)).reset_index(names="arm")
+        part = rank_shares(levels, problem.settings.matters.get(metric)).reset_index(names="arm")
         part.insert(1, "metric", metric)
         parts.append(part)
     return pd.concat(parts, ignore_index=True)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.analyses.frontier.settings import Frontier
-from recloop.analyses.frontier.space import Point, Remedy, baseline_point
+from recloop.analyses.frontier.remedies import Point, Remedy, baseline_point
+from recloop.analyses.frontier.settings import FrontierSettings
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.metrics.base import Metric
@@ -18,7 +18,9 @@ _NEED_TWINS = {"distortion", "click_gain"}
 _CLOSING_SHARE = 0.2  # a state can swing from step to step, so the last step alone may flatter a remedy
 
 
-class Question:
+class FrontierProblem:
+    """The two goals, the baseline, and the remedies to search."""
+
     def __init__(self, design: Design) -> None:
         self.design = design
         if not design.frontier:
@@ -26,7 +28,7 @@ class Question:
         for key in design.sweep:
             raise InputError(f"{design.origin}: sweep: a search needs one world; fix it with --set {key}=VALUE")
         try:
-            self.settings = validate(Frontier, design.frontier)
+            self.settings = validate(FrontierSettings, design.frontier)
             self.benefit = self.settings.benefit
             self.harm = self.settings.harm
             self.baseline = baseline_point(self._baseline_table())
@@ -63,6 +65,15 @@ class Question:
         replications = self.settings.fresh_replications if fresh else self.design.replications
         arms = {arm: point.table | {"seed": seed} for arm, point in points.items()}
         return replace(self.design, arms=arms, replications=replications, frontier={})
+
+    def fault_in(self, outcomes: dict[str, float]) -> str | None:
+        """Why a run cannot be judged by both goals, or None if it can."""
+        for goal in (self.benefit, self.harm):
+            if goal.metric not in outcomes:
+                return f"{goal.metric} has no meaning in this world; choose from {', '.join(outcomes)}"
+            if not np.isfinite(outcomes[goal.metric]):
+                return f"its {goal.metric} is {outcomes[goal.metric]}"
+        return None
 
     def merits(self, outcomes: Any) -> NDArray[np.float64]:
         """The mean benefit and harm of one point's runs, signed so that more of each is better."""

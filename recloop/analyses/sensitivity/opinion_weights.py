@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from recloop.agents.opinion_weights import REST, complete_weights
-from recloop.analyses.sensitivity.settings import Stated
+from recloop.analyses.sensitivity.settings import StatedRanges
 from recloop.core.parts.per_user_values import Values
 from recloop.core.parts.settings import SettingError, Table
 from recloop.scenario.overrides import merged
@@ -18,7 +18,7 @@ def _weights_of(scenario: Scenario) -> Table:
     return {key: getattr(scenario.opinion, key.partition(".")[2]) for key in WEIGHTS}
 
 
-def with_one_rest(table: Table, scenario: Scenario, stated: Stated) -> Table:
+def with_one_rest(table: Table, scenario: Scenario, stated: StatedRanges) -> Table:
     """The same weights, written so that two can be set freely. One that the table leaves out takes the rest."""
     weights = _weights_of(scenario)
     free = [key for key in _FIRST_TO_TAKE_THE_REST if key not in (*stated.ranges, *stated.pins, *stated.fixed)]

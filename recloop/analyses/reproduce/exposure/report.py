@@ -8,7 +8,7 @@ import pandas as pd
 from recloop.analyses.reproduce.claims import Claim
 from recloop.analyses.reproduce.exposure import figures, tables
 from recloop.analyses.reproduce.exposure.experiments import Loop, Sizes
-from recloop.analyses.reproduce.exposure.rules import METHOD
+from recloop.analyses.reproduce.exposure.verdict_criteria import METHOD
 from recloop.analyses.reproduce.publish import Paper
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Link, Paragraph
 from recloop.study.report.pictures import picture

@@ -18,7 +18,7 @@ from recloop.scenario.schema import Scenario
 
 
 @dataclass(frozen=True)
-class Place:
+class ScenarioField:
     """One field of one scenario."""
 
     path: str
@@ -29,7 +29,7 @@ class Place:
     """Whether it is, or belongs to, a process that does not run."""
 
     @property
-    def mark(self) -> Plausible | None:
+    def plausible(self) -> Plausible | None:
         return next((note for note in self.info.metadata if isinstance(note, Plausible)), None)
 
     @property
@@ -64,40 +64,40 @@ class Place:
         return number
 
 
-def places_in(scenario: Scenario) -> dict[str, Place]:
+def fields_in(scenario: Scenario) -> dict[str, ScenarioField]:
     """Every field, by its dotted key. A field that holds a part is under the key of the part's kind."""
     return dict(_walk(scenario, "", ""))
 
 
-def _walk(settings: Settings, prefix: str, path: str) -> Iterator[tuple[str, Place]]:
+def _walk(settings: Settings, prefix: str, path: str) -> Iterator[tuple[str, ScenarioField]]:
     for name, info in type(settings).model_fields.items():
         if name == "kind" and isinstance(settings, Part):
             continue
         key = prefix + name
         value = getattr(settings, name)
         switched_off = any(isinstance(part, Process) and not part.is_on for part in (settings, value))
-        place = Place(path + name, value, info, switched_off)
-        yield f"{key}.kind" if place.holds_a_part else key, place
-        if name == "inner" and isinstance(place.value, Settings):
+        field = ScenarioField(path + name, value, info, switched_off)
+        yield f"{key}.kind" if field.holds_a_part else key, field
+        if name == "inner" and isinstance(field.value, Settings):
             # A key reaches through a wrapper that lacks it, so a part has one name in every arm, wrapped or not.
-            for inner_key, inner_place in _walk(place.value, "", f"{place.path}."):
+            for inner_key, inner_field in _walk(field.value, "", f"{field.path}."):
                 hidden = inner_key.partition(".")[0] in type(settings).model_fields
-                yield f"{key}.{inner_key}" if hidden else prefix + inner_key, inner_place
-        elif isinstance(place.value, Settings):
-            yield from _walk(place.value, f"{key}.", f"{place.path}.")
-        elif isinstance(place.value, dict):
-            for member_name, member in place.value.items():
+                yield f"{key}.{inner_key}" if hidden else prefix + inner_key, inner_field
+        elif isinstance(field.value, Settings):
+            yield from _walk(field.value, f"{key}.", f"{field.path}.")
+        elif isinstance(field.value, dict):
+            for member_name, member in field.value.items():
                 if isinstance(member, Settings):
-                    yield from _walk(member, f"{key}.{member_name}.", f"{place.path}.{member_name}.")
+                    yield from _walk(member, f"{key}.{member_name}.", f"{field.path}.{member_name}.")
         elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], CustomAgents):
             yield from _of_agents(value[0], f"{key}.")  # of several classes, a key could not name one
 
 
-def _of_agents(agents: CustomAgents, prefix: str) -> Iterator[tuple[str, Place]]:
+def _of_agents(agents: CustomAgents, prefix: str) -> Iterator[tuple[str, ScenarioField]]:
     """An agent class is no part: its settings are its attributes and the arguments of its `__init__`."""
-    yield prefix + "share", Place(prefix + "share", agents.share, CustomAgents.model_fields["share"])
+    yield prefix + "share", ScenarioField(prefix + "share", agents.share, CustomAgents.model_fields["share"])
     cls = load_class(agents.kind)
     types = {name: hint for base in reversed(cls.__mro__) for name, hint in inspect.get_annotations(base).items()}
     types |= {name: each.annotation for name, each in arguments_of(cls).items() if each.annotation is not each.empty}
     for name, value in (settings_of(cls) | (agents.settings or {})).items():
-        yield prefix + name, Place(prefix + name, value, FieldInfo.from_annotation(types.get(name, Any)))
+        yield prefix + name, ScenarioField(prefix + name, value, FieldInfo.from_annotation(types.get(name, Any)))

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 import recloop
-from recloop.core.errors import InputError
 from recloop.core.parts.settings import Table
 from recloop.scenario.design import read_design
 from recloop.study.command import run_design
-from recloop.study.folder.claim import START_AFRESH, claimed
-from recloop.study.folder.files import read_manifest, replacing, write_manifest
+from recloop.study.folder.claim import claimed
+from recloop.study.folder.files import replacing
+from recloop.study.options import RunOptions
 from recloop.study.results import Results
 from recloop.study.terminal import console
 
@@ -26,7 +26,8 @@ class Workspace:
     def study(self, name: str, scenario: Table) -> Results:
         """Run or resume an ordinary study, which `recloop.load` can open afterwards."""
         console.print(scenario["title"])
-        return run_design(read_design(scenario), self.path / "runs" / name, jobs=self.jobs, report=False, notes=False)
+        options = RunOptions(jobs=self.jobs, report=False)
+        return run_design(read_design(scenario), self.path / "runs" / name, options, notes=False)
 
     def table(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         path = self.path / "runs" / f"{name}.parquet"
@@ -42,19 +43,5 @@ def workspace(
 ) -> Iterator[Workspace]:
     """Claim `out`, which must be empty or hold this same reproduction. `inputs` are the data's hashes."""
     identity = {"paper": paper, "quick": quick, "version": recloop.__version__, "inputs": list(inputs)}
-    with claimed(out, "reproduce", overwrite):
-        stored = read_manifest(out).get("reproduction")
-        if stored and stored != identity:
-            raise InputError(f"{out}: holds {_difference(stored, identity)}; {START_AFRESH}")
-        write_manifest(out, "reproduce", {"reproduction": identity})
+    with claimed(out, "reproduce", overwrite, identity):
         yield Workspace(out, jobs)
-
-
-def _difference(stored: Table, wanted: Table) -> str:
-    if stored["paper"] != wanted["paper"]:
-        return f"the reproduction of the {stored['paper']} paper"
-    if stored["quick"] != wanted["quick"]:
-        return "--quick results" if stored["quick"] else "full-size results"
-    if stored["version"] != wanted["version"]:
-        return f"results made by recloop {stored['version']}, not {wanted['version']}"
-    return "results from other data"

@@ -5,18 +5,18 @@ from itertools import cycle
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from recloop.analyses.frontier.front import Front
+from recloop.analyses.frontier.pareto_front import ParetoFront
+from recloop.analyses.frontier.sentences import words_for
 from recloop.analyses.frontier.settings import BASELINE
-from recloop.analyses.frontier.verdict import words_for
 from recloop.study.report.style import COLOURS, FAINT, INK, MUTED, styled
 
 _MARKERS = "os^Dv<>P"
 
 
-def draw_front(front: Front) -> Figure:
-    question = front.question
+def draw_front(front: ParetoFront) -> Figure:
+    problem = front.problem
     fresh = front.fresh
-    names = [remedy.name for remedy in question.remedies]
+    names = [remedy.name for remedy in problem.remedies]
     looks = [(BASELINE, INK, "X"), *zip(names, cycle(COLOURS), cycle(_MARKERS))]
     with styled():
         figure = Figure(figsize=(8, 4.6), layout="constrained")
@@ -35,8 +35,8 @@ def draw_front(front: Front) -> Figure:
         best = front.ranking.iloc[0]
         axes.scatter(best["benefit"], best["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
         # No point lies in the corner where both goals are best, so the label goes there.
-        right = question.benefit.sign > 0
-        top = question.harm.sign > 0
+        right = problem.benefit.sign > 0
+        top = problem.harm.sign > 0
         axes.annotate(
             f"Recommended: {best['remedy']}",
             (best["benefit"], best["harm"]),
@@ -46,13 +46,13 @@ def draw_front(front: Front) -> Figure:
             arrowprops={"arrowstyle": "-", "color": INK, "linewidth": 0.8, "shrinkB": 8},
         )
 
-        sign = question.benefit.sign
+        sign = problem.benefit.sign
         limits = axes.get_xlim()
-        edge = sign * question.least_merit(sign * fresh["benefit"][0])
+        edge = sign * problem.least_merit(sign * fresh["benefit"][0])
         band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
         axes.set_xlim(limits)
-        key += [(line, "front"), (band, f"at most {100 * question.settings.max_loss:g}% lost")]
+        key += [(line, "front"), (band, f"at most {100 * problem.settings.max_loss:g}% lost")]
         figure.legend(*zip(*key, strict=True), loc="outside right upper", labelspacing=0.9)
-        for goal, label in ((question.benefit, axes.set_xlabel), (question.harm, axes.set_ylabel)):
+        for goal, label in ((problem.benefit, axes.set_xlabel), (problem.harm, axes.set_ylabel)):
             label(f"{words_for(front, goal).title}; {goal.better} is better")
     return figure

@@ -1,15 +1,15 @@
 """The answer of a search in words: the recommended remedy, those that tie with it, and what is left in doubt."""
 
-from recloop.analyses.frontier.front import BASELINE_ROW, Front
+from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
+from recloop.analyses.frontier.remedies import Point, shown
 from recloop.analyses.frontier.settings import Goal
-from recloop.analyses.frontier.space import Point, shown
 from recloop.study.report.depletion_warning import run_dry
 from recloop.study.report.emptied import emptied
 from recloop.study.report.formatting import cell_text, listed, with_margin
 from recloop.study.report.labels import MetricWords, key_words, metric_words
 
 
-def words_for(front: Front, goal: Goal) -> MetricWords:
+def words_for(front: ParetoFront, goal: Goal) -> MetricWords:
     return metric_words(goal.metric, front.metrics[goal.metric])
 
 
@@ -21,14 +21,14 @@ def _named(point: Point) -> str:
     return f"{point.remedy} ({setting_words(point)})" if point.settings else point.remedy
 
 
-def answer(front: Front) -> str:
-    question = front.question
+def answer(front: ParetoFront) -> str:
+    problem = front.problem
     best = front.ranking.iloc[0]
     baseline = front.fresh.iloc[BASELINE_ROW]
-    benefit = words_for(front, question.benefit).name
-    harm = words_for(front, question.harm).name
-    budget = f"for a loss of at most {100 * question.settings.max_loss:g}% in {benefit}"
-    if front.best == question.baseline:
+    benefit = words_for(front, problem.benefit).name
+    harm = words_for(front, problem.harm).name
+    budget = f"for a loss of at most {100 * problem.settings.max_loss:g}% in {benefit}"
+    if front.best == problem.baseline:
         return f"No remedy that was tried improves {harm} {budget}."
 
     def change(goal: str) -> str:
@@ -42,10 +42,10 @@ def answer(front: Front) -> str:
     )
 
 
-def ties(front: Front) -> list[str]:
+def ties(front: ParetoFront) -> list[str]:
     """A sentence or two on each remedy that ties with the answer, with why it was passed over."""
     chosen, *others = front.ranking.index[front.ranking["tied"]]
-    harm = words_for(front, front.question.harm).name
+    harm = words_for(front, front.problem.harm).name
     found = []
     for row in others:
         gap = front.harm_gap(row, chosen)
@@ -57,18 +57,18 @@ def ties(front: Front) -> list[str]:
     return found
 
 
-def doubts(front: Front) -> list[str]:
+def doubts(front: ParetoFront) -> list[str]:
     """What the intervals leave open, what the harm hides, and what could not be measured."""
-    drawbacks = [] if front.best == front.question.baseline else _drawbacks(front, front.ranking.index[0])
+    drawbacks = [] if front.best == front.problem.baseline else _drawbacks(front, front.ranking.index[0])
     found = [f"A caution on {front.best.remedy}: {drawback}." for drawback in drawbacks]
     for label, cause in list(front.failures.items())[:1]:
         found.append(f"Settings that failed and are left out: {len(front.failures)}. The first is {label}: {cause}")
-    compared = {front.best: front.best.remedy, front.question.baseline: "the baseline"}
-    found += emptied({name: front.empty_since.get(point, []) for point, name in compared.items()})
-    return found + run_dry({name: front.used_up.get(point) for point, name in compared.items()})
+    compared = {front.best: front.best.remedy, front.problem.baseline: "the baseline"}
+    found += emptied({name: [run.empty_since for run in front.remeasured[point]] for point, name in compared.items()})
+    return found + run_dry({name: front.remeasured[point][-1].used_up for point, name in compared.items()})
 
 
-def _drawbacks(front: Front, row: int) -> list[str]:
+def _drawbacks(front: ParetoFront, row: int) -> list[str]:
     found = []
     if front.polarises(row):
         before, after = (cell_text(front.fresh["mean_opinion_variance"][number]) for number in (BASELINE_ROW, row))

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from recloop.analyses.sensitivity.assumptions import Survey
-from recloop.analyses.sensitivity.marks import places_in
-from recloop.analyses.sensitivity.settings import Stated, read_table
-from recloop.analyses.sensitivity.weights import check_one_is_free, with_one_rest
+from recloop.analyses.sensitivity.opinion_weights import check_one_is_free, with_one_rest
+from recloop.analyses.sensitivity.scenario_fields import fields_in
+from recloop.analyses.sensitivity.settings import StatedRanges, read_table
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.metrics.base import Metric
@@ -18,7 +18,9 @@ from recloop.study.plan import Plan
 _STAND_IN_BASELINE = "random"
 
 
-class Question:
+class SensitivityProblem:
+    """The arms to compare, and the assumptions to vary."""
+
     def __init__(self, design: Design) -> None:
         self.notes: list[str] = []
         """What was made of the scenario, where its author might expect otherwise."""
@@ -26,7 +28,7 @@ class Question:
             design.settings_of(arm)
         try:
             stated = read_table(design.sensitivity)
-            self.options = stated.options
+            self.settings = stated.settings
             design = self._with_a_baseline(self._without_sweep(_pinned(design, stated), stated))
             self.design = _with_free_weights(design, stated)
             """The scenario's own world: two or more arms, and no sweep."""
@@ -54,10 +56,10 @@ class Question:
         self.held = survey.held
         self.baseline, *self.rivals = self.design.arms
 
-    def _without_sweep(self, design: Design, stated: Stated) -> Design:
+    def _without_sweep(self, design: Design, stated: StatedRanges) -> Design:
         """A swept assumption is varied over its range instead. Each point of any other sweep is an arm."""
-        places = [places_in(design.settings_of(arm)) for arm in design.arms]
-        marked = {key for own in places for key, place in own.items() if place.mark and not place.switched_off}
+        fields = [fields_in(design.settings_of(arm)) for arm in design.arms]
+        marked = {key for own in fields for key, field in own.items() if field.plausible and not field.switched_off}
         marked |= stated.ranges.keys()
         sweep = dict(design.sweep)
         for key in design.sweep:
@@ -99,7 +101,7 @@ class Question:
     @property
     def named_metrics(self) -> dict[str, list[str]]:
         """The metrics that each key of the table names."""
-        return {key: list(getattr(self.options, key) or ()) for key in ("metrics", "matters", "budget")}
+        return {key: list(getattr(self.settings, key) or ()) for key in ("metrics", "matters", "budget")}
 
     def recording(self, arm: str) -> Table:
         """An override under which a run measures its outcomes and little else."""
@@ -120,13 +122,13 @@ class Question:
         return {"record": record}
 
 
-def _pinned(design: Design, stated: Stated) -> Design:
+def _pinned(design: Design, stated: StatedRanges) -> Design:
     arms = set_in_arms(design.arms, stated.pins, design.folder)
     for table in arms.values() if stated.pins else ():
         validate(Scenario, table)  # so that a bad value is blamed on the table that gave it
     return replace(design, arms=arms, sweep={key: own for key, own in design.sweep.items() if key not in stated.pins})
 
 
-def _with_free_weights(design: Design, stated: Stated) -> Design:
+def _with_free_weights(design: Design, stated: StatedRanges) -> Design:
     arms = {arm: with_one_rest(table, design.settings_of(arm), stated) for arm, table in design.arms.items()}
     return replace(design, arms=arms)
