@@ -6,7 +6,7 @@ in to one side, the `majority` (+1 or -1), and from then on shows the other with
 `epsilon`. Given the majority the model is linear, so its long-run means can be written down.
 
 `alpha` is the weight of the prejudice and `gamma` that of the news; memory has the rest. Every
-argument may be a number or an array, and arrays broadcast:
+argument may be a number or an array, and the result has their broadcast shape:
 
 >>> limit_opinion(0.3, alpha=0.15, gamma=0.15, epsilon=0.05, majority=[1, -1]).round(2).tolist()
 [0.6, -0.3]
@@ -23,7 +23,12 @@ Floats = NDArray[np.float64]
 
 
 def click_probability(opinion: ArrayLike, stance: ArrayLike) -> Floats:
-    """Confirmation bias: certain where opinion and stance agree fully (equation 2)."""
+    """Confirmation bias: certain where opinion and stance agree fully (equation 2).
+
+    Args:
+        opinion: The user's opinion, from −1 to 1.
+        stance: The item's stance, from −1 to 1.
+    """
     return (1 + _floats(opinion) * _floats(stance)) / 2
 
 
@@ -32,30 +37,59 @@ def susceptibility(alpha: ArrayLike, gamma: ArrayLike) -> Floats:
 
     Memory sets only how fast the limit is reached. A user who is all memory (α = γ = 0) is
     outside the paper's formulas; such a user never moves, so the share is 0.
+
+    Args:
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
     """
     return _ratio(gamma, _floats(alpha) + _floats(gamma), where_undefined=0.0)
 
 
 def limit_stance(epsilon: ArrayLike, majority: ArrayLike) -> Floats:
-    """The mean stance shown to a locked-in user, ±(1 − 2ε)."""
+    """The mean stance shown to a locked-in user, ±(1 − 2ε).
+
+    Args:
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+    """
     return _floats(majority) * (1 - 2 * _floats(epsilon))
 
 
 def limit_opinion(
     prejudice: ArrayLike, alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike, majority: ArrayLike
 ) -> Floats:
-    """The long-run mean opinion: a blend of prejudice and mean stance (equations 10 and 11)."""
+    """The long-run mean opinion: a blend of prejudice and mean stance (equations 10 and 11).
+
+    Args:
+        prejudice: The user's prejudice, from −1 to 1.
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+    """
     share = susceptibility(alpha, gamma)
     return (1 - share) * _floats(prejudice) + share * limit_stance(epsilon, majority)
 
 
 def discrepancy(alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike) -> Floats:
-    """How far apart two like users end when locked in to opposite sides (equation 12)."""
+    """How far apart two like users end when locked in to opposite sides (equation 12).
+
+    Args:
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+    """
     return 2 * opinion_distortion(alpha, gamma, epsilon, majority=1)
 
 
 def limit_shown(epsilon: ArrayLike, majority: ArrayLike, side: ArrayLike) -> Floats:
-    """The share of steps that show `side`: 1 − ε for the majority, else ε (equations 13 and 14)."""
+    """The share of steps that show `side`: 1 − ε for the majority, else ε (equations 13 and 14).
+
+    Args:
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+        side: The side of the item, +1 or −1.
+    """
     return (1 + _floats(side) * limit_stance(epsilon, majority)) / 2
 
 
@@ -67,7 +101,16 @@ def limit_clicked(
     majority: ArrayLike,
     side: ArrayLike,
 ) -> Floats:
-    """The share of steps that show `side` and win a click (equations 15 and 16)."""
+    """The share of steps that show `side` and win a click (equations 15 and 16).
+
+    Args:
+        prejudice: The user's prejudice, from −1 to 1.
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+        side: The side of the item, +1 or −1.
+    """
     opinion = limit_opinion(prejudice, alpha, gamma, epsilon, majority)
     return limit_shown(epsilon, majority, side) * click_probability(opinion, side)
 
@@ -75,7 +118,15 @@ def limit_clicked(
 def limit_ctr(
     prejudice: ArrayLike, alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike, majority: ArrayLike
 ) -> Floats:
-    """The long-run click-through rate, which rises with extremity (equations 17 and 18)."""
+    """The long-run click-through rate, which rises with extremity (equations 17 and 18).
+
+    Args:
+        prejudice: The user's prejudice, from −1 to 1.
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+    """
     opinion = limit_opinion(prejudice, alpha, gamma, epsilon, majority)
     return click_probability(opinion, limit_stance(epsilon, majority))
 
@@ -85,24 +136,49 @@ def prejudice_threshold(alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike) 
 
     A majority holds only if it pulls the opinion to its own side of 0. Between minus and plus this
     threshold both can, and early luck decides. It may exceed 1, and is infinite where α = 0.
+
+    Args:
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
     """
     return _ratio(_floats(gamma) * limit_stance(epsilon, 1), alpha, where_undefined=np.inf)
 
 
 def ctr_from_discrepancy(discrepancy: ArrayLike, epsilon: ArrayLike) -> Floats:
-    """The click-through rate where both majorities are equally likely (equation 21)."""
+    """The click-through rate where both majorities are equally likely (equation 21).
+
+    Args:
+        discrepancy: The gap in opinion between the two majorities.
+        epsilon: The chance that the other side is shown.
+    """
     return 0.5 + limit_stance(epsilon, 1) * _floats(discrepancy) / 4
 
 
 def opinion_distortion(alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike, majority: ArrayLike) -> Floats:
-    """How far the opinion ends from where random recommendations leave it (equation 22)."""
+    """How far the opinion ends from where random recommendations leave it (equation 22).
+
+    Args:
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+    """
     return susceptibility(alpha, gamma) * limit_stance(epsilon, majority)
 
 
 def click_gain(
     prejudice: ArrayLike, alpha: ArrayLike, gamma: ArrayLike, epsilon: ArrayLike, majority: ArrayLike
 ) -> Floats:
-    """The click-through rate above the ½ that random recommendations earn (equation 23)."""
+    """The click-through rate above the ½ that random recommendations earn (equation 23).
+
+    Args:
+        prejudice: The user's prejudice, from −1 to 1.
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
+        epsilon: The chance that the other side is shown.
+        majority: The side that the user is locked in to, +1 or −1.
+    """
     return limit_ctr(prejudice, alpha, gamma, epsilon, majority) - 0.5
 
 
@@ -113,6 +189,12 @@ def click_gain_from_distortion(
 
     ε has dropped out: it picks a point on this curve, and the user alone sets the curve. Where
     γ = 0 nothing distorts the opinion, so there is no curve and the result is NaN.
+
+    Args:
+        distortion: The shift in opinion, as from `opinion_distortion`.
+        prejudice: The user's prejudice, from −1 to 1.
+        alpha: The weight of the prejudice.
+        gamma: The weight of the news.
     """
     shift = _floats(distortion)
     alpha = _floats(alpha)
@@ -135,9 +217,20 @@ def networked_opinions(
     It solves o = α·prejudice + β·((1 − w)·o + w·W·o) + γ·mean_stance, which extends the paper:
     w = 0 gives equations 10 and 11, and γ = 0 with w = 1 the Friedkin–Johnsen equilibrium.
 
-    `ties` is a (users, users) sparse matrix whose entry (u, v) is how much u listens to v. W is
-    that with rows scaled to sum to 1; whoever listens to nobody hears their own opinion. The other
-    arguments are numbers or one value per user.
+    W is `ties` with rows scaled to sum to 1; whoever listens to nobody hears their own opinion.
+    The other arguments are numbers or one value per user.
+
+    Args:
+        ties: A (users, users) sparse matrix whose entry (u, v) is how much u listens to v.
+        prejudice: The user's prejudice, from −1 to 1.
+        mean_stance: The mean stance that the user is shown.
+        alpha: The weight of the prejudice.
+        beta: The weight of memory, 1 − alpha − gamma.
+        gamma: The weight of the news.
+        social_weight: w, the share of memory that goes to the neighbours.
+
+    Returns:
+        The opinions, shape (users,).
     """
     weights = sparse.csr_array(ties, dtype=np.float64)
     total = weights.sum(axis=1)

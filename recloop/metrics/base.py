@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, reduce
 from typing import Any, ClassVar, TypeVar
 
+from recloop.core.errors import InputError
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.world.history import History
@@ -22,6 +23,7 @@ class Snapshot:
     ) -> None:
         """`history` is an earlier one, and `since` lists who has come and gone since."""
         self._world = world
+        self._twin = twin
         self._history = history or world.history
         self._since = list(since)
         self._shared: dict[Any, Any] = {}
@@ -82,6 +84,8 @@ class Metric(Part):
     """Measured only every `record.costly_every` steps."""
     needs_users: ClassVar[bool] = True
     """Once everyone has left it is not measured: it has no value or, as a running total, keeps its last."""
+    by_group: ClassVar[bool] = True
+    """Whether it has a value for a group of users. False for a metric of the items, or one that compares groups."""
 
     def applies(self, start: Snapshot) -> bool:
         """Whether it has a meaning in this world. If not, it has no column."""
@@ -112,6 +116,17 @@ class Metric(Part):
             "running_total": cls.running_total,
             "per_step_metric": cls.per_step_metric,
         }
+
+
+def measured(metric: Metric, now: Any) -> float:
+    """Its value as a float, or NaN if it needs users and there are none."""
+    if metric.needs_users and not len(now.users):
+        return float("nan")
+    value = metric.measure(now)
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{type(metric).__name__}.measure must return one number, not {value!r:.40}") from None
 
 
 def share(part: float, whole: float) -> float:

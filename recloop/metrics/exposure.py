@@ -23,6 +23,8 @@ class ExposureMetric(Metric):
 class RelevanceMetric(Metric):
     """It weighs items by the users' hidden tastes, which posts lack."""
 
+    by_group: ClassVar[bool] = False
+
     def applies(self, start: Snapshot) -> bool:
         return start.catalogue.truth is not None
 
@@ -117,6 +119,7 @@ class Gini(ExposureMetric, kind="gini"):
     title: ClassVar[str] = "Concentration of ratings (Gini)"
     plain_name: ClassVar[str] = "concentration of ratings"
     scale_note: ClassVar[str] = "the Gini coefficient: 0 is even, 1 is all ratings on one item"
+    by_group: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         return gini(now.latest_history.times_rated)

@@ -35,6 +35,7 @@ class Disagreement(TieMetric, kind="disagreement"):
     title: ClassVar[str] = "Disagreement over ties"
     plain_name: ClassVar[str] = "disagreement between friends"
     scale_note: ClassVar[str] = "the squared gap in opinion: 0 is none, 4 is opposite extremes"
+    by_group: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         assert now.ties is not None
@@ -59,6 +60,7 @@ class EchoChamber(TieMetric, kind="echo_chamber"):
     title: ClassVar[str] = "Echo chamber"
     plain_name: ClassVar[str] = "echo-chamber score"
     scale_note: ClassVar[str] = "the correlation of an opinion with its friends' mean, from −1 to 1"
+    by_group: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         own, heard = now.once(_own_and_heard)
@@ -97,6 +99,7 @@ class TieSorting(TieMetric, kind="tie_sorting"):
         "how far people's friends hold their own views: 0 when ties ignore opinion, or all agree, "
         "and 1 when two extreme camps each keep to themselves"
     )
+    by_group: ClassVar[bool] = False
 
     def measure(self, now: Snapshot) -> float:
         return _covariance(*now.once(_own_and_heard))

@@ -96,7 +96,7 @@ class FusedSteps:
         assert voice and chance_of
         numbers = range(first, first + count)
         self._ends_in_full = bool(recorder and recorder.steps_by_summary(numbers[-1], 2) == 1)
-        followed = recorder.panel if recorder else np.arange(0)
+        followed = recorder.panel.serials if recorder else np.arange(0)
         if users.serials_apart is not None:
             followed = users.rows_of(followed)
         panel = followed[followed >= 0]

@@ -125,7 +125,7 @@ class LoopModel(AssembledModel):
         if self.twin:
             self.twin.catch_up()
             self.twin.note()
-        if self.own_collector and self.recorder.is_due(world.step):
+        if self.own_collector and self.recorder.steps.is_due(world.step):
             # The row of a collector that was assigned after the last step, or at the start.
             self.shift_clock(-1)
             try:

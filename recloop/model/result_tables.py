@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from recloop.core.parts.column import Store
 from recloop.core.world.population import STILL_HERE, Population
 from recloop.core.world.world import World
+from recloop.metrics.groups import OF_OPINIONS
 from recloop.metrics.opinion import of_twins
 from recloop.model.loop_model import LoopModel
 
@@ -28,7 +30,7 @@ def tables_of(model: LoopModel) -> dict[str, pa.Table]:
         tables["log"] = recorder.log.table(world)
     if world.users.group is not None:
         groups = recorder.collector.tables["groups"]
-        tables["groups"] = {name: groups[name] for name in groups if recorder.has_opinions or "opinion" not in name}
+        tables["groups"] = {name: groups[name] for name in groups if recorder.has_opinions or name not in OF_OPINIONS}
     if world.items.rated or world.items.declared or world.items.may_change:
         items = world.everyone("items")
         counts = {name: getattr(items, name) for name in world.history.item_counts()} if world.items.rated else {}
@@ -63,11 +65,17 @@ def _users(model: LoopModel) -> Columns:
 
 def _panel(model: LoopModel) -> Columns:
     rows = model.recorder.collector.tables["panel"]
-    return {
+    world = model.world
+    opinions = np.concatenate(rows["opinions"])
+    table = {
         "step": np.repeat(rows["step"], [len(serials) for serials in rows["serials"]]),
-        "user": model.world.users.ids_of(np.concatenate(rows["serials"])),
-        "opinion": np.concatenate(rows["opinions"]),
+        "user": world.users.ids_of(np.concatenate(rows["serials"])),
+        "opinion": opinions if model.recorder.has_opinions else pa.nulls(len(opinions), pa.float64()),
     }
+    for name in model.recorder.panel.columns:
+        values = np.concatenate([of_step[name] for of_step in rows["columns"]])
+        table[name] = _as_written(world, world.users.stores.get(name), values)
+    return table
 
 
 def _further_columns(world: World, members: Population, everyone: Population) -> Columns:
@@ -76,10 +84,12 @@ def _further_columns(world: World, members: Population, everyone: Population) ->
     if members.may_change:
         columns = {"joined": everyone.joined, "left": pa.array(everyone.left, mask=everyone.left == STILL_HERE)}
     for name in members.declared:
-        values = getattr(everyone, name)
-        others = members.stores[name].serial_of
-        columns[name] = _ids(world.population(others), values) if others else _cells(values)
+        columns[name] = _as_written(world, members.stores[name], getattr(everyone, name))
     return columns
+
+
+def _as_written(world: World, store: Store | None, values: NDArray) -> Any:
+    return _ids(world.population(store.serial_of), values) if store and store.serial_of else _cells(values)
 
 
 def _ids(members: Population, serials: NDArray) -> Any:

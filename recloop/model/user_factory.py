@@ -18,6 +18,7 @@ from recloop.core.world.random_streams import Newcomers
 from recloop.core.world.users import RATES, WEIGHTS, Users
 from recloop.model.input_files import Inputs, lookup_name
 from recloop.scenario.schema import Scenario
+from recloop.scenario.users_and_record import RandomGroups
 
 _LOWEST = {"prejudice": -1, "opinion": -1} | dict.fromkeys([*WEIGHTS, *RATES], 0)
 
@@ -57,7 +58,7 @@ class UserFactory:
         users.opinion = users.prejudice if settings.opinion is None else self._starting("opinion", settings.opinion)
         weights = complete_weights([self._starting(name, getattr(self._rule, name)) for name in WEIGHTS])
         users.alpha, users.beta, users.gamma = weights
-        users.group = self._groups(users.prejudice, slice(None))
+        users.group = self._groups(users.prejudice, users.serial)
         give_columns(users, {name: self._starting(name, setting) for name, setting in self._rates.items()})
         return users
 
@@ -75,7 +76,7 @@ class UserFactory:
         values |= dict(zip(WEIGHTS, complete_weights(weights), strict=True))
         values |= {name: later(name, setting) for name, setting in self._rates.items()}
         if settings.group is not None:
-            values["group"] = self._groups(values["prejudice"], like)
+            values["group"] = self._groups(values["prejudice"], new.serial)
         if truth := self._catalogue.truth:
             drawn = self._scenario.catalogue.new_tastes(self._catalogue, new.count, new.generator("taste"))
             values["taste"] = given.get("taste", drawn)
@@ -132,11 +133,16 @@ class UserFactory:
             return self._from_files[key][like]
         return setting.draw_later(len(like), rng, _LOWEST[name], 1) if isinstance(setting, Values) else setting
 
-    def _groups(self, prejudice: NDArray, like: NDArray | slice) -> NDArray | None:
+    def _groups(self, prejudice: NDArray, serials: NDArray) -> NDArray | None:
+        """None also for groups by a column, which are labelled as the run is recorded."""
         setting = self._scenario.users.group
         if isinstance(setting, Lookup):
             if "group" not in self._from_files:
                 self._from_files["group"] = self._inputs.labels(setting)
-            return self._from_files["group"][like]
+            return self._from_files["group"][self._models(serials)]
+        if isinstance(setting, RandomGroups):
+            bounds = np.cumsum(setting.weights or np.ones(len(setting.random)))
+            draws = self._draws.uniform("random group", 0, len(serials), 1, serials)[:, 0]
+            return np.array(setting.random, object)[np.searchsorted(bounds / bounds[-1], draws, side="right")]
         sides = np.array(["neutral", "plus", "minus"], object)
-        return None if setting is None else sides[np.sign(prejudice).astype(int)]
+        return sides[np.sign(prejudice).astype(int)] if setting == "side" else None

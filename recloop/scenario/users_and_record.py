@@ -1,6 +1,6 @@
 """The `[users]` and `[record]` tables of a scenario."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
@@ -8,7 +8,7 @@ from recloop.agents.own_agent_classes import CustomAgents
 from recloop.core.parts.outline import NO_OPINIONS, Outline
 from recloop.core.parts.per_user_values import Lookup, Position, Uniform, Values, Within
 from recloop.core.parts.plausible import Plausible
-from recloop.core.parts.settings import Settings
+from recloop.core.parts.settings import Settings, refusal
 
 _SPREAD_OF_PREJUDICES = Plausible(
     choices=[{"kind": "uniform"}, {"kind": "normal", "sd": 0.3}, {"kind": "beta", "a": 0.5, "b": 0.5}],
@@ -16,11 +16,39 @@ _SPREAD_OF_PREJUDICES = Plausible(
 )
 
 
+class GroupsByColumn(Settings):
+    """Groups by the users' current values in one of their columns."""
+
+    column: str = Field(description="A built-in column of the users, or one that a part or an agent declares.")
+    quantiles: int | None = Field(
+        None, ge=2, le=100, description="How many groups of equal size; by default 4 for floats, else one per value."
+    )
+
+
+class RandomGroups(Settings):
+    """Groups to which each user is assigned at random, alike in every arm."""
+
+    random: list[str] = Field(min_length=1, description="The names of the groups.")
+    weights: list[Annotated[float, Field(gt=0)]] | None = Field(None, description="Their odds; equal by default.")
+
+    @model_validator(mode="after")
+    def _one_weight_each(self) -> Self:
+        if self.weights is not None and len(self.weights) != len(self.random):
+            raise refusal("weights", f"needs one weight for each of the {len(self.random)} groups")
+        return self
+
+
 def _group(value: Any) -> Any:
-    if value in (None, "side"):
+    if value in (None, "side") or isinstance(value, GroupsByColumn | RandomGroups):
         return value
+    if isinstance(value, str):
+        return GroupsByColumn(column=value)
+    if isinstance(value, dict) and "random" in value:
+        return RandomGroups.model_validate(value)
+    if isinstance(value, dict) and "column" in value and value.keys() <= GroupsByColumn.model_fields.keys():
+        return GroupsByColumn.model_validate(value)
     if not isinstance(value, dict | Lookup) or not isinstance(lookup := Values.model_validate(value), Lookup):
-        raise ValueError('should be "side", { path = …, column = … } or { attribute = … }')
+        raise ValueError('should be "side", a column, { random = […] }, { path = …, column = … } or { attribute = … }')
     return lookup
 
 
@@ -36,13 +64,16 @@ class UserSettings(Settings):
     opinion: Annotated[float | Values | None, Within(-1, 1)] = Field(
         None, description="The starting opinion; by default the prejudice."
     )
-    group: Annotated[Lookup | Literal["side"] | None, PlainValidator(_group)] = Field(
-        None, description='Labels to break results down by: a column, a node attribute, or "side" of the prejudice.'
+    group: Annotated[GroupsByColumn | RandomGroups | Lookup | str | None, PlainValidator(_group)] = Field(
+        None,
+        description='What to break results down by: "side" of the prejudice, a column of the users or of a file, '
+        "a node attribute, or { random = [names] }.",
     )
     agents: list[CustomAgents] = Field([], description="Subclasses of UserAgent, for some or all users.")
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        moot = ["opinion"] if self.group == "side" else ["opinion", "prejudice"]
+        by_prejudice = self.group == "side" or isinstance(self.group, GroupsByColumn)
+        moot = ["opinion"] if by_prejudice else ["opinion", "prejudice"]
         return {"group.scale": "on the labels of groups"} | (
             {} if outline.opinions_matter else dict.fromkeys(moot, NO_OPINIONS)
         )
@@ -66,6 +97,7 @@ class Record(Settings):
         description="Summarise a state by its mean over this last share of the steps; 0 is the last step.",
     )
     panel: int = Field(30, ge=0, description="How many users' opinions are followed over time.")
+    panel_columns: list[str] = Field([], description="Further columns of the users that the panel follows.")
     log: bool = Field(False, description="Also write every impression and click, as `recloop fit` reads them.")
     twin: bool = Field(
         False, description="Also run the users under a random recommender, for distortion and click_gain."

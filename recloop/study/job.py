@@ -83,7 +83,7 @@ def simulate(job: Job, on_step: Callable[[], None] | None = None) -> Output:
 def _output(model: LoopModel) -> Output:
     recorder = model.recorder
     descriptions = {name: metric.described(name) for name, metric in recorder.metrics.items()}
-    for name in recorder.closing_values:
-        descriptions[name]["over"] = f"mean of the last {len(recorder.closing):,} steps"
+    for name in recorder.values.closing_values:
+        descriptions[name]["over"] = f"mean of the last {len(recorder.steps.closing):,} steps"
     used_up = share_used_up(model.world, model.rules.response, model.rules.slate_size)
     return Output(tables_of(model), recorder.outcomes(), descriptions, used_up, recorder.empty_since)

@@ -20,7 +20,6 @@ _HEADLINES = (
 )
 _OF_LIVING_WORLDS = {"active_users": "mean_satisfaction", "supply_variance": "active_creators"}
 """Each comes first if its partner was measured, which shows that the platform can affect it."""
-_GROUP_METRICS = ("users", "opinion_mean", "opinion_variance", "ctr")
 
 
 def headlines_among(measured: list[str], recorded: Collection[str] = ()) -> list[str]:
@@ -42,10 +41,19 @@ class StoredStudy:
             raise InputError(f"{folder}: its study has not finished; the command that started it resumes it")
 
     def has(self, name: str) -> bool:
+        """Whether the study has the table of this `name`, such as "groups" or "creators"."""
         return (self.folder / f"{name}.parquet").exists()
 
     def table(self, name: str, **options: Any) -> pd.DataFrame:
-        """A table, or with `columns=` and `filters=`, as in `pandas.read_parquet`, a part of it."""
+        """Read a table, or a part of one that is too large for memory.
+
+        Args:
+            name: The table's file, without ".parquet".
+            **options: For `pandas.read_parquet`, such as `columns=["step", "ctr"]` and `filters=[("arm", "==", "mf")]`.
+
+        Raises:
+            InputError: If the study has no such table.
+        """
         if not self.has(name):
             raise InputError(f"{self.folder}: this study has no {name} table")
         return pd.read_parquet(self.folder / f"{name}.parquet", **options)
@@ -72,7 +80,7 @@ class StoredStudy:
 
     @cached_property
     def panel(self) -> pd.DataFrame:
-        """The opinions of a few users at each recorded step."""
+        """The opinions, and any `record.panel_columns`, of a few users at each recorded step."""
         return self.table("panel")
 
     @cached_property
@@ -82,7 +90,7 @@ class StoredStudy:
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """Opinions and clicks by group, over time."""
+        """One row per run, group and costly step: its size, opinions, click-through rate and your own metrics."""
         return self.table("groups")
 
     @cached_property
@@ -97,11 +105,23 @@ class StoredStudy:
         return headlines_among(list(measured.unique()), self.manifest["metrics"])
 
     def by_group(self, over_time: bool = False) -> pd.DataFrame:
-        """Means and 95% intervals for each condition, group and metric, at the last step or at each recorded one."""
+        """Each group's metrics, your own among them, averaged over the replications.
+
+        Args:
+            over_time: Whether to give every step at which groups were recorded, and not only the last.
+
+        Returns:
+            A row for each condition, group, step and metric, with `replications`, `mean`, and the ends of the
+            95% interval in `low` and `high`.
+
+        Raises:
+            InputError: If the study has no groups.
+        """
         if not self.has("groups"):
             raise InputError(f"{self.folder}: this study has no groups; set users.group to break results down")
         rows = self.groups
         condition = ["arm", *self.manifest["sweep"]]
         if not over_time:
             rows = rows[rows["step"] == rows.groupby(condition, dropna=False)["step"].transform("max")]
-        return over_replications(rows, [*condition, "group", "step"], [name for name in _GROUP_METRICS if name in rows])
+        keys = [*condition, "group", "step"]
+        return over_replications(rows, keys, [name for name in rows if name not in (*keys, "replication")])

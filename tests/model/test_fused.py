@@ -47,7 +47,7 @@ def history(settings, interrupted=False):
     model = LoopModel({"seed": 1, "steps": 30, "users.count": 1500}, **settings)
     if interrupted:
         model.step()
-        model.user_agents[model.recorder.panel[0]].remove()
+        model.user_agents[model.recorder.panel.serials[0]].remove()
         recloop.UserAgent(model)
     model.run_model()
     # As text, so that NaN equals NaN, and 0.0 does not equal −0.0.

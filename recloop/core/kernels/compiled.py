@@ -99,7 +99,17 @@ def _each(value, index):  # type: ignore[no-untyped-def]
 
 @contextmanager
 def threads(count: int) -> Iterator[None]:
-    """Run kernels on `count` threads inside this block. No result depends on the number."""
+    """Set the number of threads for the models that step inside a `with` block. No result depends on it.
+
+    Args:
+        count: How many threads the compiled loops over users may use.
+
+    Example:
+        ```python
+        with recloop.threads(1):
+            model.run_model()
+        ```
+    """
     token = _thread_count.set(count)
     try:
         yield

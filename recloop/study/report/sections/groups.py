@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from recloop.study.report.labels import metric_words
 from recloop.study.report.page import Details, Grid
 from recloop.study.report.panels import CaptionedFigure, key_to, labels, panels
 from recloop.study.report.report_data import ReportData
@@ -14,12 +15,19 @@ _MOST_GROUPS = 10
 _LETTERS = 18
 
 
+def _titles(study: ReportData) -> dict[str, str]:
+    """Of the metrics in the table of groups: those that every group has, then the user's own."""
+    described = study.manifest["metrics"]
+    own = {name: metric_words(name, described[name]).title for name in described if name not in ("users", "group")}
+    return _TITLES | {name: title for name, title in own.items() if name not in _TITLES}
+
+
 def group_levels(study: ReportData) -> pd.DataFrame:
     """The largest groups at the last step, with the number of each drawn condition in `condition`."""
     if not study.results.has("groups"):
         return pd.DataFrame()
     known = study.results.table("groups", filters=[("step", "<", 0)]).columns
-    metrics = [name for name in ("users", *_TITLES) if name in known]
+    metrics = [name for name in ("users", *_titles(study)) if name in known]
     parts = [
         study.rows("groups", condition, ["replication", "group", *metrics], step=[condition.settings["steps"]]).assign(
             condition=n
@@ -35,14 +43,15 @@ def group_levels(study: ReportData) -> pd.DataFrame:
 
 
 def groups(study: ReportData, levels: pd.DataFrame) -> CaptionedFigure | None:
-    if levels.empty or not (metrics := [name for name in _TITLES if (levels["metric"] == name).any()]):
+    title_of = _titles(study)
+    if levels.empty or not (metrics := [name for name in title_of if (levels["metric"] == name).any()]):
         return None
     order = pd.Index(sorted(levels["group"].unique()))
     names = [condition.name for condition in study.drawn]
     group_names = list(map(str, order))
     height = max(1.2, len(order) * min(0.5, 0.2 + 0.1 * len(names)))
     ticks = labels(group_names, _LETTERS)
-    titles = [_TITLES[name] for name in metrics]
+    titles = [title_of[name] for name in metrics]
     left = 0.4 + 0.075 * max(map(len, ticks))
     figure, all_axes = panels(titles, "", legend=names, pens=study.pens, same_scale=True, left=left, height=height)
     for axes, metric in zip(all_axes, metrics, strict=True):
@@ -59,16 +68,17 @@ def groups(study: ReportData, levels: pd.DataFrame) -> CaptionedFigure | None:
     if (total := levels["groups"].iloc[0]) > len(order):
         caption += f" These are the largest {len(order)} of {total:,}; groups.parquet has them all."
     caption += key_to(group_names, _LETTERS)
-    return CaptionedFigure(figure, caption, "Dot plots of opinions and clicks by group.", "groups")
+    return CaptionedFigure(figure, caption, "Dot plots of each metric by group.", "groups")
 
 
 def group_table(study: ReportData, levels: pd.DataFrame) -> Grid:
+    titles = _titles(study)
     rows = []
     for (number, group), level in levels.groupby(["condition", "group"]):
         cells = {row["metric"]: study.mean_of(row) for row in level.to_dict("records")}
         name = f"{study.drawn[number].name}: {group}" if len(study.conditions) > 1 else str(group)
         size = level.loc[level["metric"] == "users", "mean"].item()
-        rows.append({"Group": name, "Users": round(size)} | {t: cells.get(m) for m, t in _TITLES.items()})
+        rows.append({"Group": name, "Users": round(size)} | {titles[metric]: cells.get(metric) for metric in titles})
     return Grid(pd.DataFrame(rows).dropna(axis="columns", how="all"), "Each group at the last step.", "groups")
 
 

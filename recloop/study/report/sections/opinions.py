@@ -65,7 +65,7 @@ def trajectories(study: ReportData) -> CaptionedFigure | None:
     samples = []
     for number, condition in enumerate(study.drawn):
         first = condition.replications[:1]
-        followed = study.rows("panel", condition, ["user"], replication=first, step=[0])["user"]
+        followed = study.rows("panel", condition, ["user", "opinion"], replication=first, step=[0]).dropna()["user"]
         if len(followed) and condition.settings["steps"]:
             users = followed.iloc[thinned(len(followed), _MOST_PATHS)].tolist()
             rows = study.rows("panel", condition, ["step", "user", "opinion"], replication=first, user=users)

@@ -1,0 +1,153 @@
+"""Sorts the users into groups, and measures metrics on each."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recloop.core.errors import InputError
+from recloop.core.parts.column import Store
+from recloop.core.parts.settings import SettingError
+from recloop.core.plugins.loading import explain
+from recloop.core.world.turnover import Turnover
+from recloop.core.world.users import Users
+from recloop.metrics.base import Metric, Snapshot, measured
+from recloop.metrics.group_snapshot import GroupSnapshot, Leavers, StoresOfRows
+from recloop.metrics.groups import OF_EVERY_GROUP
+from recloop.model.user_columns import column_of
+from recloop.scenario.users_and_record import GroupsByColumn
+
+_NOBODY = np.arange(0)
+_QUARTILES = 4
+
+_Snapshots = dict[Any, tuple[NDArray[np.intp], GroupSnapshot]]
+"""By label: each group's rows and its snapshot."""
+
+
+def rows_by_label(labels: NDArray) -> dict[Any, NDArray[np.intp]]:
+    """The rows of each label, in rising order. None is no label."""
+    codes, distinct = pd.factorize(labels)
+    order = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes[order], np.arange(len(distinct)))
+    return dict(zip(distinct, np.split(order, starts)[1:], strict=True))
+
+
+def labels_from_column(users: Users, setting: GroupsByColumn) -> NDArray[np.object_]:
+    """Each user's value as text, or their quantile by mid-rank, which keeps equal values together."""
+    values = column_of(users, setting.column, "users.group")
+    if values.ndim > 1 or (setting.quantiles and values.dtype.kind not in "biuf"):
+        raise SettingError("users.group", f'the column "{setting.column}" does not hold one number for each user')
+    if setting.quantiles or values.dtype.kind == "f":
+        count = setting.quantiles or _QUARTILES
+        ranks = pd.Series(values).rank()
+        share_below = (ranks - 0.5) / ranks.count()
+        codes = (share_below * count).fillna(-1).to_numpy(int)
+        names = [f"Q{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    else:
+        codes, distinct = pd.factorize(values)
+        names = [str(value) for value in distinct]
+    return np.array([*names, None], object)[codes]  # a missing value has the code −1
+
+
+@dataclass
+class _Group:
+    leavers: Leavers = field(default_factory=Leavers)
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    """Its own copies, since a metric may remember what it has seen."""
+    serials: NDArray[np.int64] = field(default_factory=_NOBODY.copy)
+    """Its members, as those copies last saw them."""
+    latest: dict[str, float] = field(default_factory=dict)
+
+    def follow_members(self, now: Snapshot) -> None:
+        """Tell its metrics of those who have gone from it, and then of those who have come."""
+        serials = now.users.serial
+        if self.metrics and not np.array_equal(serials, self.serials):
+            kept = np.flatnonzero(np.isin(self.serials, serials))
+            other_sizes = (len(now.catalogue),)
+            gone = Turnover("users", len(self.serials), kept=kept, other_sizes=other_sizes)
+            come = Turnover("users", len(kept), added=len(serials) - len(kept), other_sizes=other_sizes)
+            for turnover in (gone, come):
+                if turnover.after != turnover.before:
+                    self.follow(turnover)
+        self.serials = serials
+
+    def follow(self, turnover: Turnover) -> None:
+        for metric in self.metrics.values():
+            metric.follow_turnover(turnover)
+
+
+class Groups:
+    """A user's own metric is measured on each group whenever it is on everyone, so that its copies miss no step."""
+
+    def __init__(self, setting: Any, own_metrics: Mapping[str, Metric]) -> None:
+        self._by_column = setting if isinstance(setting, GroupsByColumn) else None
+        self._built_in = {name: metric.model_construct() for name, metric in OF_EVERY_GROUP.items()}
+        taken = ("group", *self._built_in)
+        self._own = {name: metric for name, metric in own_metrics.items() if metric.by_group and name not in taken}
+        self.columns = ["step", *taken, *self._own]
+        self._groups: defaultdict[Any, _Group] = defaultdict(_Group)
+        self._tables_read = 0
+        self._cut: dict[Snapshot, _Snapshots] = {}
+
+    def relabel(self, users: Users) -> None:
+        """Where the groups go by a column, bring `users.group` up to date with it."""
+        if self._by_column:
+            users.group = labels_from_column(users, self._by_column)
+
+    def follow(self, turnover: Turnover) -> None:
+        if self._own and turnover.population != "users":
+            for group in self._groups.values():
+                group.follow(turnover)
+
+    def splits(self, name: str, now: Any) -> bool:
+        return name in self._own and isinstance(now, Snapshot) and now.users.group is not None
+
+    def measure(self, name: str, now: Snapshot, stores: Mapping[str, Store]) -> None:
+        """`stores` are the metric's own columns, from before it measured everyone and perhaps wrote to them."""
+        for label, (rows, snapshot) in self._snapshots(now).items():
+            group = self._groups[label]
+            group.follow_members(snapshot)
+            is_new = name not in group.metrics
+            metric = copy.deepcopy(self._own[name]) if is_new else group.metrics[name]
+            metric._stores = dict(StoresOfRows(stores, rows))
+            try:
+                if not is_new or metric.applies(snapshot):
+                    group.metrics[name] = metric
+                    group.latest[name] = measured(metric, snapshot)
+            except Exception as error:
+                advice = "if it has no value for a group, give its class `by_group: ClassVar[bool] = False`"
+                raise InputError(f'metrics.{name} failed on the group "{label}": {explain(error)}; {advice}') from error
+
+    def rows(self, now: Snapshot) -> Iterator[dict[str, Any]]:
+        """A row of `columns` for each group that has members or leavers."""
+        for label, (_, snapshot) in self._snapshots(now).items():
+            built_in = {name: measured(metric, snapshot) for name, metric in self._built_in.items()}
+            own = {name: self._groups[label].latest.get(name, np.nan) for name in self._own}
+            yield {"step": now.step, "group": label, **built_in, "users": int(built_in["users"]), **own}
+
+    def end_step(self) -> None:
+        """Free the step's snapshots, and let none of its values stand in the row of another."""
+        self._cut.clear()
+        for group in self._groups.values() if self._own else ():
+            group.latest.clear()
+
+    def _snapshots(self, now: Snapshot) -> _Snapshots:
+        if now in self._cut:
+            return self._cut[now]
+        departed = now.users.departed
+        for table in departed[self._tables_read :]:
+            for label, rows in rows_by_label(table["group"]).items():
+                self._groups[label].leavers.add(table, rows)
+        self._tables_read = len(departed)
+        with_leavers = {label: _NOBODY for label, group in self._groups.items() if group.leavers.count}
+        members = with_leavers | rows_by_label(now.users.group)
+        self._cut[now] = {
+            label: (members[label], GroupSnapshot(now, members[label], self._groups[label].leavers))
+            for label in sorted(members)
+        }
+        return self._cut[now]
