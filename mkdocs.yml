@@ -47,6 +47,9 @@ plugins:
         python:
           paths: [.]
           options:
+            docstring_style: google
+            docstring_section_style: list  # a table is too wide for a phone
+            docstring_options: { warn_missing_types: false }
             show_root_heading: true
             show_root_full_path: false
             show_source: false
@@ -59,4 +62,5 @@ plugins:
               - "!^(family|named|described|take_over|as_table|tables|find|kinds|own_kinds|built_in_kind)$"
               - "!^(leap|fused|reschedule|keep_time_with|shift_clock|only_steps|(de)?register_agent|ComingAndGoing)$"
               - "!^(chance_of_one|relevance_in_place_of|attention_to|chances_in_first_slot|voice|next_opinions|tie_keys)$"
+              - "!^(advance|require_sound|check|open|follow)$"
             line_length: 80

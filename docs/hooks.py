@@ -13,6 +13,10 @@ from mkdocs.structure.pages import Page
 
 import recloop
 from recloop.core.parts.part import Part
+from recloop.core.world.step_state import Encounter, Feedback
+from recloop.core.world.world import World
+from recloop.metrics.base import Snapshot
+from recloop.recommenders.base import PlatformView
 
 DOCS = Path(__file__).resolve().parent
 ROOT = DOCS.parent
@@ -28,7 +32,10 @@ INHERITED = {
     "SidePolicy": ["act"],
     "SlatePolicy": ["act"],
     "Part": ["idle_keys", "bytes_needed"],
+    "World": ["add", "retire", "population"],
 }
+# The classes that users never import, by the name of the argument in which a part receives them.
+HANDED_TO_PARTS = {"view": PlatformView, "now": Snapshot, "world": World, "shown": Encounter, "feedback": Feedback}
 
 log = logging.getLogger("mkdocs.hooks")
 
@@ -102,8 +109,14 @@ def _api() -> str:
         entry = _entry(found, f"recloop.{name}", inherited_members=INHERITED.get(name, False))
         (classes if inspect.isclass(found) else functions).append(entry)
     classes.append(_entry(Part, "Part", inherited_members=INHERITED["Part"]))
+    handed = ["## What parts are handed"]
+    for argument, cls in HANDED_TO_PARTS.items():
+        inherited = INHERITED.get(cls.__name__, False)
+        handed.append(
+            _entry(cls, f"{argument}: {cls.__name__}", inherited_members=inherited, merge_init_into_class=False)
+        )
     modules = [_entry(module, module.__name__, heading_level=2) for module in (recloop.theory, recloop.testing)]
-    return "\n\n".join([*functions, *classes, *modules])
+    return "\n\n".join([*functions, *classes, *handed, *modules])
 
 
 def _entry(found: Any, heading: str, **options: object) -> str:

@@ -16,12 +16,24 @@ T = TypeVar("T")
 
 
 class Snapshot:
-    """The world after a step, read-only. The history and the slates are those that the step began with and showed."""
+    """The world after a step, read-only: the `now` that a metric measures.
+
+    A group's snapshot has the same members, as if all other users had just left: its users, slates, feedback,
+    candidates, ratings and twins are the group's, and its ties are those within the group. The items and their
+    counts of showings and clicks are everyone's.
+
+    Attributes:
+        step: The number of steps done.
+        users: The users' columns, such as `opinion`, each of shape (users,).
+        catalogue: The items' columns, such as `stance`, each of shape (items,).
+        ties: Who listens to whom, in `ties.matrix`; None without a network.
+        shown: This step's slates as the users met them, with their opinions before it; None at the start.
+    """
 
     def __init__(
         self, world: World, twin: World | None = None, history: History | None = None, since: Iterable[Turnover] = ()
     ) -> None:
-        """`history` is an earlier one, and `since` lists who has come and gone since."""
+        """Of `world` and its `twin`. `history` is an earlier one, and `since` lists who has come and gone since."""
         self._world = world
         self._twin = twin
         self._history = history or world.history
@@ -33,7 +45,7 @@ class Snapshot:
         self.ties = read_only(world.ties)
         self.shown = world.shown
         self.feedback = world.feedback
-        """None at the start."""
+        """This step's `items`, `stance`, `clicked` and `rating`, each (users, slate_size); None at the start."""
         self.candidates = world.step_state.candidates
         """This step's lists of candidates, where there are any."""
         self.twins = read_only(twin.users) if twin else None
@@ -41,7 +53,7 @@ class Snapshot:
 
     @cached_property
     def history(self) -> History:
-        """From before this step."""
+        """The ratings, of shape (users, items), and the counts for each item, from before this step."""
         return read_only(reduce(History.after_turnover, self._since, self._history))
 
     @property
@@ -50,7 +62,7 @@ class Snapshot:
         return read_only(self._world.history)
 
     def population(self, name: str) -> Any:
-        """Any population by its name, or None if this world has none of it."""
+        """The columns of the population of this `name`, such as "creators"; None if this world has none."""
         return read_only(self._world.populations.get(name))
 
     def once(self, compute: Callable[["Snapshot"], T]) -> T:
@@ -66,7 +78,22 @@ class Snapshot:
 
 
 class Metric(Part):
-    """One number about the world at each recorded step."""
+    """One number about the world at each recorded step.
+
+    Subclass it, define `measure`, and name it in the scenario's `metrics`. It becomes a column of the results and a
+    figure in the report. Where users have groups, a copy of it also measures each group, unless `by_group` is False.
+
+    Example:
+        ```python
+        class Extremists(recloop.Metric):
+            threshold: float = 0.8
+
+            def measure(self, now):
+                return (abs(now.users.opinion) > self.threshold).mean()
+
+        recloop.run("opinion_loop", metrics={"extremists": Extremists})
+        ```
+    """
 
     title: ClassVar[str] = ""
     """A label for an axis."""
@@ -88,11 +115,22 @@ class Metric(Part):
     """Whether it has a value for a group of users. False for a metric of the items, or one that compares groups."""
 
     def applies(self, start: Snapshot) -> bool:
-        """Whether it has a meaning in this world. If not, it has no column."""
+        """Whether it has a meaning in this world. If not, it has no column.
+
+        Args:
+            start: The world before the first step.
+        """
         return True
 
     def measure(self, now: Snapshot) -> float:
-        """Its value now, or NaN if it has none."""
+        """Its value now. A subclass defines this.
+
+        Args:
+            now: The world after the step, or one group's part of it. It is read-only.
+
+        Returns:
+            One number, or NaN if it has none.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define measure(self, now)")
 
     @classmethod

@@ -23,12 +23,32 @@ _MOST_IN_A_LEAP = 1_000
 
 
 class LoopModel(AssembledModel):
-    """One run of a scenario.
+    """One run of a scenario, as a Mesa model that can be stepped, inspected and changed.
 
-    `scenario` is a TOML file, a preset's name or a dict. `overrides` are its keys, dotted where
-    nested: `LoopModel("study.toml", seed=1, **{"recommender.epsilon": 0.2})`. Without `arm`,
-    the settings above the arms are used. `rng` is Mesa's name for the seed, and may be a Generator.
-    Given no seed and no `replication`, the model draws a seed, which `config.seed` shows.
+    Args:
+        scenario: The path of a TOML file, the name of a preset, or a dict. None is the default scenario.
+        arm: The arm to run. With None, the settings above the arms are used.
+        replication: Which replication of a study to repeat, from 0.
+        rng: Mesa's name for the seed. It may be a NumPy Generator. Given no seed and no `replication`, the model
+            draws a seed, which `config.seed` shows.
+        prepared: Another model's `prepared`, to share the files that it has read and its catalogue.
+        **overrides: Keys of the scenario, dotted where nested.
+
+    Attributes:
+        config: The settings now in force.
+        world: All that changes in the run, as a process is given it.
+        platform: The `PlatformAgent`.
+        running: False once the scenario's `steps` are done.
+
+    Raises:
+        InputError: If a setting or a file is not valid.
+
+    Example:
+        ```python
+        model = recloop.LoopModel("opinion_loop", seed=1, steps=50, **{"recommender.epsilon": 0.2})
+        model.run_model()
+        model.datacollector.get_model_vars_dataframe()
+        ```
     """
 
     def __init__(
@@ -55,7 +75,7 @@ class LoopModel(AssembledModel):
             self.twin.note()
 
     def step(self) -> None:
-        """Take one step, and record it if a row is due."""
+        """Take one step, and record it if a row is due. A subclass that overrides it must call `super().step()`."""
         try:
             if not (self.fused and self.fused.is_ahead):
                 self._open_step()
@@ -143,25 +163,25 @@ class LoopModel(AssembledModel):
 
     @property
     def users(self) -> Users:
-        """The columns behind the user agents."""
+        """The users' columns, such as `users.opinion`: arrays of shape (users,) that can be read and assigned."""
         if self.world.phase is None:
             self.world.settle()
         return self.world.users
 
     @property
     def catalogue(self) -> Items:
-        """The columns of the items."""
+        """The items' columns, such as `catalogue.stance`: arrays of shape (items,)."""
         return self.world.items
 
     @property
     def ties(self) -> Ties | None:
-        """Who listens to whom, or None without a network."""
+        """Who listens to whom: `ties.matrix` is sparse, of shape (users, users). None without a network."""
         _ = self.users  # those who were removed leave the ties first
         return self.world.ties
 
     @property
     def feedback(self) -> Feedback | None:
-        """The last step's slates and clicks."""
+        """The last step's `items`, `stance`, `clicked` and `rating`, each (users, slate_size). None at the start."""
         return self.world.feedback
 
     @property

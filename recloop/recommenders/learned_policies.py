@@ -35,7 +35,15 @@ class Policy(Recommender, CountsSides):
     _last_clicks = Column(np.float32)
 
     def act(self, observation: NDArray[np.float32], view: PlatformView) -> Any:
-        """Whole numbers, shape (users, slate_size), or (users,) for the same in every slot."""
+        """Choose the actions of one step. A subclass defines this.
+
+        Args:
+            observation: Shape (users, features), as `recloop.env` gives it.
+            view: What the platform can see, and its random draws.
+
+        Returns:
+            Whole numbers below `choices()`, shape (users, slate_size), or (users,) for the same in every slot.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define act(self, observation, view)")
 
     def choices(self) -> int:
@@ -43,10 +51,14 @@ class Policy(Recommender, CountsSides):
         raise NotImplementedError
 
     def slates_for(self, view: PlatformView, actions: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The items in `view` for checked `actions`. Both arrays have shape (users, slate_size)."""
         raise NotImplementedError
 
     def observe(self, view: PlatformView) -> NDArray[np.float32]:
-        """A row of `USER_FEATURES` for each user, all within ±1. Rates start from one click in two showings."""
+        """`USER_FEATURES` for each user of `view`: shape (users, 6), all within ±1.
+
+        Rates start from one click in two showings.
+        """
         shown, clicks = self.side_counts()
         both = shown[PLUS] + shown[MINUS]
         rates = [(clicks[side] + 1) / (shown[side] + 2) for side in (PLUS, MINUS)]
@@ -56,7 +68,7 @@ class Policy(Recommender, CountsSides):
         )
 
     def carry_out(self, view: PlatformView, actions: Any) -> NDArray[np.int32]:
-        """The slates that these actions stand for, after `observe`."""
+        """Check `actions`, as `act` returns them, and give their slates. Call `observe` with this `view` first."""
         chosen = np.asarray(actions)
         shape = (view.users, view.slate_size)
         if chosen.dtype.kind not in "biu" or chosen.shape not in (shape, shape[:1], (view.users, 1)):
@@ -77,7 +89,20 @@ class Policy(Recommender, CountsSides):
 
 
 class SidePolicy(Policy):
-    """Chooses a side for each slot: 0 is the + side and 1 the − side. The item is a random one of that side."""
+    """A recommender that chooses a side for each slot, and shows a random item of that side.
+
+    Subclass it and define `act`, to run a policy that was trained in `recloop.env(action="side")` in a study.
+    Action 0 is the + side, and 1 the − side. A user's observation has six numbers: the click rates on the + and
+    the − side, the share shown of the + side, their experience, and the mean stance and share clicked of their
+    last slate.
+
+    Example:
+        ```python
+        class Greedy(recloop.SidePolicy):
+            def act(self, observation, view):
+                return observation[:, :2].argmax(axis=1)
+        ```
+    """
 
     def start(self, view: PlatformView) -> None:
         require_both_sides(self, view)
@@ -90,7 +115,13 @@ class SidePolicy(Policy):
 
 
 class SlatePolicy(Policy, Reranker):
-    """Chooses each slot's item by its place in the inner recommender's list. One that is chosen twice is shown once."""
+    """A recommender that chooses each slot's item from the list of an `inner` recommender.
+
+    Subclass it and define `act`, to run a policy that was trained in `recloop.env(action="slate")` in a study.
+    An action is a place in the list, from 0 to `candidates` − 1. An item that is chosen twice is shown once.
+    A user's observation has the six numbers of `SidePolicy`, then four for each candidate: 1 if there is one,
+    its stance, the share of users who rated it, and its click rate.
+    """
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
@@ -102,7 +133,7 @@ class SlatePolicy(Policy, Reranker):
         return self.candidates
 
     def observe(self, view: PlatformView) -> NDArray[np.float32]:
-        """The user's features, then `CANDIDATE_FEATURES` for each place in their list."""
+        """For each user of `view`, their features and then each candidate's: shape (users, 6 + 4 × candidates)."""
         listed = np.full((view.users, self.candidates), EMPTY, np.int32)
         if view.users and view.items:
             shortlist = self.shortlist(view)[:, : self.candidates]
