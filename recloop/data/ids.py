@@ -43,12 +43,14 @@ def index_ids(*columns: Cells, otherwise: str = "") -> tuple[Ids, list[NDArray[n
 
 def _ask_about_anonymous_rows(cells: Cells, otherwise: str) -> None:
     """Among text ids, NA may be a name. If it is on more rows than any other id, it more likely stands for nobody."""
-    if cells.selection is None or cells.selection.skip_rows is not None:
+    selection = cells.selection
+    if selection is None or selection.has_decided_rows_of(cells.column):
         return
     anonymous = cells.matches(_NO_VALUE)
     others = np.asarray(pc.value_counts(cells.text.filter(~anonymous)).field("counts"))
     if anonymous.sum() > others.max(initial=1):
-        keep = f"; if it is an id, set {cells.selection.setting('skip_rows', {})}"
+        none_here = {**selection.skip_rows, cells.column: []} if selection.skip_rows else {}
+        keep = f"; if it is an id, set {selection.setting('skip_rows', none_here)}"
         cells.refuse(anonymous, "may mean that there is none", True, otherwise + keep)
 
 

@@ -185,3 +185,12 @@ def test_repeats_combine_as_in_pandas(rows):
     groups = pd.DataFrame({"key": key, "value": values}).iloc[np.argsort(time, kind="stable")].groupby("key").value
     for how in ("first", "last", "mean", "sum"):
         assert combine_repeats(key, values, how, time)[1] == pytest.approx(groups.agg(how).to_numpy())
+
+
+def test_leaving_out_anonymous_sources_does_not_let_anonymous_targets_in(tmp_path):
+    path = tmp_path / "ties.csv"
+    path.write_text("source,target\nNA,ann\nNA,bo\nann,NA\nbo,NA\ncy,NA\nann,bo\nbo,cy\n")
+    with pytest.raises(InputError, match=r"target 'NA'.*target = \[\"NA\"\].*target = \[\]"):
+        read_graph(path, skip_rows={"source": ["NA"]})
+    assert list(read_graph(path, skip_rows={"source": ["NA"], "target": ["NA"]}).node_ids) == ["ann", "bo", "cy"]
+    assert "NA" in read_graph(path, skip_rows={"source": ["NA"], "target": []}).node_ids
