@@ -20,7 +20,7 @@ def world_of_ratings(ratings: csr_array, catalogue: Catalogue, draws: Draws) -> 
     return World(draws, users, items, None, History.starting_with(ratings))
 
 
-def seat(recommender: Recommender, world: World, slate_size: int, exposure: ExposureModel) -> PlatformView:
+def start_offline(recommender: Recommender, world: World, slate_size: int, exposure: ExposureModel) -> PlatformView:
     """Start a recommender in this world, and return its view."""
     view = PlatformView.of(world, slate_size, exposure)
     for part in reversed(list(recommender.find(Recommender))):

@@ -8,7 +8,7 @@ from recloop.core.world.step_state import Feedback
 from recloop.recommenders.base import Recommender
 from recloop.recommenders.baselines import Random
 from recloop.recommenders.exposure_models import FairExposure
-from recloop.recommenders.offline import seat, world_of_ratings
+from recloop.recommenders.offline import start_offline, world_of_ratings
 
 
 class Listed(Recommender):
@@ -27,12 +27,12 @@ def listed():
 
 @pytest.fixture
 def view_of():
-    def build(ratings, slate_size, stance=0, genres=None, step=0, seated=None):
+    def build(ratings, slate_size, stance=0, genres=None, step=0, recommender=None):
         ratings = csr_array(np.asarray(ratings, np.float32))
         catalogue = Catalogue(range(ratings.shape[1]), np.full(ratings.shape[1], stance, np.float32), None, genres)
         world = world_of_ratings(ratings, catalogue, Draws(0))
         world.clock.step = step
-        return seat(seated or Random(), world, slate_size, FairExposure())
+        return start_offline(recommender or Random(), world, slate_size, FairExposure())
 
     return build
 

@@ -63,7 +63,7 @@ def test_the_quota_holds_for_every_user_after_every_slot(percent, two_sides):
 
 def test_the_quota_takes_the_best_listed_item_then_any_then_yields(view_of, listed):
     quota = Quota(share=0.5, inner=listed([0, 1, 2, 7, 3, 4]))
-    view = view_of(np.zeros((1, 9)), 6, stance=[1, 1, 1, 1, 1, 1, -1, -1, 0], seated=quota)
+    view = view_of(np.zeros((1, 9)), 6, stance=[1, 1, 1, 1, 1, 1, -1, -1, 0], recommender=quota)
     assert quota.recommend(view).tolist() == [[0, 7, 1, 6, 2, 3]]
 
 

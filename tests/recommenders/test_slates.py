@@ -12,7 +12,7 @@ from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.step_state import Feedback
 from recloop.recommenders.base import Recommender
 from recloop.recommenders.exposure_models import FairExposure
-from recloop.recommenders.offline import seat, world_of_ratings
+from recloop.recommenders.offline import start_offline, world_of_ratings
 from recloop.recommenders.top_items import top_items
 
 
@@ -23,7 +23,7 @@ def world_of(rated, stance=None):
 
 def slates(settings, rated, size, stance=None):
     recommender = Recommender.model_validate(settings)
-    return recommender.recommend(seat(recommender, world_of(rated, stance), size, FairExposure()))
+    return recommender.recommend(start_offline(recommender, world_of(rated, stance), size, FairExposure()))
 
 
 @given(st.integers(1, 300), st.integers(1, 40), st.floats(0, 1), st.sampled_from([3, 10_000]))
@@ -77,7 +77,7 @@ def test_explore_replaces_its_share_of_slots(inner, share):
 
 def test_epsilon_greedy_on_a_catalogue_opens_with_both_sides_then_follows_clicks():
     stance, recommender, signs = np.tile([0.5, -1, 0], 20), Recommender.kinds["epsilon_greedy"](epsilon=0.1), []
-    first_view = seat(recommender, world_of(np.zeros((4000, 60)), stance), 3, FairExposure())
+    first_view = start_offline(recommender, world_of(np.zeros((4000, 60)), stance), 3, FairExposure())
     for step in range(3):
         view = replace(first_view, step=step)
         items = recommender.recommend(view)

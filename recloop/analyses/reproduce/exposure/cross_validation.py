@@ -11,7 +11,7 @@ from recloop.core.world.world import World
 from recloop.data.ratings.read import Ratings
 from recloop.recommenders.exposure_models import PoissonExposure
 from recloop.recommenders.mf import PearMF
-from recloop.recommenders.offline import seat, world_of_ratings
+from recloop.recommenders.offline import start_offline, world_of_ratings
 from recloop.study.terminal import console, progress_bar
 
 FOLDS = 5
@@ -52,7 +52,7 @@ def ndcg(users: NDArray, actual: NDArray, predicted: NDArray) -> float:
 
 
 def _predict(model: PearMF, world: World, users: NDArray, items: NDArray) -> NDArray:
-    view = seat(model, world, _TOP, PoissonExposure())
+    view = start_offline(model, world, _TOP, PoissonExposure())
     model.prepare(view)
     by_user = pd.Series(items).groupby(users)
     return by_user.transform(lambda own: model.scores(view, slice(own.name, own.name + 1))[0, own]).to_numpy()
