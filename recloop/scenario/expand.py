@@ -15,11 +15,11 @@ import numpy as np
 
 from recloop.core.parts.field_markers import ImpliesKind, IsPath
 from recloop.core.parts.settings import Settings, Table
-from recloop.core.parts.trained_parts import table_of
 from recloop.core.plugins.loading import is_function, name_of
-from recloop.core.plugins.python_objects import handed_in
+from recloop.core.plugins.python_objects import pack_objects
 from recloop.scenario.dotted_keys import overlaid
 from recloop.scenario.field_types import Slot, is_marked, slots_of
+from recloop.scenario.trained_parts import table_of
 
 _CLASS_NAME = re.compile(r".*\.py(:.*)?|[\w.]+:[\w.<>']+")
 
@@ -27,7 +27,7 @@ _CLASS_NAME = re.compile(r".*\.py(:.*)?|[\w.]+:[\w.<>']+")
 def spelled(slot: Slot, value: Any, old: Any, folder: Path) -> Any:
     """`value` in full. `old` is what it will override, whose kind says what its keys are unless it names another."""
     if slot.objects and isinstance(value, np.ndarray):
-        return handed_in(value)
+        return pack_objects(value)
     value = _as_data(value)
     if slot.listed and slot.listed.table and (_stands_for_kind(value) or isinstance(value, Mapping)):
         # One entry stands for the list. Without a kind, it holds keys for the entries that are there.
@@ -43,7 +43,7 @@ def spelled(slot: Slot, value: Any, old: Any, folder: Path) -> Any:
         return {name: spelled(slot.named, entry, old.get(name), folder) for name, entry in entries.items()}
     if slot.path and isinstance(value, str):
         return _anchored(value, slot.path, folder)
-    return value if slot.table else handed_in(value)
+    return value if slot.table else pack_objects(value)
 
 
 def _stands_for_kind(value: Any) -> bool:

@@ -15,7 +15,7 @@ from recloop.core.parts.part import Part
 from recloop.core.parts.settings import Table
 from recloop.core.plugins.code_for_workers import Code
 from recloop.core.plugins.loading import UserFingerprint, code_of, importable, load_class
-from recloop.core.plugins.python_objects import Handed
+from recloop.core.plugins.python_objects import PackedObject
 from recloop.scenario.schema import Scenario
 from recloop.study.folder.ledger import PRIVATE
 from recloop.study.folder.portable_paths import meanings_of
@@ -63,9 +63,9 @@ def code_for(scenario: Scenario, table: Table) -> Code:
     code = Code()
     for kind in plug_in_kinds(scenario):
         code.update(code_of(kind))
-    for handed in (value for value in leaves(table) if isinstance(value, Handed)):
+    for packed in (value for value in leaves(table) if isinstance(value, PackedObject)):
         with suppress(InputError):  # it cannot be pickled, which matters only if it is sent to a worker
-            code.update(handed.code)
+            code.update(packed.code)
     return code
 
 

@@ -16,9 +16,12 @@ class Numbers:
     log: bool = False
     whole: bool = False
 
-    def at(self, share: float) -> float:
+    def at(self, fraction: float) -> float:
         """The value this far along, as a person would type it."""
-        value = self.low * (self.high / self.low) ** share if self.log else self.low + share * (self.high - self.low)
+        if self.log:
+            value = self.low * (self.high / self.low) ** fraction
+        else:
+            value = self.low + fraction * (self.high - self.low)
         if self.whole:
             return round(value)
         return float(min(max(float(f"{value:.{self._digits}g}"), self.low), self.high))
@@ -30,15 +33,15 @@ class Numbers:
         width = self.high - self.low
         return _DIGITS + (max(0, int(math.log10(size / width))) if width else 0)
 
-    def place(self, value: float) -> list[float]:
+    def coordinates(self, value: float) -> list[float]:
         """How far along a value is."""
         low, value, high = np.log([self.low, value, self.high]) if self.log else (self.low, value, self.high)
         return [(value - low) / (high - low)]
 
-    def between(self, first: float, second: float, share: float) -> float:
-        (start,) = self.place(first)
-        (end,) = self.place(second)
-        return self.at(start + share * (end - start))
+    def between(self, first: float, second: float, fraction: float) -> float:
+        (start,) = self.coordinates(first)
+        (end,) = self.coordinates(second)
+        return self.at(start + fraction * (end - start))
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,24 @@ class Choices:
 
     count: int
 
-    def at(self, share: float) -> int:
-        return min(int(share * self.count), self.count - 1)
+    def at(self, fraction: float) -> int:
+        return min(int(fraction * self.count), self.count - 1)
 
-    def place(self, value: int) -> list[float]:
+    def coordinates(self, value: int) -> list[float]:
         """A coordinate for each choice, so that all are equally far apart."""
         return [float(value == choice) for choice in range(self.count)]
 
-    def between(self, first: int, second: int, share: float) -> int:
+    def between(self, first: int, second: int, fraction: float) -> int:
         return first
 
 
 Space = dict[str, Numbers | Choices]
 
 
-def drawn_at(space: Space, shares: NDArray) -> dict[str, float]:
-    return {key: axis.at(float(share)) for (key, axis), share in zip(space.items(), shares, strict=True)}
+def drawn_at(space: Space, fractions: NDArray) -> dict[str, float]:
+    return {key: axis.at(float(fraction)) for (key, axis), fraction in zip(space.items(), fractions, strict=True)}
 
 
-def places(space: Space, settings: list[dict]) -> NDArray:
+def coordinate_rows(space: Space, settings: list[dict]) -> NDArray:
     """A row of coordinates for each setting."""
-    return np.array([[x for key, axis in space.items() for x in axis.place(drawn[key])] for drawn in settings])
+    return np.array([[x for key, axis in space.items() for x in axis.coordinates(drawn[key])] for drawn in settings])

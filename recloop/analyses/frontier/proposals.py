@@ -11,7 +11,7 @@ from scipy.stats import qmc
 
 from recloop.analyses.frontier.pareto_front import non_dominated
 from recloop.core.parts.settings import Table
-from recloop.study.search_space import Space, drawn_at, places
+from recloop.study.search_space import Space, coordinate_rows, drawn_at
 
 _CANDIDATES = 1000
 _APART = 0.1  # a proposal keeps this share of the widest untried gap between itself and every earlier trial
@@ -24,8 +24,8 @@ def space_filling(space: Space, count: int) -> list[Table]:
     """Two opposite corners, and Halton's sequence between them."""
     if not space:
         return [{}]
-    shares = np.vstack([np.ones(len(space)), qmc.Halton(len(space), scramble=False).random(count - 1)])
-    different = {tuple(drawn.values()): drawn for drawn in (drawn_at(space, row) for row in shares)}
+    fractions = np.vstack([np.ones(len(space)), qmc.Halton(len(space), scramble=False).random(count - 1)])
+    different = {tuple(drawn.values()): drawn for drawn in (drawn_at(space, row) for row in fractions)}
     return list(different.values())
 
 
@@ -35,11 +35,13 @@ def by_forecast(space: Space, tried: Tried, floor: float, count: int) -> list[Ta
         return []
     settings, merits = _measured(tried)
     candidates = space_filling(space, _CANDIDATES)
-    at = places(space, candidates)
-    surface = RBFInterpolator(places(space, settings), merits, kernel="multiquadric", epsilon=2, smoothing=1e-3)
+    at = coordinate_rows(space, candidates)
+    surface = RBFInterpolator(
+        coordinate_rows(space, settings), merits, kernel="multiquadric", epsilon=2, smoothing=1e-3
+    )
     benefit, harm = surface(at).round(12).T
     best_first = np.lexsort((-harm, np.maximum(floor - benefit, 0)))
-    distance = cdist(at, places(space, [drawn for drawn, _ in tried])).min(axis=1)
+    distance = cdist(at, coordinate_rows(space, [drawn for drawn, _ in tried])).min(axis=1)
     proposals: list[Table] = []
     while len(proposals) < count and distance.any():
         chosen = next(number for number in best_first if distance[number] > _APART * distance.max())
@@ -57,10 +59,10 @@ def by_interpolation(space: Space, tried: Tried, floor: float) -> list[Table]:
     if benefit[inside] < floor or not beyond.any():
         return []
     outside = np.where(beyond, benefit, -np.inf).argmax()
-    share = float((benefit[inside] - floor) / (benefit[inside] - benefit[outside]))
+    fraction = float((benefit[inside] - floor) / (benefit[inside] - benefit[outside]))
     first = settings[inside]
     second = settings[outside]
-    guess = {key: axis.between(first[key], second[key], share) for key, axis in space.items()}
+    guess = {key: axis.between(first[key], second[key], fraction) for key, axis in space.items()}
     return [] if any(guess == drawn for drawn, _ in tried) else [guess]
 
 

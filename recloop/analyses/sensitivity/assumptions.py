@@ -54,7 +54,7 @@ class Assumption:
             return 0.0
         if isinstance(self.axis, Choices):
             return float(position != self.own)
-        return abs(self.axis.place(position)[0] - self.axis.place(self.nearest_to_own)[0])
+        return abs(self.axis.coordinates(position)[0] - self.axis.coordinates(self.nearest_to_own)[0])
 
     @property
     def nearest_to_own(self) -> float:

@@ -53,8 +53,8 @@ def sample(problem: SensitivityProblem, count: int) -> tuple[list[Positions], ND
     worlds = []
     points = []
     for point in islice(_sobol_points(problem), _MOST_POINTS_PER_WORLD * count):
-        shares = zip(problem.assumptions.values(), point[:-1], strict=True)
-        world = tuple((assumption.key, assumption.axis.at(float(share))) for assumption, share in shares)
+        fractions = zip(problem.assumptions.values(), point[:-1], strict=True)
+        world = tuple((assumption.key, assumption.axis.at(float(fraction))) for assumption, fraction in fractions)
         if is_possible(problem, world):
             worlds.append(world)
             points.append(point)

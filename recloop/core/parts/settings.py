@@ -14,14 +14,14 @@ from pydantic_core import PydanticCustomError, to_jsonable_python
 from recloop.core.errors import InputError
 from recloop.core.parts.outline import Outline
 from recloop.core.plugins.constructors import after_fields
-from recloop.core.plugins.python_objects import holds_labels, holds_objects, unpacked
+from recloop.core.plugins.python_objects import holds_labels, holds_objects, unpack_objects
 
 Table = dict[str, Any]
 S = TypeVar("S", bound="Settings")
 
 LEARNED = "_learned"
 """The key, in the table of a trained part, of its underscore attributes."""
-HANDED = "_handed"
+PACKED = "_packed_objects"
 """The attribute that remembers which settings came as objects from Python, as they stood in the table."""
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 """Most values are these. Passing over them by exact type saves pydantic's slow `isinstance`."""
@@ -66,11 +66,11 @@ class Settings(BaseModel):
         """Settings get a copy of their own of each object that was handed in from Python."""
         if not isinstance(table, dict) or (LEARNED not in table and all(map(_is_plain_scalar, table.values()))):
             return build(table)
-        handed = {key: value for key, value in table.items() if cls._may_hold_objects(key) and holds_labels(value)}
-        table = table | unpacked(handed)
+        packed = {key: value for key, value in table.items() if cls._may_hold_objects(key) and holds_labels(value)}
+        table = table | unpack_objects(packed)
         learned = table.pop(LEARNED, None) or {}
         settings = build(table)
-        for name, value in (learned | {HANDED: handed} if handed else {}).items():
+        for name, value in (learned | {PACKED: packed} if packed else {}).items():
             setattr(settings, name, value)
         return settings
 
@@ -97,8 +97,8 @@ class Settings(BaseModel):
         values = {name: getattr(self, name) for name in fields} | (self.model_extra or {})
         unset = {name for name, field in fields.items() if field.default is None and values[name] is None}
         table = {name: _plain(value) for name, value in values.items() if name not in unset}
-        handed = (self.__pydantic_private__ or {}).get(HANDED) or vars(self).get(HANDED, {})
-        return table | {key: label for key, label in handed.items() if key == LEARNED or holds_objects(table.get(key))}
+        packed = (self.__pydantic_private__ or {}).get(PACKED) or vars(self).get(PACKED, {})
+        return table | {key: label for key, label in packed.items() if key == LEARNED or holds_objects(table.get(key))}
 
     def tables(self, prefix: str = "") -> Iterator[tuple[str, "Settings"]]:
         """This table and every one below it, outermost first, each after the dotted prefix of its keys."""

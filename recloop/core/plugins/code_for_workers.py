@@ -24,12 +24,12 @@ from recloop.core.plugins.import_scan import (
     files_of,
     imports_in,
     installed_code,
-    is_given,
     is_installed,
+    is_stdlib_or_recloop,
     read_file,
     root_of,
 )
-from recloop.core.plugins.importer import MODULE_PREFIX, in_memory, sources_of
+from recloop.core.plugins.importer import MODULE_PREFIX, job_files, sources_of
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Code:
 
     def _follow(self, name: str, own_package: str | None = None) -> None:
         top = Import(name).top
-        if is_given(top) or top == "__main__" or not (root := root_of(top)):
+        if is_stdlib_or_recloop(top) or top == "__main__" or not (root := root_of(top)):
             return
         if top != own_package and is_installed(top) and installed_code(top):
             self.installed.add(top)
@@ -143,7 +143,8 @@ def pickled(value: Any) -> tuple[bytes, Code]:
     return file.getvalue(), code
 
 
-brought: ContextVar[Code | None] = ContextVar("brought", default=None)
+job_code: ContextVar[Code | None] = ContextVar("job_code", default=None)
+"""The code that came with the job that is running, if one is."""
 
 
 class _Finder:
@@ -175,12 +176,12 @@ class _Finder:
 def shipped(code: Code) -> Iterator[None]:
     """Inside this block, the user's code comes from `code` and not from the disk."""
     finder = _Finder(code)
-    files = in_memory.set(code.files)
-    classes = brought.set(code)
+    files = job_files.set(code.files)
+    classes = job_code.set(code)
     sys.meta_path.insert(0, finder)
     try:
         yield
     finally:
         sys.meta_path.remove(finder)
-        in_memory.reset(files)
-        brought.reset(classes)
+        job_files.reset(files)
+        job_code.reset(classes)

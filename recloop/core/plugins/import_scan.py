@@ -82,7 +82,7 @@ def root_of(top: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin and spec.has_location else None
 
 
-def is_given(top: str) -> bool:
+def is_stdlib_or_recloop(top: str) -> bool:
     """Whether it comes with Python or is recloop, and so is the same for every plug-in."""
     return top == "recloop" or top in sys.stdlib_module_names
 

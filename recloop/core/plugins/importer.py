@@ -23,8 +23,8 @@ from recloop.core.plugins.import_scan import (
     Import,
     files_of,
     imports_in,
-    is_given,
     is_installed,
+    is_stdlib_or_recloop,
     read_file,
 )
 
@@ -33,15 +33,15 @@ MODULE_PREFIX = "recloop_plugin_"
 Sources = Mapping[str, str]
 """The code of some files, by their paths."""
 
-in_memory: ContextVar[Sources | None] = ContextVar("in_memory", default=None)
+job_files: ContextVar[Sources | None] = ContextVar("job_files", default=None)
 """Files that a job has brought with it: a worker may not have them, and the user may edit them."""
 
 
 def run_file(path: str, root: str | None = None) -> ModuleType:
     """`root` is the folder of its neighbours, which is its own unless it is in a package there."""
-    brought = in_memory.get() or {}
+    of_job = job_files.get() or {}
     folder = Path(root) if root else Path(path).parent
-    return _module(path, folder, brought if path in brought else _reachable(path, folder, None))
+    return _module(path, folder, of_job if path in of_job else _reachable(path, folder, None))
 
 
 def sources_of(module: ModuleType) -> Sources:
@@ -60,7 +60,9 @@ def _reachable(path: str, root: Path, known: Sources | None) -> Sources:
         importer = waiting.pop()
         for wanted in imports_in(sources[importer]):
             files = list(files_of(wanted.name, wanted.start(root, Path(importer)), read))
-            if files and (wanted.level or known is not None or not (is_given(wanted.top) or is_installed(wanted.top))):
+            if files and (
+                wanted.level or known is not None or not (is_stdlib_or_recloop(wanted.top) or is_installed(wanted.top))
+            ):
                 for file in (file for file in files if str(file) not in sources):
                     sources[str(file)] = read(file) or ""
                     waiting.append(str(file))
@@ -104,7 +106,7 @@ class _Importer:
         wanted = Import(name, level)
         start = wanted.start(self._root, self._importer)
         files = self._files(name, start) if name else [start / PACKAGE_FILE]
-        if not level and (not files or is_given(wanted.top) or self._is_ordinary(wanted.top, files[0])):
+        if not level and (not files or is_stdlib_or_recloop(wanted.top) or self._is_ordinary(wanted.top, files[0])):
             return builtins.__import__(name, globals, locals, fromlist or (), level)
         parts = name.split(".")
         if len(files) < len(parts):

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from recloop.core.errors import InputError
 from recloop.core.fingerprint import Fingerprint
-from recloop.core.plugins.code_for_workers import Code, brought, pickled
-from recloop.core.plugins.import_scan import is_given, root_of
+from recloop.core.plugins.code_for_workers import Code, job_code, pickled
+from recloop.core.plugins.import_scan import is_stdlib_or_recloop, root_of
 from recloop.core.plugins.importer import MODULE_PREFIX, run_file
 
 _defined: dict[str, type] = {}
@@ -43,7 +43,7 @@ def name_of(cls: type) -> str:
 
 def load_class(name: str) -> type:
     """Import or run what is before the last colon, and return the class that is after it."""
-    if name not in _defined and (code := brought.get()) and (whole := code.classes.get(name)):
+    if name not in _defined and (code := job_code.get()) and (whole := code.classes.get(name)):
         if isinstance(whole, InputError):
             raise whole
         _defined[name] = pickle.loads(whole)
@@ -75,7 +75,7 @@ def importable(name: str) -> bool:
 def _has_no_file(module: str) -> bool:
     """True of a notebook, and of a script, which no other process can import."""
     top = module.partition(".")[0]
-    return top == "__main__" or not (is_given(top) or top.startswith(MODULE_PREFIX) or root_of(top))
+    return top == "__main__" or not (is_stdlib_or_recloop(top) or top.startswith(MODULE_PREFIX) or root_of(top))
 
 
 def code_of(name: str) -> Code:

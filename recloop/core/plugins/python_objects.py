@@ -27,7 +27,7 @@ NONE_LABEL = f"<None from Python, {0:016}>"
 """Stands for None in a scenario file, where it is refused like any other label."""
 
 
-class Handed(str):
+class PackedObject(str):
     """A copy of an object. It reads as a label with a hash, so it compares, prints and is stored like any setting."""
 
     _original: list[Any]
@@ -40,24 +40,24 @@ class Handed(str):
             original = copy.deepcopy(value)
         except (TypeError, RuntimeError, copy.Error) as error:
             raise InputError(f"every run starts from a copy, and this {name} cannot be copied: {error}") from error
-        handed = cls(f"<{name} from Python, {UserFingerprint().of(value)[:16]}>")
-        handed._original = [original]
-        return handed
+        packed = cls(f"<{name} from Python, {UserFingerprint().of(value)[:16]}>")
+        packed._original = [original]
+        return packed
 
     def fresh_copy(self) -> Any:
-        return copy.deepcopy(self._original[0]) if self._original else pickle.loads(self._packed[0])
+        return copy.deepcopy(self._original[0]) if self._original else pickle.loads(self._pickled[0])
 
     @cached_property
-    def _packed(self) -> tuple[bytes, Code]:
+    def _pickled(self) -> tuple[bytes, Code]:
         return pickled(self._original[0])
 
     @property
     def code(self) -> Code:
         """What a worker needs in order to unpack it."""
-        return self._packed[1]
+        return self._pickled[1]
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return type(self), (str(self),), {"_original": [], "_packed": (self._packed[0], Code())}
+        return type(self), (str(self),), {"_original": [], "_pickled": (self._pickled[0], Code())}
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
@@ -82,20 +82,20 @@ def holds_objects(value: Any) -> bool:
     return _any_leaf(value, lambda leaf: not isinstance(leaf, _PLAIN))
 
 
-def handed_in(value: Any) -> Any:
-    """`value`, with each object that is not plain data replaced by a `Handed`."""
-    return _each_leaf(value, lambda leaf: leaf if isinstance(leaf, _PLAIN) else Handed.of(leaf))
+def pack_objects(value: Any) -> Any:
+    """`value`, with each object that is not plain data replaced by a `PackedObject`."""
+    return _each_leaf(value, lambda leaf: leaf if isinstance(leaf, _PLAIN) else PackedObject.of(leaf))
 
 
 def holds_labels(value: Any) -> bool:
     return _any_leaf(value, lambda leaf: isinstance(leaf, str) and bool(_LABEL.fullmatch(leaf)))
 
 
-def unpacked(value: Any) -> Any:
-    """The reverse of `handed_in`. A label that was read back from a file has no object behind it."""
+def unpack_objects(value: Any) -> Any:
+    """The reverse of `pack_objects`. A label that was read back from a file has no object behind it."""
 
     def unpack(leaf: Any) -> Any:
-        if isinstance(leaf, Handed):
+        if isinstance(leaf, PackedObject):
             return leaf.fresh_copy()
         if holds_labels(leaf):
             raise ValueError(f"{leaf} is not kept in a file; hand the object in from Python again")

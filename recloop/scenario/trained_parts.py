@@ -4,9 +4,9 @@ from typing import Any
 
 from recloop.core.errors import InputError
 from recloop.core.parts.part import Part
-from recloop.core.parts.settings import HANDED, LEARNED, Settings, Table, validate
+from recloop.core.parts.settings import LEARNED, PACKED, Settings, Table, validate
 from recloop.core.plugins.loading import UserFingerprint
-from recloop.core.plugins.python_objects import Handed, handed_in, holds_objects
+from recloop.core.plugins.python_objects import PackedObject, holds_objects, pack_objects
 
 _COLUMNS = "_stores"
 
@@ -29,10 +29,10 @@ def _member(value: Any, plain: Any) -> Any:
         return {key: _member(member, plain.get(key)) for key, member in value.items()}
     if type(value) in (list, tuple):
         return [_member(*pair) for pair in zip(value, plain, strict=True)]
-    return handed_in(value) if holds_objects(value) else plain
+    return pack_objects(value) if holds_objects(value) else plain
 
 
-def _learned(part: Part, untrained: Part) -> Handed | None:
+def _learned(part: Part, untrained: Part) -> PackedObject | None:
     """The underscore attributes that a new part with the same settings would not make for itself."""
     held = _attributes(part)
     usual = _attributes(untrained)
@@ -44,9 +44,9 @@ def _learned(part: Part, untrained: Part) -> Handed | None:
     learned = {
         name: value for name, value in held.items() if name not in usual or hash_of(value) != hash_of(usual[name])
     }
-    return Handed.of(learned, "learning") if learned else None
+    return PackedObject.of(learned, "learning") if learned else None
 
 
 def _attributes(part: Part) -> dict[str, Any]:
     held = vars(part) | (part.__pydantic_private__ or {})
-    return {name: value for name, value in sorted(held.items()) if name.startswith("_") and name != HANDED}
+    return {name: value for name, value in sorted(held.items()) if name.startswith("_") and name != PACKED}
