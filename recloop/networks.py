@@ -120,7 +120,7 @@ class SmallWorld(Generator, kind="small_world"):
 
 
 @kernel
-def _attach(source: NDArray, luck: NDArray) -> NDArray:
+def _attach(source: NDArray, draws: NDArray) -> NDArray:
     """Copying a random end of an earlier tie picks a user in proportion to their degree."""
     target = np.zeros_like(source)
     earlier = 0
@@ -128,7 +128,7 @@ def _attach(source: NDArray, luck: NDArray) -> NDArray:
         if source[tie] != source[earlier]:
             earlier = tie
         if earlier:
-            end = int(luck[tie] * 2 * earlier)
+            end = int(draws[tie] * 2 * earlier)
             target[tie] = source[end // 2] if end % 2 else target[end // 2]
     return target
 

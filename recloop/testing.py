@@ -13,7 +13,7 @@ from recloop.core.kernels.compiled import threads
 from recloop.core.parts.settings import Table, tables_in, validate
 from recloop.core.plugins.loading import importable, is_function, load_class, name_of
 from recloop.core.world.schedule import Process
-from recloop.features.rewiring.link_recommenders import LinkRecommender
+from recloop.features import TRIALS
 from recloop.metrics.base import Metric
 from recloop.model.loop_model import LoopModel
 from recloop.recommenders.base import ExposureModel, Recommender
@@ -68,7 +68,7 @@ def check_part(part: type | str, *, turnover: bool = False, posts: bool = False,
             if turnover:
                 stage["processes.turnover"] = ComingAndGoing
             try:
-                _check_in(stage, _seat(cls, {"kind": kind, **settings}), importable(kind))
+                _check_in(stage, _settings_for(cls, {"kind": kind, **settings}), importable(kind))
             except Exception as error:
                 error.add_note(f"while checking {cls.__name__} on {name}")
                 if isinstance(error, ValueError) and "read-only" in str(error):
@@ -76,34 +76,34 @@ def check_part(part: type | str, *, turnover: bool = False, posts: bool = False,
                 raise
 
 
-def _seat(cls: type, table: Table) -> Table:
-    seats: dict[type, Table] = {
+def _settings_for(cls: type, table: Table) -> Table:
+    trials: dict[type, Table] = {
         Recommender: {"recommender": table},
         ExposureModel: {"exposure": table, "recommender": {"kind": "pear_mf", "epochs": 3}},
-        LinkRecommender: {"rewiring": {"rate": 1.0, "tolerance": 0.1, "recommender": table}},
+        **{family: trial(table) for family, trial in TRIALS.items()},
         Response: {"response": table},
         OpinionRule: {"opinion": table},
         Metric: {"metrics": {"own": table}},
         Process: {"processes.own": table},
         UserAgent: {"users.agents": [table]},
     }
-    for family, seat in seats.items():
+    for family, trial in trials.items():
         if issubclass(cls, family):
-            return seat
-    raise TypeError(f"{cls.__name__} should be a subclass of one of {', '.join(family.__name__ for family in seats)}")
+            return trial
+    raise TypeError(f"{cls.__name__} should be a subclass of one of {', '.join(family.__name__ for family in trials)}")
 
 
-def _check_in(stage: Table, seat: Table, picklable: bool) -> None:
-    model = LoopModel(stage | seat)
+def _check_in(stage: Table, trial: Table, picklable: bool) -> None:
+    model = LoopModel(stage | trial)
     _advance(model, _STEPS // 2)
     _check_held_recommenders(model)
     duplicate = pickle.loads(pickle.dumps(model)) if picklable else copy.deepcopy(model)
     _advance(model, _STEPS)
     with threads(1):
-        again = _advance(LoopModel(stage | seat), _STEPS)
+        again = _advance(LoopModel(stage | trial), _STEPS)
     _require(_same(model, again), "the same seed gave another result: take all luck from the view's draws")
     _require(_same(model, _advance(duplicate, _STEPS)), "a copy went on differently: keep all state in the part")
-    if "metrics" in seat:
+    if "metrics" in trial:
         unmeasured = _advance(LoopModel(stage), _STEPS)
         _require(np.array_equal(model.users.opinion, unmeasured.users.opinion), "measuring changed the run")
 

@@ -25,7 +25,7 @@ class Influence:
     gamma: Weight
     slate: Feedback
     ties: Ties | None
-    luck: RandomStreams
+    streams: RandomStreams
     users: Any
     """Every column of the users."""
     pulls: dict[str, NDArray[np.float64]] = field(default_factory=dict)
@@ -42,15 +42,15 @@ class Influence:
 
     @property
     def step(self) -> int:
-        return self.luck.step
+        return self.streams.step
 
     def uniform(self, stream: str) -> NDArray[np.float32]:
         """This step's draw in [0, 1) for each user."""
-        return self.luck.uniform(stream)
+        return self.streams.uniform(stream)
 
     def normal(self, stream: str) -> NDArray[np.float64]:
         """This step's standard normal draw for each user."""
-        return self.luck.normal(stream)
+        return self.streams.normal(stream)
 
     def generator(self, stream: str) -> np.random.Generator:
-        return self.luck.generator(stream)
+        return self.streams.generator(stream)

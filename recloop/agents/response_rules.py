@@ -34,8 +34,8 @@ def encounter(world: World, slates: NDArray[np.int32]) -> Encounter:
     if items.common_rating is not None:
         rating = np.full(slates.shape, items.common_rating, np.float32)
     stance = items.stance_of(slates)
-    luck = world.luck()
-    return Encounter(slates, stance, users.opinion, rating, relevance, luck, read_only(users), read_only(items))
+    streams = world.luck()
+    return Encounter(slates, stance, users.opinion, rating, relevance, streams, read_only(users), read_only(items))
 
 
 @helper
@@ -109,10 +109,10 @@ class Response(Part):
         return chance
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32]) -> Feedback:
-        luck = shown.luck
+        streams = shown.streams
         clicked = np.empty(chance.shape, np.bool_)
-        keys = luck.draws.keys("click", luck.step, chance.shape[1])
-        in_blocks(_draw_clicks, len(chance), shown.items, chance, keys, luck.serials, clicked)
+        keys = streams.draws.keys("click", streams.step, chance.shape[1])
+        in_blocks(_draw_clicks, len(chance), shown.items, chance, keys, streams.serials, clicked)
         if shown.rating is None:
             return Feedback(shown.items, shown.stance, clicked, None)
         revealed = self._checked(self.revealed_rating(shown), shown, "revealed_rating", 1, 5)

@@ -27,7 +27,7 @@ def env(
         from recloop.environment.gymnasium_envs import PlatformEnv, UsersEnv
     except ImportError as error:
         raise InputError('recloop.env needs Gymnasium: in the checkout, run pip install ".[gymnasium]"') from error
-    from recloop.environment.episode import Seat
+    from recloop.environment.episode import Episode
 
-    seat = Seat(scenario, arm, overrides, action, candidates, harm, price)
-    return UsersEnv(seat) if vector else PlatformEnv(seat)
+    episode = Episode(scenario, arm, overrides, action, candidates, harm, price)
+    return UsersEnv(episode) if vector else PlatformEnv(episode)

@@ -1,4 +1,4 @@
-"""A run in which the caller sits in the platform's seat, and sees the users in fixed places."""
+"""A run in which the caller acts as the platform, and sees the users in fixed places."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.catalogues.base import TwoSides
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import validate
-from recloop.features.joining_and_leaving.joining import Joining
 from recloop.model.assembly import Prepared
 from recloop.model.input_files import InputReader
 from recloop.model.loop_model import LoopModel
@@ -20,7 +18,7 @@ from recloop.scenario.schema import Scenario
 _FIXED_SPACES = "users cannot join an environment, whose spaces are fixed"
 
 
-class Seat:
+class Episode:
     """Each starting user has one place in the observations, actions and rewards. A leaver's place holds zeros."""
 
     def __init__(
@@ -39,7 +37,7 @@ class Seat:
         policy = _policy(given, action, candidates)
         if any("recommender" in change or "slate_size" in change for change in given.changes) or not given.steps:
             raise InputError("the scenario must have steps, and no change of its recommender or slate_size")
-        if any(joining.is_on for settings in given.over_time() for joining in settings.find(Joining)):
+        if any("newcomers" in settings.provided() for settings in given.over_time()):
             raise InputError(f"{_FIXED_SPACES}; set joining.rate = 0")
         self.seed = given.seed if "seed" in given.model_fields_set else None
         record = {"metrics": [harm] if harm else [], "panel": 0, "costly_every": 1, "every": 1 if harm else given.steps}
@@ -132,7 +130,7 @@ class Seat:
 
 
 def _policy(scenario: Scenario, action: str | None, candidates: int) -> Policy:
-    match action or ("side" if isinstance(scenario.catalogue, TwoSides) else "slate"):
+    match action or ("side" if "sides" in scenario.provided() else "slate"):
         case "side":
             return SidePolicy()
         case "slate":

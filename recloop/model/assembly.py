@@ -59,10 +59,14 @@ class AssembledModel(MesaBase):
         self.agent_registry = AgentRegistry(self, world, config.users.agents)
         self.platform = world.platform = PlatformAgent(self, world)
 
-        # Joiners are tied like the starting users, who may all have left by the time that joining begins.
-        joiners_need_ties = world.ties is not None and any(each.joining.is_on for each in config.over_time())
+        early = [
+            name
+            for later in config.over_time()
+            for name, process in later.all_processes().items()
+            if process.is_on and process.starts_with_the_run(outline)
+        ]
         # Until the twin has been forked off, the recommender is the twin's.
-        self.rules = rules = RunningParts.of(config, Random(), None, early=["joining"] if joiners_need_ties else [])
+        self.rules = rules = RunningParts.of(config, Random(), None, early)
         rules.give_columns(world)
         for later in config.over_time()[1:]:
             RunningParts.of(later, Random(), None).open_populations(world)  # so that they are counted from the start

@@ -137,9 +137,9 @@ class FusedSteps:
         world = self._world
         sides = protected(turn.sides)
         stance = protected(turn.stance)
-        luck = RandomStreams(world.draws, step, len(sides), world.users.serials_apart)
+        streams = RandomStreams(world.draws, step, len(sides), world.users.serials_apart)
         populations = read_only(world.users), read_only(world.items)
-        shown = Encounter(sides, stance, turn.opinion_before, None, np.float32(1), luck, *populations)
+        shown = Encounter(sides, stance, turn.opinion_before, None, np.float32(1), streams, *populations)
         feedback = Feedback(sides, stance, turn.clicked, None)
         world.step_state = StepState(
             slates=sides, shown=shown, chance=turn.chance, feedback=feedback, pulls={"media": turn.media}

@@ -12,7 +12,6 @@ from recloop.core.parts.part import Part
 from recloop.core.parts.settings import Settings, tables_in
 from recloop.core.world.schedule import Process, Stage, stages_of
 from recloop.core.world.world import World
-from recloop.features.rewiring.rules import Rewiring
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
 from recloop.scenario.schema import Scenario
 
@@ -25,7 +24,6 @@ class RunningParts:
     exposure: ExposureModel
     response: Response
     opinion: OpinionRule
-    rewiring: Rewiring
     processes: dict[str, Process]
     slate_size: int
     fresh: list[Part] = field(default_factory=list)
@@ -50,7 +48,6 @@ class RunningParts:
             exposure=copy.deepcopy(scenario.exposure),
             response=copy.deepcopy(scenario.response),
             opinion=copy.deepcopy(scenario.opinion),
-            rewiring=copy.deepcopy(scenario.rewiring),
             processes={name: copy.deepcopy(process) for name, process in processes.items()},
             slate_size=scenario.slate_size,
         )
@@ -65,7 +62,7 @@ class RunningParts:
         return [part for settings in self._by_role().values() for part in settings.find(Part)]
 
     def _by_role(self) -> dict[str, Settings]:
-        roles = {name: getattr(self, name) for name in ("response", "opinion", "rewiring", "exposure", "recommender")}
+        roles = {name: getattr(self, name) for name in ("response", "opinion", "exposure", "recommender")}
         return roles | {f"process {name}": process for name, process in self.processes.items()}
 
     def open_populations(self, world: World) -> None:
@@ -100,7 +97,6 @@ class RunningParts:
             Stage("respond", "clicks and ratings", self._respond),
             Stage("influence", f"opinion: {self.opinion.kind}", self._influence),
             Stage("learn", f"recommender: {self.recommender.kind}", world.platform.learn),
-            *self.rewiring.stages(),
         ]
 
     def closing_stages(self) -> list[Stage]:

@@ -14,13 +14,7 @@ from recloop.core.errors import InputError
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Values
 from recloop.core.parts.settings import Settings, nearest
-from recloop.features.boredom.rules import Boredom
-from recloop.features.creators.publishing import Creators
-from recloop.features.drift.rules import Drift
-from recloop.features.joining_and_leaving.joining import Joining
-from recloop.features.joining_and_leaving.leaving import Leaving
-from recloop.features.rewiring.link_recommenders import LinkRecommender
-from recloop.features.rewiring.rules import Rewiring
+from recloop.features import FeatureTables
 from recloop.metrics.base import Metric
 from recloop.networks import Network
 from recloop.presets import presets
@@ -28,6 +22,14 @@ from recloop.recommenders.base import ExposureModel, Recommender
 from recloop.scenario.design import StudyKeys
 from recloop.scenario.schema import Scenario
 from recloop.scenario.users_and_record import Record, UserSettings
+
+
+def _tables_in(cls: type[Settings], prefix: str = "") -> Iterator[tuple[str, type[Settings]]]:
+    for name, field in cls.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+            yield prefix + name, field.annotation
+            yield from _tables_in(field.annotation, f"{prefix}{name}.")
+
 
 TABLES: dict[str, type[Settings]] = {
     "study": StudyKeys,
@@ -41,13 +43,7 @@ TABLES: dict[str, type[Settings]] = {
     "recommender": Recommender,
     "exposure": ExposureModel,
     "network": Network,
-    "rewiring": Rewiring,
-    "rewiring.recommender": LinkRecommender,
-    "creators": Creators,
-    "joining": Joining,
-    "leaving": Leaving,
-    "boredom": Boredom,
-    "drift": Drift,
+    **dict(_tables_in(FeatureTables)),
     "record": Record,
     "metrics": Metric,
 }

@@ -13,8 +13,13 @@ def unmet_needs(scenario: Any, outline: Outline) -> Iterator[tuple[str, str]]:
     parts += [(f"{name}.", process) for name, process in scenario.all_processes().items()]
     for prefix, part in parts:
         for name, key in part.needed().items():
-            if not outline.has(name):
-                yield prefix + key, f"{getattr(part, key)} needs {name}, {_where_from(name, scenario)}"
+            if outline.has(name):
+                continue
+            message = f"needs {name}, {_where_from(name, scenario)}"
+            if name in part.family.needs:  # no other kind would do either
+                yield prefix.rstrip("."), message
+            else:
+                yield prefix + key, f"{getattr(part, key)} {message}"
 
 
 def _where_from(name: str, scenario: Any) -> str:
@@ -24,5 +29,6 @@ def _where_from(name: str, scenario: Any) -> str:
         if name in part.provides:
             return f"which [{table}] does not give as it is set"
         if kinds := [f'"{kind}"' for kind, cls in part.kinds.items() if name in cls.provides]:
-            return f"and so a {table} of kind {' or '.join(kinds)}"
+            choices = " or ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+            return f"and so a {table} of kind {choices}"
     return "which no part provides"

@@ -16,14 +16,8 @@ from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import SettingError, Settings, Table, nearest, refusal, validate
-from recloop.core.world.schedule import Process
-from recloop.features.boredom.rules import BoredBySide, Boredom
-from recloop.features.creators.adaptation import FollowsClicks
-from recloop.features.creators.publishing import Creators
-from recloop.features.drift.rules import Drift, TowardClicks
-from recloop.features.joining_and_leaving.joining import Joining, SteadyJoining
-from recloop.features.joining_and_leaving.leaving import ConstantLeaving, Leaving
-from recloop.features.rewiring.rules import Rewiring
+from recloop.core.world.schedule import Process, ProcessSettings
+from recloop.features import FeatureTables
 from recloop.metrics.base import Metric
 from recloop.networks import Network, NoNetwork
 from recloop.recommenders.base import ExposureModel, Recommender
@@ -35,10 +29,7 @@ from recloop.scenario.merging import merge
 from recloop.scenario.needs import unmet_needs
 from recloop.scenario.users_and_record import Record, UserSettings
 
-CHANGEABLE = (
-    *("recommender", "exposure", "response", "opinion", "rewiring", "processes", "slate_size"),
-    *("creators", "joining", "leaving", "boredom", "drift"),
-)
+CHANGEABLE = ("recommender", "exposure", "response", "opinion", "processes", "slate_size", *FeatureTables.model_fields)
 """The settings that can change during a run, besides the catalogue's `changeable` ones."""
 
 _MOST_ITEMS_SHOWN = 2**24  # to one user: the bandits count in float32
@@ -55,8 +46,8 @@ _OPINION_RULES = Plausible(
 )
 
 
-class Scenario(Settings):
-    """One run. `steps`, `slate_size` and the parts' kinds default to what suits the catalogue."""
+class _CoreTables(Settings):
+    """The keys that come before the features' tables."""
 
     steps: Annotated[int, _LENGTH_OF_RUN] = Field(ge=0, title="number of steps", description="How many steps.")
     seed: int = Field(0, ge=0, lt=2**63, description="Fixes every random draw.")
@@ -75,12 +66,11 @@ class Scenario(Settings):
     recommender: Recommender
     exposure: ExposureModel = Field(default_factory=PoissonExposure, title="exposure model")
     network: Network = Field(default_factory=NoNetwork)
-    rewiring: Rewiring = Field(default_factory=Rewiring)
-    creators: Creators = Field(default_factory=FollowsClicks)
-    joining: Joining = Field(default_factory=SteadyJoining)
-    leaving: Leaving = Field(default_factory=ConstantLeaving)
-    boredom: Boredom = Field(default_factory=BoredBySide)
-    drift: Drift = Field(default_factory=TowardClicks)
+
+
+class Scenario(FeatureTables, _CoreTables):
+    """One run. `steps`, `slate_size` and the parts' kinds default to what suits the catalogue."""
+
     processes: dict[str, Process] = Field({}, description='Your own rules: any name = "my_file.py:MyClass".')
     record: Record = Field(default_factory=Record)
     metrics: dict[str, Metric] = Field({}, description='Your own metrics: column name = "my_file.py:MyClass".')
@@ -100,8 +90,6 @@ class Scenario(Settings):
             raise refusal("slate_size", f"should be 1 with the two_sides catalogue, not {self.slate_size}")
         for key, message in unmet_needs(self, at_most):
             raise refusal(key, message)
-        if self.rewiring.judged_by == "posts" and not at_most.has("authors"):
-            raise refusal("rewiring.judged_by", 'can be "posts" only with a catalogue of kind "posts"')
         if self.steps * self.slate_size > _MOST_ITEMS_SHOWN:
             raise refusal("steps", f"steps × slate_size should be at most {_MOST_ITEMS_SHOWN:,}")
         for name in self.record.metrics or ():
@@ -136,7 +124,7 @@ class Scenario(Settings):
 
     def all_processes(self) -> dict[str, Process]:
         """By name, in the order in which those of one phase run. Some may be switched off."""
-        tables = {name: value for name, value in self if isinstance(value, Process)}
+        tables = {name: value.as_process() for name, value in self if isinstance(value, Process | ProcessSettings)}
         return self.catalogue.processes() | tables | self.processes
 
     def schedule(self) -> dict[int, list[Table]]:

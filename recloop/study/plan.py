@@ -10,14 +10,13 @@ from typing import Any
 
 import networkx as nx
 
-from recloop.catalogues.base import TwoSides
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table
 from recloop.core.plugins.code_for_workers import Code
 from recloop.model.input_files import InputReader, Inputs
 from recloop.model.memory_estimate import check_memory
+from recloop.model.outline import check_needs, outline_of
 from recloop.model.unused_settings import IdleSettings
-from recloop.networks import NoNetwork
 from recloop.scenario.design import Design
 from recloop.scenario.key_lookup import UnknownKeyError
 from recloop.scenario.schema import Scenario
@@ -62,7 +61,7 @@ class Run:
     def catalogue_key(self) -> str | None:
         """None where there is nothing worth sharing."""
         scenario = self.condition.scenario
-        if isinstance(scenario.catalogue, TwoSides):
+        if outline_of(scenario, self.condition.inputs).has("sides"):
             return None
         return catalogue_key(scenario, self.condition.inputs, self.replication)
 
@@ -139,13 +138,15 @@ class Plan:
         """Read and check what one scenario needs. Files that the plan has read are not read again."""
         try:
             inputs = self._read(scenario)
+            outline = outline_of(scenario, inputs)
+            check_needs(scenario, outline)
             check_memory(scenario, inputs)
             self._idle.add(scenario, inputs)
         except SettingError as error:
             raise self.design.located(error, arm) from error
         table = self.portable(scenario.as_table())
         table["users"]["count"] = len(inputs.ids)
-        if isinstance(scenario.network, NoNetwork):
+        if not outline.ties:
             del table["opinion"]["social_weight"]
         self._notes += inputs.notes
         code = code_for(scenario, table)

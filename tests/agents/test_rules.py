@@ -35,7 +35,7 @@ TIES = Ties.between(3, np.array([0, 0, 1]), np.array([1, 2, 0]), np.array([3, 1,
 )
 def test_three_users_update_at_once(rule, social, media):
     prejudice, slate = np.array([0.2, 0, -1]), Feedback(ITEMS, STANCE, CLICKED, None)
-    new = rule.next_opinions(Influence(OPINION, prejudice, 0.2, 0.5, 0.3, slate, TIES, luck=None, users=None))
+    new = rule.next_opinions(Influence(OPINION, prejudice, 0.2, 0.5, 0.3, slate, TIES, streams=None, users=None))
     expected = 0.2 * prejudice + 0.5 * (0.7 * OPINION + 0.3 * np.array(social)) + 0.3 * np.array(media)
     np.testing.assert_allclose(new, expected, atol=1e-12)
 

@@ -86,7 +86,8 @@ def test_any_recommender_can_take_over_a_world_that_is_empty_for_a_while(finishe
 
 def test_what_is_off_adds_no_stage_and_no_column(small_world):
     model = LoopModel(small_world, creators="imitates", leaving={"kind": "dissatisfied", "rate": 0}, boredom="genre")
-    assert not model.rules.processes and not model.users.declared and not model.catalogue.declared
+    assert not any(process.work() for process in model.rules.processes.values())
+    assert not model.users.declared and not model.catalogue.declared
     assert not any(members.may_change for members in model.world.populations.values())
 
 

@@ -143,7 +143,7 @@ def test_similar_clicks_suggests_the_greatest_cosine(finished, catalogue):
         rewiring={"recommender": {"kind": "similar_clicks", "candidates": 200}},
     )
     platform = model.platform
-    links = model.rules.rewiring.recommender
+    links = model.rules.processes["rewiring"].recommender
     clicks = (
         platform.history.ratings.sign().toarray() if model.catalogue.rated else np.transpose(links.side_counts().clicks)
     )

@@ -32,7 +32,7 @@ RATINGS = '[catalogue]\nkind = "ratings"\npath = "r.csv"\n'
         ("Steps = 3", 'Steps: unknown key; did you mean "steps"?'),
         ("[users]\nreplications = 3", "users.replications: unknown key"),
         ('[recommender]\nkind = "MF"', 'recommender.kind: unknown kind "MF"; did you mean "mf"?'),
-        ('[recommender]\nkind = "mf"', "mf needs a catalogue"),
+        ('[recommender]\nkind = "mf"', "mf needs ratings, and so a catalogue"),
         ('[recommender]\nkind = "explore"', "recommender.inner: is required"),
         ('[recommender]\nkind = "gone.py:Mine"', "gone.py cannot be loaded"),
         ("recommender = 3", "recommender: should be a table"),

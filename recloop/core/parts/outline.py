@@ -11,6 +11,7 @@ recloop's own parts use these words. A plug-in may add others.
     genres     A file gives the items' genres.
     authors    The items are posts that the users write.
     creators   Creators publish items.
+    newcomers  People join during the run.
 """
 
 from collections.abc import Iterable

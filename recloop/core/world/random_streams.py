@@ -13,7 +13,10 @@ from recloop.core.world.population import Population
 
 @dataclass(frozen=True)
 class RandomStreams:
-    """A stream is any name, one for each purpose. The same name gives the same numbers within a step, in every arm."""
+    """Common random numbers: within a step, a stream gives each member the same numbers in every arm.
+
+    A stream is any name, one for each purpose.
+    """
 
     draws: Draws
     step: int
@@ -53,9 +56,9 @@ class Newcomers:
         self._draws = draws
         self._batch = batch
         # At step 0 for all, so that a member's draws do not depend on when they come.
-        luck = RandomStreams(draws, 0, self.count, serials)
-        self.uniform = luck.uniform
-        self.normal = luck.normal
+        streams = RandomStreams(draws, 0, self.count, serials)
+        self.uniform = streams.uniform
+        self.normal = streams.normal
 
     def generator(self, stream: str) -> np.random.Generator:
         if self._batch:

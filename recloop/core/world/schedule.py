@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from recloop.core.errors import InputError
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
-from recloop.core.parts.settings import nearest
+from recloop.core.parts.settings import Settings, nearest
 
 PHASES = (
     "arrive",
@@ -81,6 +81,13 @@ class Process(Part):
         """How it changes the populations in a run of so many users and steps."""
         return []
 
+    def starts_with_the_run(self, outline: Outline) -> bool:
+        """Whether `start` must see the starting world, even if a scheduled change switches it on only later."""
+        return False
+
+    def as_process(self) -> "Process":
+        return self
+
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         if self.is_on:
             return {}
@@ -97,6 +104,13 @@ class Process(Part):
     def work(self) -> dict[str, Callable[[Any], None]]:
         """What it does, by phase. Override this to act in several phases, or in none."""
         return {self.phase: self.run}
+
+
+class ProcessSettings(Settings):
+    """A table of a scenario that has no kinds to choose from, and stands for one process."""
+
+    def as_process(self) -> Process:
+        raise NotImplementedError
 
 
 def stages_of(name: str, process: Process) -> list[Stage]:

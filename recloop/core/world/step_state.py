@@ -56,7 +56,7 @@ class Encounter(Slate):
     """The hidden true rating; None where items have no ratings."""
     relevance: NDArray[np.float32] | np.float32
     """2^(rating − 5), or 1."""
-    luck: RandomStreams
+    streams: RandomStreams
     users: Any
     """Every column of the users."""
     catalogue: Any
@@ -64,18 +64,18 @@ class Encounter(Slate):
 
     @property
     def step(self) -> int:
-        return self.luck.step
+        return self.streams.step
 
     def uniform(self, stream: str) -> NDArray[np.float32]:
         """This step's draws in [0, 1), shape (users, slots)."""
-        return self.luck.uniform(stream, self.items.shape[1])
+        return self.streams.uniform(stream, self.items.shape[1])
 
     def normal(self, stream: str) -> NDArray[np.float64]:
         """This step's standard normal draws, shape (users, slots)."""
-        return self.luck.normal(stream, self.items.shape[1])
+        return self.streams.normal(stream, self.items.shape[1])
 
     def generator(self, stream: str) -> np.random.Generator:
-        return self.luck.generator(stream)
+        return self.streams.generator(stream)
 
 
 @dataclass
@@ -93,14 +93,14 @@ class StepState:
     pulls: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     """The "media" and "social" terms of the opinion rule, p and n, where the rule has them."""
 
-    def follow(self, turnover: Turnover, luck: RandomStreams) -> None:
+    def follow(self, turnover: Turnover, streams: RandomStreams) -> None:
         """A newcomer was shown nothing, and the slot of an item that has gone is empty."""
 
         def followed(name: str, held: Any) -> Any:
             if isinstance(held, Slate):
                 return replace(held, **{name: followed(name, member) for name, member in vars(held).items()})
             if isinstance(held, RandomStreams):
-                return luck
+                return streams
             if isinstance(held, np.ndarray) and turnover.population == "users":
                 return turnover.of_rows(held, EMPTY if name == "items" else 0)
             if turnover.population == "items" and turnover.kept is not None and held is not None:

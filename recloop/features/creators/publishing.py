@@ -63,7 +63,7 @@ class Creators(Process, family=True):
         30, ge=1, title="patience of creators", description="Steps running under the floor before one quits."
     )
     entry: Annotated[
-        float, Plausible(0.5, 2, relative=True, log=True, why="How many will try their luck is seldom known.")
+        float, Plausible(0.5, 2, relative=True, log=True, why="How many will try their streams is seldom known.")
     ] = Field(0.0, ge=0, le=10**6, title="rate of new creators", description="New creators in a step, on average.")
 
     creator = Column(np.int64, start=NOBODY, of="items", platform=True)
@@ -123,9 +123,9 @@ class Creators(Process, family=True):
     def _publish(self, world: World) -> None:
         creators = world.populations["creators"]
         items = world.items
-        luck = world.luck("creators")
-        authors = np.flatnonzero(luck.uniform("publishing") < self.rate)
-        stance = creators.stance[authors] + self.spread * luck.normal("stance of a new item")[authors]
+        streams = world.luck("creators")
+        authors = np.flatnonzero(streams.uniform("publishing") < self.rate)
+        stance = creators.stance[authors] + self.spread * streams.normal("stance of a new item")[authors]
         own = {"stance": stance.clip(-1, 1), "creator": creators.serial[authors]}
         if items.genres is not None:
             own["genres"] = creators.genres[authors]

@@ -43,7 +43,7 @@ class Bridging(Scorer, kind="bridging"):
     )
 
     _camp = Column(float, lambda self, new: 0.1 * (new.uniform("camp") - 0.5))
-    """From −1 to +1. Which camp gets which sign is luck."""
+    """From −1 to +1. Which camp gets which sign is a matter of chance."""
     # Showings and clicks, in each camp.
     _post_record = Column(np.float32, shape=(2, 2), of="items")
     _author_record = Column(np.float32, shape=(2, 2))

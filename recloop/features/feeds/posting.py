@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from recloop.core.parts.column import Column
 from recloop.core.parts.per_user_values import Lookup, Proportion, Values, of_each_user
-from recloop.core.world.random_streams import RandomStreams
 from recloop.core.world.schedule import Flow, Process
 from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
@@ -58,6 +57,5 @@ class Posting(FeedProcess, kind="posting"):
         world.retire("items", (self.last_step < world.step) | author_has_left)
         world.settle()
         writers = np.flatnonzero(world.uniform("posting") < of_each_user(self.rate, users, "posting_rate"))
-        streams = RandomStreams(world.draws, world.step, len(writers), users.serial[writers])
-        stance = users.opinion[writers] + self.noise * streams.normal("noise of posts")
+        stance = users.opinion[writers] + self.noise * world.normal("noise of posts")[writers]
         world.add("items", len(writers), stance=np.clip(stance, -1, 1), author=users.serial[writers])

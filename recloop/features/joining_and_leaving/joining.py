@@ -16,6 +16,7 @@ class Joining(Process, family=True):
     """People who join. They are drawn like the starting users, and are the same in every arm."""
 
     phase: ClassVar[str] = "arrive"
+    provides: ClassVar[tuple[str, ...]] = ("newcomers",)
     opens: ClassVar[tuple[str, ...]] = ("users",)
     switches: ClassVar[tuple[str, ...]] = ("rate",)
 
@@ -32,6 +33,10 @@ class Joining(Process, family=True):
     def flows(self, users: int, steps: int) -> list[Flow]:
         return [Flow("users", arrivals=self.rate)]
 
+    def starts_with_the_run(self, outline: Outline) -> bool:
+        """Joiners are tied like the starting users, who may all have left by the time that joining begins."""
+        return outline.ties
+
     def start(self, world: World) -> None:
         if world.ties is not None and len(world.users):
             self._introductions = Introductions(world.ties, world.users)
@@ -39,8 +44,8 @@ class Joining(Process, family=True):
     def run(self, world: World) -> None:
         joiners = world.add("users", self.count(world))
         if len(joiners) and self._introductions and world.ties is not None:
-            luck = world.generator("ties of joiners")
-            world.ties = self._introductions.with_ties_of(joiners, world.ties, world.users, luck)
+            rng = world.generator("ties of joiners")
+            world.ties = self._introductions.with_ties_of(joiners, world.ties, world.users, rng)
 
     def follow_turnover(self, turnover: Turnover) -> None:
         if self._introductions and turnover.population == "users":

@@ -1,5 +1,6 @@
 """Ties that change: users drop someone who disagrees, and take the first stranger suggested."""
 
+from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -11,9 +12,9 @@ from recloop.core.kernels.sparse import from_pairs
 from recloop.core.parts.charts import Note, Notes
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
-from recloop.core.parts.settings import Settings
+from recloop.core.parts.settings import Table
 from recloop.core.world.read_only import protected, read_only
-from recloop.core.world.schedule import Stage
+from recloop.core.world.schedule import Process, ProcessSettings
 from recloop.core.world.ties import Ties
 from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
@@ -21,7 +22,7 @@ from recloop.features.rewiring.link_recommenders import LinkRecommender, RandomL
 from recloop.recommenders.base import PlatformView
 
 
-class Rewiring(Settings):
+class Rewiring(ProcessSettings):
     """Ties that change."""
 
     switches: ClassVar[tuple[str, ...]] = ("rate",)
@@ -56,8 +57,29 @@ class Rewiring(Settings):
         default_factory=RandomLinks, title="source of new ties", description="Where new ties come from."
     )
 
-    def stages(self) -> list[Stage]:
-        return [Stage("rewire", "rewiring", self._rewire)] if self.rate else []
+    def as_process(self) -> Process:
+        return ReviewingTies(**dict(self))
+
+    def idle_keys(self, outline: Outline) -> dict[str, str]:
+        if not outline.ties:
+            return {"": "without a network"}
+        return {} if self.rate else dict.fromkeys(["tolerance", "judged_by", "recommender"], "while rewiring.rate is 0")
+
+
+class TieProcess(Process, family=True):
+    """The table `rewiring` makes one from its own settings."""
+
+
+class ReviewingTies(Rewiring, TieProcess, kind="reviewing_ties"):
+    """It is on even at a rate of 0, so that its recommender learns from the start."""
+
+    switches: ClassVar[tuple[str, ...]] = ()
+
+    def needed(self) -> dict[str, str]:
+        return {"authors": "judged_by"} if self.judged_by == "posts" else {}
+
+    def work(self) -> dict[str, Callable[[World], None]]:
+        return {"rewire": self._rewire} if self.rate else {}
 
     def _rewire(self, world: World) -> None:
         if world.ties:
@@ -67,32 +89,32 @@ class Rewiring(Settings):
             seekers, dropped = choose(world, np.flatnonzero(reviews < self.rate), which, self.tolerance)
             world.ties = rewire(world.ties, seekers, dropped, self.recommender, world.platform.view())
 
-    def idle_keys(self, outline: Outline) -> dict[str, str]:
-        if not outline.ties:
-            return {"": "without a network"}
-        return {} if self.rate else dict.fromkeys(["tolerance", "judged_by", "recommender"], "while rewiring.rate is 0")
+
+def rewiring_often_by(recommender: Table) -> Table:
+    """Settings under which a recommender of people is asked in nearly every step."""
+    return {"rewiring": {"rate": 1.0, "tolerance": 0.1, "recommender": recommender}}
 
 
-def _friends_who_disagree(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
+def _friends_who_disagree(world: World, users: NDArray, draw: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
     """Each looks at one friend, at random. Returns those who find the friend too far away, and those friends."""
     assert world.ties is not None
     matrix = world.ties.matrix
     degree = world.ties.degree
     opinion = world.users.opinion
     users = users[degree[users] > 0]
-    friends = matrix.indices[matrix.indptr[users] + (luck[users].astype(np.float64) * degree[users]).astype(np.int64)]
+    friends = matrix.indices[matrix.indptr[users] + (draw[users].astype(np.float64) * degree[users]).astype(np.int64)]
     disagree = np.abs(opinion[users] - opinion[friends]) > tolerance
     return users[disagree], friends[disagree]
 
 
-def _senders_of_far_posts(world: World, users: NDArray, luck: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
+def _senders_of_far_posts(world: World, users: NDArray, draw: NDArray, tolerance: float) -> tuple[NDArray, NDArray]:
     """Each picks one of the posts just shown that lie too far away. Returns those who had any, and who sent it."""
     shown = world.shown
     feeds = world.step_state.candidates
     assert shown is not None and feeds is not None
     senders = feeds.senders_of(users[:, None], shown.items[users])
     far = (senders != GONE) & (np.abs(shown.stance[users] - world.users.opinion[users, None]) > tolerance)
-    slots = (far.cumsum(axis=1) > (luck[users] * far.sum(axis=1))[:, None]).argmax(axis=1)
+    slots = (far.cumsum(axis=1) > (draw[users] * far.sum(axis=1))[:, None]).argmax(axis=1)
     annoyed = np.flatnonzero(far.any(axis=1))
     return users[annoyed], senders[annoyed, slots[annoyed]]
 

@@ -33,8 +33,8 @@ class Twin:
         world = self._original.world
         self._noted = {name: PopulationState.of(members) for name, members in world.populations.items()}
         self._seen_ties = world.ties
-        self._seen_others = set(self._original.agent_registry.others)
-        self._seen_luck = self._luck()
+        self._noted_others = set(self._original.agent_registry.others)
+        self._noted_generators = self._generator_states()
         self._own_attributes.note()
 
     def repeat_assignment(self, agent: Member, name: str, value: Any) -> None:
@@ -57,18 +57,18 @@ class Twin:
         self.world.settle()
         others = self._original.agent_registry.others
         twins = self.model.agent_registry.others
-        for unique_id in self._seen_others - others.keys():
+        for unique_id in self._noted_others - others.keys():
             if unique_id in twins:
                 twins[unique_id].remove()
-        for unique_id in sorted(others.keys() - self._seen_others):
+        for unique_id in sorted(others.keys() - self._noted_others):
             self.model.agent_registry.copy_in(others[unique_id], None, self._counterparts())
         unchanged_users = self._noted["users"].has_same_rows(world.users)
         if world.ties is not self._seen_ties and unchanged_users and len(self.world.users) == len(world.users):
             self.world.ties = world.ties
         self._own_attributes.hand_over(self._twin_of, self._counterparts)
-        if (luck := self._luck()) != self._seen_luck:  # the caller drew from Mesa's generators
-            self.model.random.setstate(luck[0])
-            self.model.rng.bit_generator.state = luck[1]
+        if (states := self._generator_states()) != self._noted_generators:  # the caller drew from Mesa's generators
+            self.model.random.setstate(states[0])
+            self.model.rng.bit_generator.state = states[1]
 
     def take_steps(self, count: int) -> None:
         """Beside the fused loop."""
@@ -129,7 +129,7 @@ class Twin:
         rows = self.world.populations[members.name].rows_of(seen.departed(members))
         self.world.retire(members.name, rows[rows >= 0])
 
-    def _luck(self) -> tuple[Any, Any]:
+    def _generator_states(self) -> tuple[Any, Any]:
         return self._original.random.getstate(), self._original.rng.bit_generator.state
 
     def _twin_of(self, holder: Any) -> Any:

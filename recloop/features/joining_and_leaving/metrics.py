@@ -1,26 +1,12 @@
-"""People who come, tire and go."""
+"""What is measured where people come and go."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from recloop.metrics.base import Metric, Snapshot, share
-
-
-class OfDeparted(Metric):
-    """It keeps running totals of those who have gone, and so takes no longer as they grow in number."""
-
-    needs_users: ClassVar[bool] = False
-
-    _tables_read: int = 0
-
-    def newly_departed(self, members: Any) -> Iterator[dict[str, NDArray]]:
-        """The last values of those who have gone since the last call."""
-        unread = members.departed[self._tables_read :]
-        self._tables_read = len(members.departed)
-        return iter(unread)
+from recloop.metrics.base import Metric, Snapshot
+from recloop.metrics.of_members import MeanOfUsers, OfDeparted
 
 
 class VarianceOfAll(OfDeparted, kind="opinion_variance_ever"):
@@ -74,29 +60,9 @@ class ClicksPerStep(Metric, kind="step_clicks"):
         return now.users.last_step.clicks
 
 
-class MeanOfUsers(Metric):
-    """The mean of a column of the users, where there is such a column."""
-
-    column: ClassVar[str]
-
-    def applies(self, start: Snapshot) -> bool:
-        return self.column in start.users.declared and getattr(start.users, self.column).dtype.kind == "f"
-
-    def measure(self, now: Snapshot) -> float:
-        return share(getattr(now.users, self.column).sum(), len(now.users))
-
-
 class Satisfaction(MeanOfUsers, kind="mean_satisfaction"):
     """The mean satisfaction of those present: a fading mean of the share of the slate that they clicked."""
 
     column: ClassVar[str] = "satisfaction"
     title: ClassVar[str] = "Satisfaction"
     scale_note: ClassVar[str] = "the share of their recent slates that users clicked, from 0 to 1"
-
-
-class Boredom(MeanOfUsers, kind="mean_boredom"):
-    """The share of the chance of a click that users lost to boredom on their last slate."""
-
-    column: ClassVar[str] = "chance_lost"
-    title: ClassVar[str] = "Boredom"
-    scale_note: ClassVar[str] = "the share of the chance of a click that is lost, from 0 to 1"

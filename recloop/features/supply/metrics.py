@@ -1,4 +1,4 @@
-"""What is on offer, and who makes it, in a world where items come and go."""
+"""How many items are on offer, of what stance, and how many nobody sees."""
 
 from typing import ClassVar
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from recloop.core.parts.charts import Chart
 from recloop.metrics.base import Metric, Snapshot, share
-from recloop.metrics.exposure import gini
-from recloop.metrics.turnover import OfDeparted
+from recloop.metrics.of_members import OfDeparted
 
 
 class SupplyMetric(Metric):
@@ -91,32 +90,3 @@ class RetiredUnseen(OfDeparted, kind="retired_unseen"):
             self._retired += len(showings)
             self._unseen += int((showings == 0).sum())
         return share(self._unseen, self._retired)
-
-
-class CreatorMetric(Metric):
-    needs_users: ClassVar[bool] = False
-
-    def applies(self, start: Snapshot) -> bool:
-        creators = start.population("creators")
-        return creators is not None and "audience" in creators.declared
-
-
-class ActiveCreators(CreatorMetric, kind="active_creators"):
-    """How many creators have not quit."""
-
-    title: ClassVar[str] = "Active creators"
-    plain_name: ClassVar[str] = "number of active creators"
-
-    def measure(self, now: Snapshot) -> float:
-        return len(now.population("creators"))
-
-
-class AudienceGini(CreatorMetric, kind="audience_gini"):
-    """The Gini coefficient of the active creators' audiences, which are fading means of their clicks in a step."""
-
-    title: ClassVar[str] = "Gini of creators' audiences"
-    plain_name: ClassVar[str] = "inequality of creators' audiences"
-    scale_note: ClassVar[str] = "0 when all creators draw equally many clicks, and near 1 when one draws them all"
-
-    def measure(self, now: Snapshot) -> float:
-        return gini(now.population("creators").audience)
