@@ -5,21 +5,23 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.core.parts.charts import Chart
 from recloop.core.parts.settings import Table
 from recloop.core.world.ties import Ties
 from recloop.core.world.world import World
-from recloop.explorer.features import Features
-from recloop.explorer.inspector.cascade import Trail
-from recloop.explorer.inspector.replay import Replay, Subject
-from recloop.explorer.inspector.user_history import Biography
-from recloop.explorer.recording.average_opinions import Averages
-from recloop.explorer.recording.frame import Frame, Web
-from recloop.explorer.recording.leavers import Census
-from recloop.explorer.recording.metric_series import Series
-from recloop.explorer.recording.user_sample import Sample
-from recloop.explorer.recording.user_states import People
+from recloop.explorer.inspector.cascade import Cascade
+from recloop.explorer.inspector.replay import Followed, Replay
+from recloop.explorer.inspector.user_history import UserHistory
+from recloop.explorer.recording.attendance import Attendance
+from recloop.explorer.recording.average_opinions import AverageOpinions
+from recloop.explorer.recording.chart_data import charts_in
+from recloop.explorer.recording.frame import Frame, Subgraph
+from recloop.explorer.recording.metric_series import MetricSeries
+from recloop.explorer.recording.user_sample import UserSample
+from recloop.explorer.recording.user_states import UserStates
 from recloop.explorer.recording.watched_model import WatchedModel
 from recloop.explorer.settings.edits import with_edit
+from recloop.explorer.settings.kind_choices import feed_matters
 from recloop.model.assembly import Prepared
 from recloop.scenario.dotted_keys import flatten
 from recloop.scenario.schema import Scenario
@@ -37,17 +39,20 @@ class Arm:
         """Those made from the page, each with its step."""
         # With no last step, which rows are measured does not depend on where the page stops.
         self.model = model = WatchedModel(self.start.model_copy(update={"steps": 0}), prepared=prepared)
-        self.has = Features.of(model)
-        self.series = Series(list(model.recorder.metrics))
-        self.census = Census()
+        self.has: dict[str, bool] = {}
+        """What the hand-written views ask of the world."""
+        self.charts: list[Chart] = []
+        self._described: tuple[Scenario, list[bool]] | None = None
+        self.series = MetricSeries(list(model.recorder.metrics))
+        self.attendance = Attendance()
         self._rated_at_start = np.append(np.diff(model.world.history.start.indptr), 0).astype(np.int32)
-        self.biography: Biography | None = None
+        self.user_history: UserHistory | None = None
         """Of the user who is being inspected."""
-        self.trail: Trail | None = None
+        self.cascade: Cascade | None = None
         """Of the post that is being followed."""
-        self._averages = Averages(model.config)
-        self._sample = Sample.of(model.world, settings.slate_size)
-        self._web: tuple[Ties | None, Web | None] = None, None
+        self._averages = AverageOpinions(model.config)
+        self._sample = UserSample.of(model.world, settings.slate_size)
+        self._subgraph: tuple[Ties | None, Subgraph | None] = None, None
         model.watch = self._watch
         self._watch(model.world)
         self._keep_step()
@@ -68,56 +73,70 @@ class Arm:
         return sorted([*self.changes, *self.start.changes], key=lambda change: change["step"])
 
     def inspect(self, serial: int | None) -> None:
-        """Keep a biography of this user from now on, in place of any other."""
+        """Keep the history of this user from now on, in place of any other."""
         world = self.model.world
         if serial is None:
-            self.biography = None
-        elif self.biography is None or self.biography.serial != serial:
-            self.biography = Biography(serial)
+            self.user_history = None
+        elif self.user_history is None or self.user_history.serial != serial:
+            self.user_history = UserHistory(serial)
             # Between steps a slate may have lost its retired items, so that only a frame or a replay has it whole.
-            if world.phase is None and self._people.place_of(serial) is not None:
-                self.biography.write(world, self._averages)
+            if world.phase is None and self._user_states.place_of(serial) is not None:
+                self.user_history.write(world, self._averages)
 
     def follow_post(self, serial: int | None) -> None:
-        if serial is None or not self.has.posts:
-            self.trail = None
-        elif self.trail is None or self.trail.serial != serial:
-            self.trail = Trail(serial)
+        if serial is None or not self.has["authors"]:
+            self.cascade = None
+        elif self.cascade is None or self.cascade.serial != serial:
+            self.cascade = Cascade(serial)
             if self.model.world.phase is None:
-                self.trail.write(self.model.world, self._averages)
+                self.cascade.write(self.model.world, self._averages)
 
-    def recall(self, subject: Subject, kept: dict[int, Frame]) -> None:
-        """Take the subject's replay one step further, or begin it."""
-        if subject.replay:
-            subject.replay.advance(self.changes, kept)
+    def recall(self, followed: Followed, kept: dict[int, Frame]) -> None:
+        """Take the replay of a user or a post one step further, or begin it."""
+        if followed.replay:
+            followed.replay.advance(self.changes, kept)
         else:
-            subject.replay = Replay(self.start, self.model.prepared, subject, kept)
+            followed.replay = Replay(self.start, self.model.prepared, followed, kept)
 
     def rated_at_start(self, serials: NDArray | int) -> NDArray[np.int32]:
         """How many ratings these users had. The last entry, a 0, stands for all who joined later."""
         return self._rated_at_start.take(serials, mode="clip")
 
     def serial_of(self, user_id: str) -> int | None:
-        ids = self.model.world.users.ids_of(np.arange(self.census.ever))
+        ids = self.model.world.users.ids_of(np.arange(self.attendance.ever))
         return next(map(int, np.flatnonzero(ids.astype(str) == user_id)), None)
 
     def _watch(self, world: World) -> None:
         self._averages.notice(self.model.config, world)
-        sample = self._sample = Sample.of(world, self.start.slate_size, self._sample)
-        self._people = People.of(world, sample.serials, sample.rows, self._averages)
-        for subject in filter(None, (self.biography, self.trail)):
-            subject.write(world, self._averages)
+        sample = self._sample = UserSample.of(world, self.start.slate_size, self._sample)
+        self._user_states = UserStates.of(world, sample.serials, sample.rows, self._averages)
+        for followed in filter(None, (self.user_history, self.cascade)):
+            followed.write(world, self._averages)
 
     def _keep_step(self) -> None:
         model = self.model
         world = self.model.world
-        if (has := Features.of(model)) != self.has:  # an agent may leave unannounced
-            self.has = has
+        self._describe()
         self._keep_metrics()
-        self.census.take(world)
-        if world.ties is not self._web[0] or self.has.turnover:
-            self._web = world.ties, Web.of(world, self._sample)
-        self.frame = Frame.of(model, self._sample, self._people, self._averages.since, self._web[1])
+        self.attendance.take(world)
+        if world.ties is not self._subgraph[0] or self.has["turnover"]:
+            self._subgraph = world.ties, Subgraph.of(world, self._sample)
+        self.frame = Frame.of(
+            model, self._sample, self._user_states, self._averages.since, self._subgraph[1], self.charts
+        )
+
+    def _describe(self) -> None:
+        """Find what there is to show, if the settings have changed or an agent has come or gone unannounced."""
+        model = self.model
+        may_change = [members.may_change for members in model.world.populations.values()]
+        if self._described and self._described[0] is model.config and self._described[1] == may_change:
+            return
+        self._described = model.config, may_change
+        self.charts = charts_in(model)
+        self.has = {name: model.outline.has(name) for name in ("opinions", "tastes", "ties", "authors")} | {
+            "feed": feed_matters(model.config),
+            "turnover": model.world.users.may_change,
+        }
 
     def _keep_metrics(self) -> None:
         """Move the new row out of Mesa's lists, where it would take some twenty times the memory."""

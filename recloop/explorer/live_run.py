@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from recloop.core.errors import InputError
 from recloop.core.world.catalogue import Catalogue
 from recloop.explorer.arm import Arm
-from recloop.explorer.inspector.user_view import Story
+from recloop.explorer.inspector.user_view import UserPath
 from recloop.explorer.recording.timeline import RECENT, Timeline, position_of
 from recloop.model.assembly import Prepared
 from recloop.model.input_files import InputReader
@@ -75,8 +75,8 @@ class LiveRun:
                 raise
         self.timeline.add(tuple(arm.frame for arm in self.arms))
         for arm in self.arms:
-            if arm.biography and self.step % RECENT == 0:
-                arm.biography.forget_all_but({moment[0].step for moment in self.timeline.moments})
+            if arm.user_history and self.step % RECENT == 0:
+                arm.user_history.forget_all_but({moment[0].step for moment in self.timeline.moments})
 
     def attend_to(self, focus: Focus) -> None:
         for arm, post in zip(self.arms, focus.posts, strict=False):
@@ -91,9 +91,9 @@ class LiveRun:
         for slot, arm in enumerate(self.arms):
             kept = {moment[slot].step: moment[slot] for moment in moments}
             deadline = time.perf_counter() + _SECONDS_FOR_RECALL
-            if biography := arm.biography:
-                goal = Story(arm, list(kept.values()), step, biography.serial).replay_to
-                while goal is not None and biography.can_reach(goal) and time.perf_counter() < deadline:
-                    arm.recall(biography, kept)
-            while arm.trail and arm.trail.replay_to(step) and time.perf_counter() < deadline:
-                arm.recall(arm.trail, kept)
+            if user_history := arm.user_history:
+                goal = UserPath(arm, list(kept.values()), step, user_history.serial).replay_to
+                while goal is not None and user_history.can_reach(goal) and time.perf_counter() < deadline:
+                    arm.recall(user_history, kept)
+            while arm.cascade and arm.cascade.replay_to(step) and time.perf_counter() < deadline:
+                arm.recall(arm.cascade, kept)

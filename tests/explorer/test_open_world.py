@@ -62,15 +62,15 @@ def test_users_are_followed_by_serial_number_as_rows_shift(client, settings):
     for step in range(1, 13):
         model.step()
         view, users = page.do("look", step=step)["view"]["arms"][0], model.users
-        for drawn in (view["dots"], view["web"]):
+        for drawn in (view["dots"], view["subgraph"]):
             assert list(drawn["serials"]) == list(users.serial)
             assert drawn["opinion"] == pytest.approx(users.opinion, abs=1e-6)
-        assert {*map(tuple, view["web"]["pairs"].reshape(-1, 2))} == {
+        assert {*map(tuple, view["subgraph"]["pairs"].reshape(-1, 2))} == {
             (one, other) for one, other in zip(*model.ties.matrix.nonzero(), strict=True) if one < other
         }
     everyone = model.world.everyone("users")
     gone = everyone.left >= 0
-    assert view["census"] == {"joined": 48, "left": gone.sum()}
+    assert view["attendance"] == {"joined": 48, "left": gone.sum()}
     order = np.argsort(view["leavers"]["serial"])
     assert list(view["leavers"]["step"][order]) == list(everyone.left[gone])
     assert view["leavers"]["opinion"][order] == pytest.approx(everyone.opinion[gone], abs=1e-6)
@@ -106,7 +106,7 @@ def test_a_large_changing_world_keeps_a_steady_sample_with_its_share_of_joiners(
     stayed = np.setdiff1d(start, view["leavers"]["serial"])
     assert np.isin(stayed, view["dots"]["serials"]).mean() > 0.99
     assert 8 <= (view["dots"]["serials"] >= 4000).sum() <= 34  # of 40 joiners, about 0.57 are drawn: 22 ± 3.2
-    assert len(view["web"]["serials"]) > 580
+    assert len(view["subgraph"]["serials"]) > 580
 
 
 def test_a_process_has_controls_and_its_pull_has_a_row_of_its_own(client, settings):
@@ -133,8 +133,8 @@ def test_a_platform_can_be_brought_to_life_in_mid_run(client, export_repeats):
         page.do("set", key=key, value=value)
     page.run_to(10)
     living, closed = page.view["arms"]
-    assert len(living["creators"]["stance"]) == 5 and min(living["census"].values()) > 0
-    assert {"creators", "census"}.isdisjoint(closed) and closed["users"] == 30
+    assert len(living["charts"]["creators"]["y"]) == 5 and min(living["attendance"].values()) > 0
+    assert "creators" not in closed["charts"] and "attendance" not in closed and closed["users"] == 30
     assert page.person(int(living["leavers"]["serial"][0]), 1)[0]["notes"]
     assert living["readings"]["active_users"] == {"step": 10, "value": living["users"]}
     export_repeats(page, with_gaps=True)  # the page measures a metric only from the change that brings it in

@@ -143,7 +143,7 @@ def test_keys(serving, visit):
         assert (readings(page) == first) is same
     expect(page.locator("#seed")).to_have_value("1")
     page.keyboard.press("Shift+C")
-    expect(page.locator("#distribution canvas")).to_have_count(2)
+    expect(page.locator("#chart-distribution canvas")).to_have_count(2)
 
 
 def test_a_bad_value_is_explained_beside_its_control_and_keeps_the_run(serving, visit):
@@ -166,9 +166,9 @@ def test_each_world_has_the_views_that_mean_something_in_it(serving, visit):
     page = visit(serving(catalogue=neutral, recommender="popularity", **{"users.count": 100}))
     for scenario, views in [
         (None, ["raters", "exposure"]),
-        ("joined", ["opinions", "network", "distribution", "exposure"]),
-        ("echo_chambers", ["opinions", "network", "distribution"]),
-        ("undo", ["opinions", "distribution"]),
+        ("joined", ["opinions", "network", "chart-distribution", "exposure"]),
+        ("echo_chambers", ["opinions", "network", "chart-distribution"]),
+        ("undo", ["opinions", "chart-distribution"]),
     ]:
         if scenario:
             page.select_option("#scenario", scenario)

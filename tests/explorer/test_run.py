@@ -91,15 +91,17 @@ def test_a_past_frame_shows_the_model_at_that_step(client):
     for _ in range(8):
         ties = model.ties.matrix
         model.step()
-    opinion, nodes = model.users.opinion, page.view["arms"][1]["web"]["serials"]
+    opinion, nodes = model.users.opinion, page.view["arms"][1]["subgraph"]["serials"]
     row = int(nodes[0])
     view = page.do("look", step=8, user=row)["view"]["arms"][1]
 
     assert len(view["dots"]["serials"]) < len(opinion)
     np.testing.assert_allclose(view["dots"]["opinion"], opinion[view["dots"]["serials"]], atol=1e-7)
     shares = np.histogram(opinion, 40, (-1, 1))[0] / len(opinion)
-    np.testing.assert_allclose(view["histograms"]["opinion"].reshape(13, 40)[8] / 255, np.sqrt(shares), atol=1 / 255)
-    drawn = {frozenset(pair) for pair in nodes[view["web"]["pairs"].reshape(-1, 2)]}
+    np.testing.assert_allclose(
+        view["charts"]["distribution"]["shares"].reshape(13, 40)[8] / 255, np.sqrt(shares), atol=1 / 255
+    )
+    drawn = {frozenset(pair) for pair in nodes[view["subgraph"]["pairs"].reshape(-1, 2)]}
     assert drawn == {frozenset(pair) for pair in zip(*model.ties.matrix.nonzero(), strict=True) if {*pair} <= {*nodes}}
     terms = view["person"]["state"]["sum"]["terms"]
     assert terms["prejudice"] == pytest.approx([model.users.alpha[row], model.users.prejudice[row]])
@@ -160,4 +162,4 @@ def test_a_long_run_keeps_a_bounded_past_and_the_extremes_of_every_metric(client
 def test_real_networks(client, real_data, graph):
     page = client("bubble", **{"network.path": str(real_data / "graphs" / graph)})
     page.run_to(2)
-    assert 1000 < len(page.view["arms"][0]["web"]["pairs"]) / 2 < 7000
+    assert 1000 < len(page.view["arms"][0]["subgraph"]["pairs"]) / 2 < 7000

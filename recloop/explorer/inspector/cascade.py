@@ -1,16 +1,18 @@
 """The spread of the one post that the page is following."""
 
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from recloop.core.parts.settings import Table
 from recloop.core.world.world import World
-from recloop.explorer.inspector.replay import Subject
+from recloop.explorer.inspector.replay import Followed
 from recloop.explorer.inspector.user_notes import user_id
-from recloop.explorer.recording.average_opinions import Averages
+from recloop.explorer.recording.average_opinions import AverageOpinions
 from recloop.explorer.recording.frame import Frame
-from recloop.features.feeds.inspection import Spread, spread_of
+
+if TYPE_CHECKING:
+    from recloop.features.feeds.inspection import Spread
 
 
 class _Seen(NamedTuple):
@@ -18,10 +20,10 @@ class _Seen(NamedTuple):
 
     step: int
     facts: Table
-    spread: Spread
+    spread: "Spread"
 
 
-class Trail(Subject):
+class Cascade(Followed):
     needs_every_step: ClassVar[bool] = True  # a post's shares retire with it
 
     def __init__(self, serial: int) -> None:
@@ -29,7 +31,9 @@ class Trail(Subject):
         self._seen: _Seen | None = None
         self._retired = False
 
-    def write(self, world: World, averages: Averages) -> None:
+    def write(self, world: World, averages: AverageOpinions) -> None:
+        from recloop.features.feeds.inspection import spread_of  # the explorer works without that feature
+
         step = world.clock.lived
         items = world.items
         seen = self._seen
@@ -57,7 +61,9 @@ class Trail(Subject):
             return view
         spread = seen.spread
         so_far = spread.step < frame.step
-        drawn = so_far & np.isin(spread.sharer, frame.people.serials[frame.web.nodes] if frame.web else [])
+        drawn = so_far & np.isin(
+            spread.sharer, frame.user_states.serials[frame.subgraph.nodes] if frame.subgraph else []
+        )
         return view | {
             **seen.facts,
             "retired": self._retired and seen.step < frame.step,

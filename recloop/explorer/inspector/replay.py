@@ -7,9 +7,9 @@ import numpy as np
 
 from recloop.core.parts.settings import Table
 from recloop.core.world.world import World
-from recloop.explorer.recording.average_opinions import Averages
+from recloop.explorer.recording.average_opinions import AverageOpinions
 from recloop.explorer.recording.frame import Frame
-from recloop.explorer.recording.user_states import People
+from recloop.explorer.recording.user_states import UserStates
 from recloop.explorer.recording.watched_model import WatchedModel
 from recloop.model.assembly import Prepared
 from recloop.scenario.schema import Scenario
@@ -18,7 +18,7 @@ from recloop.scenario.users_and_record import Record
 _UNRECORDED = {"steps": 0, "record": Record(every=2**31, metrics=[], panel=0), "metrics": {}}
 
 
-class Subject:
+class Followed:
     """One user or one post that the page is following. The running arm and a replay both write to it."""
 
     needs_every_step: ClassVar[bool] = False
@@ -30,7 +30,7 @@ class Subject:
         self.repeats = True
         """False once the replay has gone another way than the run, as it does if a part ignores the seed."""
 
-    def write(self, world: World, averages: Averages) -> None:
+    def write(self, world: World, averages: AverageOpinions) -> None:
         raise NotImplementedError
 
     def can_reach(self, step: int) -> bool:
@@ -41,10 +41,10 @@ class Subject:
 class Replay:
     """An arm run again from step 0, with nothing measured."""
 
-    def __init__(self, start: Scenario, prepared: Prepared, subject: Subject, kept: Mapping[int, Frame]) -> None:
+    def __init__(self, start: Scenario, prepared: Prepared, followed: Followed, kept: Mapping[int, Frame]) -> None:
         self._model = WatchedModel(start.model_copy(update=_UNRECORDED), prepared=prepared)
-        self._averages = Averages(self._model.config)
-        self._subject = subject
+        self._averages = AverageOpinions(self._model.config)
+        self._followed = followed
         self._kept = kept
         self._model.watch = self._watch
         self._watch(self._model.world)
@@ -63,19 +63,19 @@ class Replay:
 
     def _watch(self, world: World) -> None:
         self._averages.notice(self._model.config, world)
-        subject = self._subject
+        followed = self._followed
         frame = self._kept.get(world.clock.lived)
         if frame:
-            subject.repeats &= _agrees(world, frame.people)
-        if subject.repeats and (frame or subject.needs_every_step):
-            subject.write(world, self._averages)
+            followed.repeats &= _agrees(world, frame.user_states)
+        if followed.repeats and (frame or followed.needs_every_step):
+            followed.write(world, self._averages)
 
 
-def _agrees(world: World, people: People) -> bool:
+def _agrees(world: World, states: UserStates) -> bool:
     users = world.users
-    rows = users.rows_of(people.serials)
+    rows = users.rows_of(states.serials)
     return (
         bool((rows >= 0).all())
-        and np.array_equal(users.opinion[rows].astype(np.float32), people.opinion)
-        and np.array_equal(users.clicks[rows], people.clicks)
+        and np.array_equal(users.opinion[rows].astype(np.float32), states.opinion)
+        and np.array_equal(users.clicks[rows], states.clicks)
     )

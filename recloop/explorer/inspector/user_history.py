@@ -7,19 +7,19 @@ import numpy as np
 
 from recloop.core.parts.settings import Table
 from recloop.core.world.world import World
-from recloop.explorer.inspector.replay import Subject
+from recloop.explorer.inspector.replay import Followed
 from recloop.explorer.inspector.user_notes import notes_on
-from recloop.explorer.recording.average_opinions import Averages
-from recloop.explorer.recording.user_states import People
+from recloop.explorer.recording.average_opinions import AverageOpinions
+from recloop.explorer.recording.user_states import UserStates
 
 
 class Entry(NamedTuple):
-    state: People
+    state: UserStates
     """Of this user alone."""
     notes: Table
 
 
-class Biography(Subject):
+class UserHistory(Followed):
     def __init__(self, serial: int) -> None:
         super().__init__(serial)
         self.entries: dict[int, Entry] = {}
@@ -27,13 +27,13 @@ class Biography(Subject):
         self.points: dict[int, tuple[float, ...]] = {}
         """Of the chart of their path, by step. It is sent with every frame, so each is worked out once."""
 
-    def write(self, world: World, averages: Averages) -> None:
+    def write(self, world: World, averages: AverageOpinions) -> None:
         """An entry for the present step, if the user is there."""
         serials = np.array([self.serial], np.int32)
         step = world.clock.lived
         rows = world.users.rows_of(serials)
         if step not in self.entries and rows[0] >= 0:
-            self.entries[step] = Entry(People.of(world, serials, rows, averages), notes_on(world, int(rows[0])))
+            self.entries[step] = Entry(UserStates.of(world, serials, rows, averages), notes_on(world, int(rows[0])))
 
     def forget_all_but(self, steps: Collection[int]) -> None:
         self.entries = {step: entry for step, entry in self.entries.items() if step in steps}

@@ -7,7 +7,6 @@ import numpy as np
 from recloop.core.parts.settings import Table
 from recloop.core.plugins.loading import explain
 from recloop.core.world.world import World
-from recloop.features.feeds.inspection import Entry, feed_of
 
 _LONGEST_VECTOR = 8
 _MOST_LEFT_OUT = 8  # posts that are listed
@@ -27,6 +26,8 @@ def user_id(world: World, serial: int) -> str:
 
 
 def _feed(world: World, row: int) -> Table:
+    from recloop.features.feeds.inspection import Entry, feed_of  # the explorer works without that feature
+
     def user(serial: int) -> Table | None:
         return None if serial < 0 else {"serial": serial, "id": user_id(world, serial)}
 

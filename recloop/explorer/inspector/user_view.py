@@ -1,4 +1,4 @@
-"""One user's story: their path so far, one step's slate, and the arithmetic of that step."""
+"""One user in the inspector: their path so far, one step's slate, and the arithmetic of that step."""
 
 import numpy as np
 
@@ -10,30 +10,30 @@ from recloop.core.world.step_state import EMPTY
 from recloop.explorer.arm import Arm
 from recloop.explorer.inspector.user_notes import user_id
 from recloop.explorer.recording.frame import Frame
-from recloop.explorer.recording.user_states import LastStep, People
+from recloop.explorer.recording.user_states import LastStep, UserStates
 
 _ROUNDING = 1e-5  # frames hold single precision
 
 
-class Story:
+class UserPath:
     """What is known of a user as seen from one step, and what a replay has yet to find."""
 
     def __init__(self, arm: Arm, frames: list[Frame], step: int, serial: int) -> None:
-        self.biography = arm.biography if arm.biography and arm.biography.serial == serial else None
-        self.entries = self.biography.entries if self.biography else {}
-        self.first, self.last = arm.census.stay_of(serial)
-        self.states: dict[int, tuple[People, int]] = {}
+        self.user_history = arm.user_history if arm.user_history and arm.user_history.serial == serial else None
+        self.entries = self.user_history.entries if self.user_history else {}
+        self.first, self.last = arm.attendance.stay_of(serial)
+        self.states: dict[int, tuple[UserStates, int]] = {}
         """By step: people that this user is among, and their place there."""
         self._lacking = []
         searched = place = None
         for frame in frames:
             if frame.step < self.first or (self.last is not None and frame.step > self.last):
                 continue
-            if frame.people.serials is not searched:
-                searched = frame.people.serials
-                place = frame.people.place_of(serial)
+            if frame.user_states.serials is not searched:
+                searched = frame.user_states.serials
+                place = frame.user_states.place_of(serial)
             if place is not None:
-                self.states[frame.step] = frame.people, place
+                self.states[frame.step] = frame.user_states, place
             elif frame.step in self.entries:
                 self.states[frame.step] = self.entries[frame.step].state, 0
             if frame.step not in (self.entries if frame.step == step else self.states):
@@ -42,60 +42,60 @@ class Story:
     @property
     def replay_to(self) -> int | None:
         """The step that a replay should reach, unless it has, or can be of no use."""
-        if self._lacking and (self.biography is None or self.biography.can_reach(self._lacking[-1])):
+        if self._lacking and (self.user_history is None or self.user_history.can_reach(self._lacking[-1])):
             return self._lacking[-1]
         return None
 
 
 def person_of(arm: Arm, frames: list[Frame], frame: Frame, serial: int) -> Table | None:
     """As much as is known. While `recalling`, a replay will find the rest."""
-    if serial >= arm.census.ever:
+    if serial >= arm.attendance.ever:
         return None
     step = frame.step
-    story = Story(arm, frames, frame.step, serial)
-    replay = story.biography and story.biography.replay
+    path = UserPath(arm, frames, frame.step, serial)
+    replay = path.user_history and path.user_history.replay
     return {
         "id": user_id(arm.model.world, serial),
-        "joined": story.first,
-        "left": story.last,
+        "joined": path.first,
+        "left": path.last,
         "ratedAtStart": arm.rated_at_start(serial),
-        "recalling": story.replay_to is not None,
+        "recalling": path.replay_to is not None,
         "replayed": replay.step if replay else 0,
-        "path": _path(story),
-        "state": _state(arm, frame, *story.states[step]) if step in story.states else None,
-        "notes": story.entries[step].notes if step in story.entries else None,
+        "path": _path(path),
+        "state": _state(arm, frame, *path.states[step]) if step in path.states else None,
+        "notes": path.entries[step].notes if step in path.entries else None,
     }
 
 
-def _state(arm: Arm, frame: Frame, people: People, place: int) -> Table:
-    last_step = people.last_step
+def _state(arm: Arm, frame: Frame, states: UserStates, place: int) -> Table:
+    last_step = states.last_step
     return {
-        "group": None if people.group is None else str(people.group[place]),
-        "prejudice": people.prejudice[place],
-        "opinion": people.opinion[place],
-        "average": people.average[place],
-        "impressions": people.impressions[place],
-        "clicks": people.clicks[place],
+        "group": None if states.group is None else str(states.group[place]),
+        "prejudice": states.prejudice[place],
+        "opinion": states.opinion[place],
+        "average": states.average[place],
+        "impressions": states.impressions[place],
+        "clicks": states.clicks[place],
         "slate": _slate(arm, last_step, place) if last_step else [],
-        "sum": _arithmetic(people, last_step, place, frame) if last_step and arm.has.opinions else None,
+        "sum": _arithmetic(states, last_step, place, frame) if last_step and arm.has["opinions"] else None,
     }
 
 
-def _path(story: Story) -> Table:
-    known = story.biography.points if story.biography else {}
-    points = [known.get(step) or known.setdefault(step, _point(*state)) for step, state in story.states.items()]
+def _path(path: UserPath) -> Table:
+    known = path.user_history.points if path.user_history else {}
+    points = [known.get(step) or known.setdefault(step, _point(*state)) for step, state in path.states.items()]
     columns = np.array(points, np.float32).reshape(-1, 4).T
     names = "opinion", "prejudice", "stance", "clicked"
-    return {"step": np.array(list(story.states), np.int32), **dict(zip(names, columns, strict=True))}
+    return {"step": np.array(list(path.states), np.int32), **dict(zip(names, columns, strict=True))}
 
 
-def _point(people: People, place: int) -> tuple[float, ...]:
+def _point(states: UserStates, place: int) -> tuple[float, ...]:
     """The opinion, the prejudice, the mean stance shown, and the share of the slate that was clicked."""
     stance = clicked = np.nan
-    if (last := people.last_step) and (filled := np.count_nonzero(last.items[place] != EMPTY)):
+    if (last := states.last_step) and (filled := np.count_nonzero(last.items[place] != EMPTY)):
         stance = last.stance[place].sum() / filled
         clicked = last.clicked[place].sum() / filled
-    return people.opinion[place], people.prejudice[place], stance, clicked
+    return states.opinion[place], states.prejudice[place], stance, clicked
 
 
 def _slate(arm: Arm, last: LastStep, place: int) -> list[Table]:
@@ -113,7 +113,7 @@ def _slate(arm: Arm, last: LastStep, place: int) -> list[Table]:
     ]
 
 
-def _arithmetic(people: People, last: LastStep, place: int, frame: Frame) -> Table:
+def _arithmetic(states: UserStates, last: LastStep, place: int, frame: Frame) -> Table:
     """The terms of the opinion rule, and whatever else made the new opinion."""
     before = float(last.before[place])
     pulls = {name: float(pull[place]) for name, pull in last.pulls.items()}
@@ -122,8 +122,8 @@ def _arithmetic(people: People, last: LastStep, place: int, frame: Frame) -> Tab
         alpha, beta, gamma = (float(each(weight, place)) for weight in last.weights)
         of_everyone = of_each_user(frame.config.opinion.social_weight, last, "social_weight")
         social_weight = float(each(of_everyone, place)) if "social" in pulls else 0.0
-        values = float(people.prejudice[place]), before, pulls.get("social", before), pulls["media"]
+        values = float(states.prejudice[place]), before, pulls.get("social", before), pulls["media"]
         terms = terms_of_blend(alpha, beta, gamma, social_weight, *values)
         terms = {name: (weight, value) for name, (weight, value) in terms.items() if weight}
-    other = float(people.opinion[place]) - sum(weight * value for weight, value in terms.values())
+    other = float(states.opinion[place]) - sum(weight * value for weight, value in terms.values())
     return {"before": before, "terms": terms, "other": other if abs(other) > _ROUNDING else 0.0}

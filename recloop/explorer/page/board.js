@@ -2,17 +2,16 @@
 
 import { Chart } from "./chart.js";
 import { ArmName, LETTERS, byId, el, setText, whole } from "./dom.js";
-import { Creators } from "./views/creators.js";
-import { Distribution, Supply } from "./views/distribution.js";
+import { viewOf } from "./views/declared.js";
 import { Exposure } from "./views/exposure.js";
 import { Leavers } from "./views/leavers.js";
-import { Metrics } from "./views/metrics.js";
+import { metricCards } from "./views/metrics.js";
 import { Network } from "./views/network.js";
 import { Opinions, Raters } from "./views/people.js";
 import { Person } from "./views/person.js";
 
 /** Each has a card with a panel for every arm to which it `applies`. */
-const VIEWS = [Opinions, Raters, Network, Distribution, Supply, Creators, Leavers, Exposure];
+const viewsWith = (declared) => [Opinions, Raters, Network, ...declared.map(viewOf), Leavers, Exposure];
 
 export class Board {
   #shape = "";
@@ -35,7 +34,7 @@ export class Board {
     });
     byId("changes").replaceChildren(...items);
 
-    const shape = JSON.stringify(setup.arms.map(({ has, metrics }) => [has, metrics]));
+    const shape = JSON.stringify(setup.arms.map(({ has, metrics, charts }) => [has, metrics, charts]));
     if (shape !== this.#shape) this.#build(setup.arms);
     this.#shape = shape;
   }
@@ -46,7 +45,7 @@ export class Board {
     for (const { panel, slot, name } of this.#panels) {
       name.draw(scene);
       const changes = this.changes.filter((change) => change.slot === slot);
-      panel.draw({ ...scene, changes, arm: setup.arms[slot], now: view.arms[slot] });
+      panel.draw({ ...scene, changes, slot, arm: setup.arms[slot], now: view.arms[slot] });
     }
     for (const { View, slot, caption } of this.#captions) setText(caption, View.caption(view.arms[slot], setup.arms[slot]));
     for (const part of this.#whole) part.draw(scene);
@@ -73,11 +72,13 @@ export class Board {
       followNoPost: () => this.session.followPosts([]),
       redraw: () => this.session.view && this.draw(this.session.view),
     };
-    const cards = VIEWS.filter((View) => arms.some(View.applies)).map((View) => this.#card(View, arms, actions));
+    const charts = [...new Map(arms.flatMap((arm) => arm.charts).map((chart) => [JSON.stringify(chart), chart])).values()];
+    const views = viewsWith(charts.filter(({ kind }) => kind !== "lines"));
+    const cards = views.filter((View) => arms.some(View.applies)).map((View) => this.#card(View, arms, actions));
     if (cards.length % 2) cards.at(-1).classList.add("wide");
-    const metrics = new Metrics(arms);
-    this.#whole = [metrics, new Person(byId("person"), arms, actions)];
-    byId("views").replaceChildren(...cards, metrics.element);
+    const metrics = metricCards(arms, charts.filter(({ kind }) => kind === "lines"));
+    this.#whole = [...metrics, new Person(byId("person"), arms, actions)];
+    byId("views").replaceChildren(...cards, ...metrics.map((card) => card.element));
   }
 
   #card(View, arms, actions) {
@@ -93,7 +94,7 @@ export class Board {
     this.#captions.push({ View, slot: slots[0], caption });
     return el(
       arms.length > 1 ? "section.card.wide" : "section.card",
-      { id: View.name.toLowerCase() },
+      { id: View.id ?? View.name.toLowerCase() },
       el("div.card-head", el("h2", View.title), View.tools?.(actions, arms[slots[0]])),
       caption,
       el("div.panels", figures),

@@ -9,7 +9,7 @@ from recloop.scenario.schema import CHANGEABLE, Scenario
 _RULES = (*CHANGEABLE, "catalogue")
 
 
-class Averages:
+class AverageOpinions:
     def __init__(self, config: Scenario) -> None:
         self.since = 0
         self._config = config

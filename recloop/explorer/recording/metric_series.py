@@ -16,7 +16,7 @@ class _Outline(NamedTuple):
     highest: NDArray[np.intp]
 
 
-class Series:
+class MetricSeries:
     def __init__(self, names: list[str]) -> None:
         self.names = names
         self._steps = 0
@@ -25,9 +25,9 @@ class Series:
         self._outline = _Outline(1, none, none)
         """Replaced and never edited, since another thread may be reading it."""
 
-    def widened(self, names: list[str]) -> "Series":
+    def widened(self, names: list[str]) -> "MetricSeries":
         """A copy with the further metrics that a change of settings has brought. They have no past."""
-        wider = Series(list(dict.fromkeys([*self.names, *names])))
+        wider = MetricSeries(list(dict.fromkeys([*self.names, *names])))
         wider._rows = np.full((len(self._rows), len(wider.names)), np.nan)
         wider._steps = self._steps
         wider._rows[:, : len(self.names)] = self._rows

@@ -20,7 +20,7 @@ _MOST_TIES = 6_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class UserSample:
     """Users are known by their serial numbers, since rows shift as they come and go."""
 
     serials: NDArray[np.int32]
@@ -37,7 +37,7 @@ class Sample:
         membership = users.ever, len(users)
         if earlier and earlier.membership == membership:
             return earlier
-        dots = luckiest(world, users.serial, min(_MOST_USERS, _MOST_SLOTS // slate_size))
+        dots = steady_sample(world, users.serial, min(_MOST_USERS, _MOST_SLOTS // slate_size))
         nodes = dots[:0]
         if world.ties:
             known = users.rows_of(earlier.serials[earlier.is_node]) if earlier else nodes
@@ -46,12 +46,12 @@ class Sample:
         return cls(users.serial[rows].astype(np.int32), np.isin(rows, dots), np.isin(rows, nodes), rows, membership)
 
 
-def luckiest(world: World, serials: NDArray, most: int) -> NDArray[np.intp]:
-    """The places of a fair sample. Each user's luck is theirs for good, so the sample changes as little as it can."""
+def steady_sample(world: World, serials: NDArray, most: int) -> NDArray[np.intp]:
+    """The places of a fair sample. Each member keeps one random key, so the sample changes as little as it can."""
     if len(serials) <= most:
         return np.arange(len(serials))
-    luck = RandomStreams(world.draws, 0, len(serials), serials.astype(np.int64)).uniform("drawn users")
-    return np.sort(np.argpartition(luck, most)[:most])
+    draws = RandomStreams(world.draws, 0, len(serials), serials.astype(np.int64)).uniform("drawn users")
+    return np.sort(np.argpartition(draws, most)[:most])
 
 
 def pairs_among(rows: NDArray, serials: NDArray, ties: Ties) -> tuple[NDArray[np.uint16], bool]:
@@ -61,8 +61,8 @@ def pairs_among(rows: NDArray, serials: NDArray, ties: Ties) -> tuple[NDArray[np
     if len(pairs) <= _MOST_TIES:
         return pairs.astype(np.uint16), True
     # Chosen by who they join, so that one new tie does not change which others are drawn.
-    luck = (serials[pairs].astype(np.int64) @ [7919, 104_729]) % 997 / 997
-    return pairs[luck < _MOST_TIES / len(pairs)].astype(np.uint16), False
+    draws = (serials[pairs].astype(np.int64) @ [7919, 104_729]) % 997 / 997
+    return pairs[draws < _MOST_TIES / len(pairs)].astype(np.uint16), False
 
 
 def _neighbourhood(matrix: csr_array, known: NDArray, starts: NDArray) -> NDArray:

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from recloop.core.world.step_state import EMPTY
 from recloop.core.world.users import Weight
 from recloop.core.world.world import World
-from recloop.explorer.recording.average_opinions import Averages
+from recloop.explorer.recording.average_opinions import AverageOpinions
 
 Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class LastStep:
-    """The slate's arrays are (people, slots), the others (people,)."""
+    """The slate's arrays are (users, slots), the others (users,)."""
 
     items: NDArray[np.int32]
     """Serial numbers, or EMPTY."""
@@ -57,7 +57,9 @@ class LastStep:
 
 
 @dataclass(frozen=True)
-class People:
+class UserStates:
+    """Some users at one step. Each array is (users,), in order of serial number."""
+
     serials: NDArray[np.int32]
     prejudice: Floats
     opinion: Floats
@@ -69,7 +71,7 @@ class People:
     last_step: LastStep | None
 
     @classmethod
-    def of(cls, world: World, serials: NDArray[np.int32], rows: NDArray, averages: Averages) -> "People":
+    def of(cls, world: World, serials: NDArray[np.int32], rows: NDArray, averages: AverageOpinions) -> "UserStates":
         users = world.users
         return cls(
             serials=serials,

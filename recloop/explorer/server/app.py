@@ -35,7 +35,7 @@ def make_app(library: Library, token: str) -> Starlette:
     routes = [
         WebSocketRoute("/tab", Channels(library).serve),
         Route("/plotly.min.js", lambda request: FileResponse(plotly)),
-        Mount("/", StaticFiles(directory=Path(__file__).parent / "page", html=True)),
+        Mount("/", StaticFiles(directory=Path(__file__).parents[1] / "page", html=True)),
     ]
     return Starlette(routes=routes, middleware=[Middleware(OwnerOnly, token)])
 

@@ -10,6 +10,7 @@ from recloop.core.parts.settings import Table
 from recloop.explorer.arm import Arm
 from recloop.explorer.inspector.user_view import person_of
 from recloop.explorer.live_run import Focus, LiveRun
+from recloop.explorer.recording.chart_data import BINS
 from recloop.explorer.recording.frame import Frame
 from recloop.explorer.recording.timeline import position_of
 from recloop.explorer.settings.arm_names import marks
@@ -45,7 +46,8 @@ def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
     return {
         "chosen": arm.name,
         "periods": [period._asdict() for period in work.periods(arm)],
-        "has": arm.has._asdict(),
+        "has": arm.has,
+        "charts": [asdict(chart) for chart in arm.charts],
         "dots": _dots(arm, work.run.timeline.moments[0][slot]),
         "startsAtPrejudice": arm.start.users.opinion is None,
         "metrics": [
@@ -86,47 +88,50 @@ def view_of(run: LiveRun, focus: Focus) -> Table:
 def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) -> Table:
     frame = frames[position]
     has = arm.has
-    people = frame.people
-    web = frame.web
+    states = frame.user_states
+    subgraph = frame.subgraph
     view: Table = {
         "readings": arm.series.readings(frame.step),
         "series": arm.series.lines(frames[-1].step),
         "users": frame.users,
         "dots": _unless_as_at_start(_dots(arm, frame), _dots(arm, frames[0])),
+        "charts": {name: _chart(name, data, frames) for name, data in frame.charts.items()},
         "person": None if user is None else person_of(arm, frames, frame, user),
     }
-    if has.opinions:
+    if has["opinions"]:
         view["averagedFrom"] = frame.averaged_from
-        view["theory"] = [] if frame.has_processes else theory_lines(frame.config, has.ties)
-        view["histograms"] = {
-            name: np.frombuffer(b"".join([each.histograms[name] for each in frames]), np.uint8)
-            for name in (("opinion", "supply") if has.supply else ("opinion",))
-        }
-    if web:
-        nodes = {"serials": people.serials[web.nodes], "opinion": people.opinion[web.nodes]}
-        view["web"] = nodes | {"pairs": web.pairs, "hasAllTies": web.has_all_ties}
-    if has.posts:
-        view |= {"mostShared": frame.most_shared, "spread": (trail := arm.trail) and trail.view(frame)}
-    if has.creators:
-        view["creators"] = frame.creators
-    if has.ratings:
+        view["theory"] = [] if frame.has_processes else theory_lines(frame.config, has["ties"])
+    if subgraph:
+        nodes = {"serials": states.serials[subgraph.nodes], "opinion": states.opinion[subgraph.nodes]}
+        view["subgraph"] = nodes | {"pairs": subgraph.pairs, "hasAllTies": subgraph.has_all_ties}
+    if has["authors"]:
+        view |= {"mostShared": frame.most_shared, "spread": (cascade := arm.cascade) and cascade.view(frame)}
+    if has["tastes"]:
         view["lorenz"] = frame.lorenz | {"start": frames[0].lorenz.get("rated")}
-    if has.turnover:
-        ever = arm.census.ever_by(frame.step)
-        view["leavers"] = arm.census.leavers_by(frame.step)
-        view["census"] = {"joined": ever - arm.census.ever_by(0), "left": ever - frame.users}
+    if has["turnover"]:
+        ever = arm.attendance.ever_by(frame.step)
+        view["leavers"] = arm.attendance.leavers_by(frame.step)
+        view["attendance"] = {"joined": ever - arm.attendance.ever_by(0), "left": ever - frame.users}
     return view
 
 
+def _chart(name: str, data: Table, frames: list[Frame]) -> Table:
+    """A histogram is drawn at every kept step. It is empty at those from before its part was switched on."""
+    if "shares" not in data:
+        return data
+    shares = [frame.charts.get(name, {}).get("shares", bytes(BINS)) for frame in frames]
+    return {"shares": np.frombuffer(b"".join(shares), np.uint8)}
+
+
 def _dots(arm: Arm, frame: Frame) -> dict[str, NDArray]:
-    people = frame.people
+    states = frame.user_states
     columns: dict[str, NDArray]
-    if arm.has.opinions:
-        columns = {"prejudice": people.prejudice, "opinion": people.opinion, "average": people.average}
+    if arm.has["opinions"]:
+        columns = {"prejudice": states.prejudice, "opinion": states.opinion, "average": states.average}
     else:
-        ctr = people.clicks / np.maximum(people.impressions, 1)
-        columns = {"ratedAtStart": arm.rated_at_start(people.serials), "ctr": ctr.astype(np.float32)}
-    return {name: values[frame.dots] for name, values in {"serials": people.serials, **columns}.items()}
+        ctr = states.clicks / np.maximum(states.impressions, 1)
+        columns = {"ratedAtStart": arm.rated_at_start(states.serials), "ctr": ctr.astype(np.float32)}
+    return {name: values[frame.dots] for name, values in {"serials": states.serials, **columns}.items()}
 
 
 def _unless_as_at_start(now: dict[str, NDArray], start: dict[str, NDArray]) -> dict[str, NDArray]:

@@ -27,7 +27,7 @@ def setting_at(key: str, settings: Any) -> Any:
 
 def feed_matters(config: Scenario) -> bool:
     """It does not in a model of opinions alone, where processes move people and the two sides' items do not."""
-    return not (config.processes and config.catalogue.kind == "two_sides" and config.opinion.gamma == 0)
+    return not (config.processes and "sides" in config.provided() and config.opinion.gamma == 0)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """Which settings the page offers for an arm, and under which heading."""
 
-from recloop.catalogues.base import Renewable, TwoSides
 from recloop.explorer.settings.controls import Control, controls_of
 from recloop.explorer.settings.kind_choices import Kinds
-from recloop.features.feeds.catalogue import Posts
 from recloop.model.input_files import Inputs
 from recloop.model.loop_model import LoopModel
 from recloop.model.outline import covering, idle_keys, outline_of
@@ -48,9 +46,10 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
 def _without_meaning(settings: Scenario, inputs: Inputs) -> dict[str, str]:
     # A process stays in sight even where it is idle, so that it can be switched off or given another kind.
     processes = settings.all_processes()
-    hidden = [key for key in idle_keys(settings, outline_of(settings, inputs)) if key not in processes]
+    outline = outline_of(settings, inputs)
+    hidden = [key for key in idle_keys(settings, outline) if key not in processes]
+    hidden += [name for name, process in processes.items() if not outline.allows(process.family)]
     hidden += ["users.count"] if inputs.files else []
-    hidden += ["slate_size"] if isinstance(settings.catalogue, TwoSides) else []
-    hidden += [] if isinstance(settings.catalogue, Renewable) else ["creators", "drift"]
-    hidden += [] if isinstance(settings.catalogue, Posts) else ["rewiring.judged_by"]
+    hidden += ["slate_size"] if outline.has("sides") else []
+    hidden += [] if outline.has("authors") else ["rewiring.judged_by"]
     return dict.fromkeys([*hidden, *_NOT_OFFERED], "")

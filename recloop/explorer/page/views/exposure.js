@@ -13,7 +13,7 @@ const shareAxis = (title) => axis(title, { range: [0, 1.04], tickformat: ".0%", 
 
 export class Exposure {
   static title = "Item exposure";
-  static applies = ({ has }) => has.ratings;
+  static applies = ({ has }) => has.tastes;
   static caption = () =>
     "Lorenz curves: the further one sags below the diagonal, the more a few items take all the attention.";
 

@@ -19,8 +19,8 @@ export class Leavers extends Scatter {
   }
 
   draw(scene) {
-    const { leavers, census, users } = scene.now;
-    setText(this.#counts, `${whole(users)} here, after ${whole(census.joined)} joined and ${whole(census.left)} left`);
+    const { leavers, attendance, users } = scene.now;
+    setText(this.#counts, `${whole(users)} here, after ${whole(attendance.joined)} joined and ${whole(attendance.left)} left`);
     const [y, yaxis] = scene.arm.has.opinions
       ? [leavers.opinion, opinionAxis("Opinion on leaving")]
       : [leavers.ctr, axis("Share clicked before leaving", { range: [-0.04, 1.04], tickformat: ".0%" })];

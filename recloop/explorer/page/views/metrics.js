@@ -10,18 +10,29 @@ const FIRST = ["opinion_variance", "ctr", "active_users", "feed_sorting", "cross
 const rank = ({ name }) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
 const reading = (value) => (Number.isInteger(value) && Math.abs(value) > 1 ? whole(value) : decimal(value));
 
-export class Metrics {
-  constructor(arms) {
+/** A card for each declared chart of lines, and one for the other metrics. No metric is shown twice. */
+export function metricCards(arms, charts) {
+  const unplaced = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
+  const cards = [];
+  for (const { name, title, caption, metrics: names } of charts) {
+    const metrics = names.map((each) => unplaced.get(each)).filter(Boolean);
+    names.forEach((each) => unplaced.delete(each));
+    if (metrics.length) cards.push(new MetricCard(arms, metrics, { id: `chart-${name}`, title, caption }));
+  }
+  const others = [...unplaced.values()].sort((one, other) => rank(one) - rank(other));
+  return [...cards, new MetricCard(arms, others, { id: "metrics", title: "Metrics, over all users" })];
+}
+
+class MetricCard {
+  constructor(arms, metrics, { id, title, caption }) {
     this.names = arms.length > 1 ? arms.map((_, slot) => new ArmName("span", slot)) : [];
     const legend = el("div.legend", ...this.names.map((name) => name.element));
-    const byName = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
-    this.tiles = [...byName.values()]
-      .sort((one, other) => rank(one) - rank(other))
-      .map((metric) => new Tile(metric, arms));
+    this.tiles = metrics.map((metric) => new Tile(metric, arms));
     this.element = el(
       "section.card.wide",
-      { id: "metrics", hidden: !this.tiles.length },
-      el("div.card-head", el("h2", "Metrics, over all users"), legend),
+      { id, hidden: !this.tiles.length },
+      el("div.card-head", el("h2", title), legend),
+      caption && el("p.help", caption),
       el(
         "div.metrics",
         this.tiles.map((tile) => tile.element),

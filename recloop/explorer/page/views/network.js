@@ -11,7 +11,7 @@ const OUTLINED = [
   ["white", 3.5],
   [INK, 1.5],
 ];
-const NO_WEB = { serials: [], opinion: [], pairs: [] };
+const NO_SUBGRAPH = { serials: [], opinion: [], pairs: [] };
 const MOVES_PER_FRAME = 3;
 
 function padded(values) {
@@ -27,12 +27,12 @@ export class Network {
   static legend = ({ has }) => [
     opinionKey(),
     lineKey("A tie", GREY),
-    lineKey(has.posts ? "The inspected user's ties, or a share" : "The inspected user's ties", INK),
-    ...(has.posts ? [lineKey("A share from an outside slot", INK, "dashed")] : []),
+    lineKey(has.authors ? "The inspected user's ties, or a share" : "The inspected user's ties", INK),
+    ...(has.authors ? [lineKey("A share from an outside slot", INK, "dashed")] : []),
   ];
 
   static tools({ followMostShared, followNoPost }, { has }) {
-    if (!has.posts) return [];
+    if (!has.authors) return [];
     const title = "Of those that can be shown at this step";
     return [
       el("button.follow", { onclick: followMostShared, title }, "Follow the most shared post"),
@@ -40,15 +40,15 @@ export class Network {
     ];
   }
 
-  static caption = ({ web, users }) =>
-    (web?.serials.length < users ? `One neighbourhood of ${whole(web.serials.length)} users. ` : "") +
-    (!web || web.hasAllTies ? "" : "Only some of the ties are drawn. ") +
+  static caption = ({ subgraph, users }) =>
+    (subgraph?.serials.length < users ? `One neighbourhood of ${whole(subgraph.serials.length)} users. ` : "") +
+    (!subgraph || subgraph.hasAllTies ? "" : "Only some of the ties are drawn. ") +
     "Tied users lie close, so a cluster of one colour is an echo chamber. Click a user to inspect them.";
 
   #words = el("p.help.spread");
   #run = null;
-  #web = new OffscreenCanvas(1, 1);
-  #webIsCurrent = false;
+  #tiesLayer = new OffscreenCanvas(1, 1);
+  #tiesAreCurrent = false;
 
   constructor({ inspect }) {
     this.chart = new UserChart(Network.title, inspect, NO_AXES);
@@ -56,15 +56,15 @@ export class Network {
   }
 
   draw({ arm, now, view, user }) {
-    const { serials, opinion, pairs } = now.web ?? NO_WEB;
+    const { serials, opinion, pairs } = now.subgraph ?? NO_SUBGRAPH;
     if (view.run !== this.#run) [this.#run, this.layout] = [view.run, new Forces()];
-    if (this.layout.follow(serials, pairs)) this.#webIsCurrent = false;
+    if (this.layout.follow(serials, pairs)) this.#tiesAreCurrent = false;
     const shades = opinion.map(shadeOf);
-    if (arm.has.posts) this.#describePost(now, view);
+    if (arm.has.authors) this.#describePost(now, view);
     const paint = (context, width, height) => {
       if (!this.layout.settled) {
         for (let n = 0; n < MOVES_PER_FRAME; n++) this.layout.relax();
-        this.#webIsCurrent = false;
+        this.#tiesAreCurrent = false;
         this.chart.paint(paint);
       }
       const x = scaled(this.layout.x, padded(this.layout.x), width);
@@ -101,15 +101,15 @@ export class Network {
   /** Thousands of lines are slow to draw, so their picture is kept while nothing moves. */
   #allTies(x, y) {
     const { width, height } = this.chart.canvas;
-    if (!this.#webIsCurrent || this.#web.width !== width || this.#web.height !== height) {
-      const context = Object.assign(this.#web, { width, height }).getContext("2d");
+    if (!this.#tiesAreCurrent || this.#tiesLayer.width !== width || this.#tiesLayer.height !== height) {
+      const context = Object.assign(this.#tiesLayer, { width, height }).getContext("2d");
       context.scale(devicePixelRatio, devicePixelRatio);
       context.lineWidth = 1 / devicePixelRatio;
       context.globalAlpha = Math.min(0.7, (12 * devicePixelRatio) / Math.sqrt(this.layout.pairs.length));
       this.#stroke(context, x, y, GREY, () => true);
-      this.#webIsCurrent = true;
+      this.#tiesAreCurrent = true;
     }
-    return this.#web;
+    return this.#tiesLayer;
   }
 
   #stroke(context, x, y, colour, wanted) {

@@ -1,9 +1,9 @@
-// The inspector: one user in each arm, with their path so far. story.js has the words.
+// The inspector: one user in each arm, with their path so far. person_details.js has the words.
 
 import { Chart, axis, line, opinionAxis, overTime, timeKey } from "../chart.js";
 import { GREY, INK, OPINION_SHADES, dotKey, lineKey, shadeOf } from "../colours.js";
 import { ArmName, el, setText } from "../dom.js";
-import { details, summary } from "./story.js";
+import { details, summary } from "./person_details.js";
 
 export class Person {
   #title = el("h2");

@@ -1,6 +1,6 @@
-// A histogram at each kept step, side by side as a heat map: of everyone's opinions, or of the items' stances.
+// A histogram at each kept step, side by side as a heat map.
 
-import { horizon, line, opinionAxis, overTime, timeKey } from "../chart.js";
+import { axis, horizon, line, overTime, timeKey } from "../chart.js";
 import { DENSITY_SHADES, densityKey } from "../colours.js";
 import { DenseChart } from "../dense.js";
 
@@ -13,29 +13,30 @@ const PIXELS = Uint8ClampedArray.from(
 );
 const PIXEL_OF = new Uint32Array(PIXELS.buffer);
 
-/** A subclass says which `histogram` it shows, what it `counts`, and its `axis`. */
-class HeatMap {
-  static legend() {
-    return densityKey(this.counts, `${100 * DARKEST}% or more`);
-  }
+export class Histogram {
+  static howToRead = ({ of }) => `Darker is more of the ${of}.`;
+  static legend = ({ of }) => densityKey(of, `${100 * DARKEST}% or more`);
 
-  chart = new DenseChart(this.constructor.title);
-  element = this.chart.element;
   #sheet = new OffscreenCanvas(COLUMNS, 1);
 
-  draw(scene) {
-    const layout = () => overTime(scene, { ...opinionAxis(this.constructor.axis), range: [-1, 1] });
+  constructor(declared) {
+    this.declared = declared;
+    this.chart = new DenseChart(declared.title);
+  }
+
+  draw(scene, { shares }) {
+    if (!shares) return;
+    const layout = () => overTime(scene, axis(this.declared.x_label, { range: [...this.declared.x_range] }));
     this.chart.show(timeKey(scene), () => ({ data: [line([], [])], layout: layout() }));
     this.chart.pointAt(scene);
     this.chart.paint((context, width, height) => {
       context.imageSmoothingEnabled = false;
-      context.drawImage(this.#picture(scene), 0, 0, width, height);
+      context.drawImage(this.#picture(scene, shares), 0, 0, width, height);
     });
   }
 
-  #picture(scene) {
+  #picture(scene, histograms) {
     const { kept, latest } = scene.view;
-    const histograms = scene.now.histograms[this.constructor.histogram];
     const [bins, end] = [histograms.length / kept.length, horizon(scene)];
     const image = new ImageData(COLUMNS, bins);
     const pixels = new Uint32Array(image.data.buffer);
@@ -50,24 +51,4 @@ class HeatMap {
     this.#sheet.getContext("2d").putImageData(image, 0, 0);
     return this.#sheet;
   }
-}
-
-export class Distribution extends HeatMap {
-  static title = "Opinions over time";
-  static histogram = "opinion";
-  static counts = "users";
-  static axis = "Opinion";
-  static applies = ({ has }) => has.opinions;
-  static caption = () =>
-    "Where everyone stands at each step: darker is more people. One dark band is consensus, and two are camps.";
-}
-
-export class Supply extends HeatMap {
-  static title = "What is on offer";
-  static histogram = "supply";
-  static counts = "items";
-  static axis = "Stance";
-  static applies = ({ has }) => has.opinions && has.supply;
-  static caption = () =>
-    "The stances of the items that could be shown at each step. Does supply follow opinion, or lead it?";
 }

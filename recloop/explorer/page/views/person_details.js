@@ -66,16 +66,16 @@ function slate(items, has, step) {
   const heading = el("h3", `Shown at step ${whole(step)}`);
   if (!items.length) return [heading, el("p.help", "Nothing: no eligible item was left.")];
   const outcome = ({ clicked, givenRating }) =>
-    clicked ? (has.ratings ? `yes, ${Number(givenRating.toFixed(1))} ★` : "yes") : "no";
+    clicked ? (has.tastes ? `yes, ${Number(givenRating.toFixed(1))} ★` : "yes") : "no";
   const columns = [
-    has.posts ? ["Post", ({ id }) => `#${id}`] : ["Item", ({ id }) => (has.ratings ? id : (SIDES[id] ?? id))],
+    has.authors ? ["Post", ({ id }) => `#${id}`] : ["Item", ({ id }) => (has.tastes ? id : (SIDES[id] ?? id))],
     has.opinions && ["Stance", ({ stance }) => signed(stance, 2)],
-    has.ratings && ["Truth", ({ trueRating }) => `${trueRating} ★`],
-    [has.ratings ? "Chance" : "Click chance", ({ chance }) => percent(chance)],
+    has.tastes && ["Truth", ({ trueRating }) => `${trueRating} ★`],
+    [has.tastes ? "Chance" : "Click chance", ({ chance }) => percent(chance)],
     ["Clicked", outcome],
   ].filter(Boolean);
   const rows = items.map((item) => columns.map(([, cell]) => cell(item)));
-  const key = has.ratings ? [el("p.help", "Truth is their hidden rating; chance is that of a click.")] : [];
+  const key = has.tastes ? [el("p.help", "Truth is their hidden rating; chance is that of a click.")] : [];
   return [
     heading,
     table(

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.world.world import World
-from recloop.explorer.recording.user_sample import luckiest
+from recloop.explorer.recording.user_sample import steady_sample
 
 _MOST_LEAVERS = 1_000  # that are drawn
 
 
-class Census:
+class Attendance:
     def __init__(self) -> None:
         self._ever: list[int] = []
         """At each step, how many users there have been."""
@@ -29,7 +29,7 @@ class Census:
             self._left.update(zip(table["serial"].tolist(), table["left"].tolist(), strict=True))
             new = table | {"step": table["left"], "ctr": table["clicks"] / np.maximum(table["shown"], 1)}
             joined = {name: np.append(held, new[name].astype(held.dtype)) for name, held in self.leavers.items()}
-            drawn = luckiest(world, joined["serial"], _MOST_LEAVERS)
+            drawn = steady_sample(world, joined["serial"], _MOST_LEAVERS)
             self.leavers = {name: values[drawn] for name, values in joined.items()}
         self._tables_read = len(users.departed)
 
