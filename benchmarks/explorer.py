@@ -41,8 +41,8 @@ def server_costs(users: int) -> None:
     tab = Tab(Library("opinion_loop", {"users.count": users, "steps": STEPS}))
     answer(tab, Request(id=0, do="open"))
     for first in (50, 500, 2_500, STEPS - FRAMES):
-        while tab.at_work().run.step < first:
-            tab.at_work().run.advance()
+        while tab.require_open().run.step < first:
+            tab.require_open().run.advance()
         start = time.process_time()
         for _ in range(FRAMES):
             reply = answer(tab, Request(id=0, do="advance"))

@@ -9,43 +9,43 @@ import tomli_w
 
 from recloop.explorer.arm import Arm
 from recloop.explorer.settings.arm_names import whole_history
-from recloop.explorer.tab import Work
+from recloop.explorer.tab import OpenScenario
 from recloop.scenario.design import ONLY_ARM
 from recloop.study.folder.files import write_csv
 from recloop.study.folder.stored_settings import beyond, for_toml, shared_settings
 
 
-def scenario_toml(work: Work) -> str:
+def scenario_toml(opened: OpenScenario) -> str:
     """It ends at the run's latest step, or at the scenario's own last step if the run has not begun."""
     arms = {
-        name: arm.start.as_table() | {"steps": work.run.step or arm.start.steps, "changes": arm.all_changes()}
-        for name, arm in _by_name(work).items()
+        name: arm.start.as_table() | {"steps": opened.run.step or arm.start.steps, "changes": arm.all_changes()}
+        for name, arm in _by_name(opened).items()
     }
     base = shared_settings(list(arms.values()))
     named = {} if list(arms) == [ONLY_ARM] else {"arms": {name: beyond(table, base) for name, table in arms.items()}}
-    title = work.design.title
-    if title and work.chosen != list(work.written.items())[:2]:
+    title = opened.design.title
+    if title and opened.chosen != list(opened.written.items())[:2]:
         title += " (edited in the explorer)"
-    caveats = {"caveats": work.design.caveats} if work.design.caveats else {}
+    caveats = {"caveats": opened.design.caveats} if opened.design.caveats else {}
     return tomli_w.dumps(for_toml({"title": title, **caveats, **base, **named}))
 
 
-def metrics_csv(work: Work) -> str:
-    latest = work.run.step
+def metrics_csv(opened: OpenScenario) -> str:
+    latest = opened.run.step
     table = pd.concat(
         pd.DataFrame({"arm": name, "step": np.arange(latest + 1), **arm.series.table(latest)})
-        for name, arm in _by_name(work).items()
+        for name, arm in _by_name(opened).items()
     )
     with TemporaryDirectory() as folder:
         write_csv(table.reset_index(drop=True), path := Path(folder, "metrics.csv"))
         return path.read_text(encoding="utf-8")
 
 
-def _by_name(work: Work) -> dict[str, Arm]:
-    arms = work.run.arms
+def _by_name(opened: OpenScenario) -> dict[str, Arm]:
+    arms = opened.run.arms
     if [arm.name for arm in arms] == [ONLY_ARM]:
         return {ONLY_ARM: arms[0]}
-    names = [whole_history(work.periods(arm)) for arm in arms]
+    names = [whole_history(opened.periods(arm)) for arm in arms]
     if len(set(names)) < len(names):
         names = [f"{name} ({letter})" for name, letter in zip(names, "AB", strict=True)]
     return dict(zip(names, arms, strict=True))

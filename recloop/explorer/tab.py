@@ -24,7 +24,7 @@ _SECONDS_FOR_STEPS = 0.008  # of one reply, so that a high speed does not lower 
 
 
 @dataclass(frozen=True)
-class Work:
+class OpenScenario:
     """A run, with all that is needed to go on with it or to start it again."""
 
     design: Design
@@ -46,33 +46,33 @@ class Work:
 class Tab:
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.work: Work | None = None
-        self.set_aside: Work | None = None
+        self.opened: OpenScenario | None = None
+        self.set_aside: OpenScenario | None = None
         """The last run that had taken a step when another replaced it."""
         self.turn = threading.Lock()
         """Held while the models are in use."""
         self._reported: list[object] = []
 
-    def at_work(self) -> Work:
-        if self.work is None:
+    def require_open(self) -> OpenScenario:
+        if self.opened is None:
             raise InputError("no scenario is open; choose one")
-        return self.work
+        return self.opened
 
     def has_news(self) -> bool:
         """Whether any setting has changed since this was last asked."""
         before = self._reported
-        arms = self.work.run.arms if self.work else []
-        self._reported = [self.work, *(held for arm in arms for held in (arm.model.config, arm.has, arm.series))]
+        arms = self.opened.run.arms if self.opened else []
+        self._reported = [self.opened, *(held for arm in arms for held in (arm.model.config, arm.has, arm.series))]
         return list(map(id, before)) != list(map(id, self._reported))
 
     def open(self, name: str | None) -> None:
         design = self.library.design(name or self.library.first)
         written = {arm: design.settings_of(arm) for arm in design.arms}
         chosen = [ChosenArm(*arm) for arm in written.items()][:2]
-        self._take_up(Work(design, written, chosen, [], self._new_run(chosen)))
+        self._take_up(OpenScenario(design, written, chosen, [], self._new_run(chosen)))
 
     def reset(self) -> None:
-        self._start(self.at_work().chosen)
+        self._start(self.require_open().chosen)
 
     def bring_back(self) -> None:
         if self.set_aside is None:
@@ -83,81 +83,83 @@ class Tab:
 
     def advance(self, steps: int) -> None:
         """At least one step, and more while there is time. It stops at each multiple of the scenario's `steps`."""
-        work = self.at_work()
+        opened = self.require_open()
         start = time.perf_counter()
-        run = work.run
-        if run.step >= (last := max(MOST_STEPS, work.steps)):
+        run = opened.run
+        if run.step >= (last := max(MOST_STEPS, opened.steps)):
             raise InputError(f"a run in the page ends at step {last:,}; `recloop run` goes further")
         for arm in run.arms:
-            if run.step >= work.steps:  # ratings pile up, and only the scenario's own steps were budgeted
+            if run.step >= opened.steps:  # ratings pile up, and only the scenario's own steps were budgeted
                 longer = arm.start.model_copy(update={"steps": run.step + steps})
                 check_growth("steps", arm.start, arm.model.prepared.inputs, longer, arm.model.prepared.inputs)
         for done in range(1, steps + 1):
             run.advance()
             with_one_more = (time.perf_counter() - start) * (done + 1) / done
-            if with_one_more > _SECONDS_FOR_STEPS or run.step == last or run.step % (work.steps or last) == 0:
+            if with_one_more > _SECONDS_FOR_STEPS or run.step == last or run.step % (opened.steps or last) == 0:
                 break
 
     def arm_names(self, slot: int) -> list[str]:
-        return list(dict.fromkeys([*self.at_work().written, *(_FROM_ARM_A if slot else ())]))
+        return list(dict.fromkeys([*self.require_open().written, *(_FROM_ARM_A if slot else ())]))
 
     def choose(self, slot: int, name: str | None) -> None:
         """Put an arm in place A or B, or with None take B away. Both then start again from step 0."""
-        work = self.at_work()
+        opened = self.require_open()
         new = []
-        if name in work.written:
-            settings = work.written[name]
-            for edit in work.world_edits:
+        if name in opened.written:
+            settings = opened.written[name]
+            for edit in opened.world_edits:
                 settings = edited_if_valid(settings, edit)
             new = [ChosenArm(name, settings)]
         elif slot and name in _FROM_ARM_A:
-            first = work.chosen[0]
+            first = opened.chosen[0]
             new = [ChosenArm(first.name, with_edit(first.settings, _FROM_ARM_A[name]))]
         elif name is not None or not slot:
             raise InputError(f'there is no arm "{name}"')
-        self._start([*work.chosen[:slot], *new, *work.chosen[slot + 1 :]])
+        self._start([*opened.chosen[:slot], *new, *opened.chosen[slot + 1 :]])
 
     def controls(self, slot: int) -> list[Control]:
-        work = self.at_work()
-        if slot >= len(work.chosen):
+        opened = self.require_open()
+        if slot >= len(opened.chosen):
             return []
-        return offered_controls(work.run.arms[slot].model, work.chosen[slot].settings, list(work.written.values()))
+        return offered_controls(
+            opened.run.arms[slot].model, opened.chosen[slot].settings, list(opened.written.values())
+        )
 
     def set(self, slot: int, key: str, value: Any, *, restart: bool = False) -> None:
         """At step 0 the run starts again. Later the change applies from now on, or waits for a reset."""
-        work = self.at_work()
+        opened = self.require_open()
         edit = edit_for({control.key: control for control in self.controls(slot)}, key, value)
-        arm = work.run.arms[slot]
-        step = work.run.step
+        arm = opened.run.arms[slot]
+        step = opened.run.step
         shared = is_shared(key, arm.start)
-        old = work.chosen[slot].settings if shared else arm.model.config.model_copy(update={"steps": work.steps})
+        old = opened.chosen[slot].settings if shared else arm.model.config.model_copy(update={"steps": opened.steps})
         new = with_edit(old, edit)
         check_growth(key, old, self.library.read(old), new, self.library.read(new))
 
-        chosen = list(work.chosen)
+        chosen = list(opened.chosen)
         for place in range(len(chosen)) if shared else [slot]:
             name, settings = chosen[place]
             edited = edited_if_valid(settings, edit)
             if edited is settings and not shared:  # its part comes with a scheduled change, so it is scheduled too
                 edited = edited_if_valid(settings, {"changes": [*settings.changes, {"step": step, **edit}]})
             chosen[place] = ChosenArm(name, edited)
-        run = work.run
+        run = opened.run
         if restart or not step:
             run = self._new_run(chosen)
         elif not shared:
             if None in flatten(edit).values():
                 raise SettingError(key, "can be cleared only at step 0; reset first")
             arm.change(edit)
-        world_edits = [*work.world_edits, edit] if shared else work.world_edits
-        self._take_up(replace(work, chosen=chosen, world_edits=world_edits, run=run))
+        world_edits = [*opened.world_edits, edit] if shared else opened.world_edits
+        self._take_up(replace(opened, chosen=chosen, world_edits=world_edits, run=run))
 
     def _start(self, chosen: list[ChosenArm]) -> None:
-        self._take_up(replace(self.at_work(), chosen=chosen, run=self._new_run(chosen)))
+        self._take_up(replace(self.require_open(), chosen=chosen, run=self._new_run(chosen)))
 
     def _new_run(self, chosen: list[ChosenArm]) -> LiveRun:
-        return LiveRun(chosen, self.library.read, self.work.run if self.work else None)
+        return LiveRun(chosen, self.library.read, self.opened.run if self.opened else None)
 
-    def _take_up(self, work: Work) -> None:
-        if self.work and self.work.run.step and self.work.run is not work.run:
-            self.set_aside = self.work
-        self.work = work
+    def _take_up(self, opened: OpenScenario) -> None:
+        if self.opened and self.opened.run.step and self.opened.run is not opened.run:
+            self.set_aside = self.opened
+        self.opened = opened

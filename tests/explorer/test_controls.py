@@ -121,7 +121,7 @@ def test_unwrapping_keeps_the_inner_recommender_s_own_settings(client):
     page.do("set", arm=1, key="recommender.epsilon", value=0.2)
     page.do("set", arm=1, key="recommender", value="quota")
     page.do("set", arm=1, key="recommender", value="epsilon_greedy")
-    assert page.tab.work.run.arms[1].model.config.recommender.epsilon == 0.2
+    assert page.tab.opened.run.arms[1].model.config.recommender.epsilon == 0.2
 
 
 def test_an_edit_to_a_scheduled_part_outlives_a_reset(client, tmp_path):
@@ -132,4 +132,4 @@ def test_an_edit_to_a_scheduled_part_outlives_a_reset(client, tmp_path):
     page.do("reset")
     for _ in range(3):
         page.do("advance")
-    assert page.tab.work.run.arms[0].model.config.recommender.temperature == 2
+    assert page.tab.opened.run.arms[0].model.config.recommender.temperature == 2

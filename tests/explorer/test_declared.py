@@ -28,7 +28,7 @@ def test_a_chart_shows_the_step_that_is_looked_at_and_can_count_leavers(client):
     page.run_to(9)
     page.do("look", step=6)
     charts = page.view["arms"][0]["charts"]
-    arm = page.tab.at_work().run.arms[0]
+    arm = page.tab.require_open().run.arms[0]
     users = recloop.run(arm.start.as_table() | {"steps": 6}, jobs=1, report=False, quiet=True).users
     edges = [-np.inf, *(np.arange(-3, 4) / 4 - 1e-9), np.inf]
 

@@ -67,7 +67,7 @@ async def _converse(socket: WebSocket, tab: Tab) -> None:
     """Commands run in turn on a thread, while looks are answered at once."""
     commands = asyncio.Queue[Request](maxsize=16)
 
-    async def work() -> None:
+    async def opened() -> None:
         while request := await commands.get():
             try:
                 reply = await to_thread.run_sync(answer, tab, request, abandon_on_cancel=True)
@@ -76,7 +76,7 @@ async def _converse(socket: WebSocket, tab: Tab) -> None:
                 raise
             await socket.send_text(reply)
 
-    worker = asyncio.create_task(work())
+    worker = asyncio.create_task(opened())
     gone = WebSocketDisconnect, RuntimeError  # the second: the socket was closed from this side
     try:
         async for text in socket.iter_text():

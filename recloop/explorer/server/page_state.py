@@ -23,39 +23,39 @@ from recloop.scenario.schema import Scenario
 
 def setup_of(tab: Tab) -> Table:
     library = tab.library
-    work = tab.at_work()
+    opened = tab.require_open()
     earlier = tab.set_aside
     return {
         "scenarios": [
             {"name": name, "title": design.title, "closed": name in library.closed}
             for name, design in library.designs.items()
         ],
-        "scenario": work.design.name,
+        "scenario": opened.design.name,
         "autoplay": library.autoplay,
         "earlier": earlier and {"scenario": earlier.design.name, "step": earlier.run.step},
-        "run": work.run.number,
-        "steps": work.steps,
+        "run": opened.run.number,
+        "steps": opened.steps,
         "armNames": [tab.arm_names(0), tab.arm_names(1)],
-        "arms": [_arm_setup(tab, slot, arm) for slot, arm in enumerate(work.run.arms)],
+        "arms": [_arm_setup(tab, slot, arm) for slot, arm in enumerate(opened.run.arms)],
     }
 
 
 def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
-    work = tab.at_work()
+    opened = tab.require_open()
     model = arm.model
     return {
         "chosen": arm.name,
-        "periods": [period._asdict() for period in work.periods(arm)],
+        "periods": [period._asdict() for period in opened.periods(arm)],
         "has": arm.has,
         "charts": [asdict(chart) for chart in arm.charts],
-        "dots": _dots(arm, work.run.timeline.moments[0][slot]),
+        "dots": _dots(arm, opened.run.timeline.moments[0][slot]),
         "startsAtPrejudice": arm.start.users.opinion is None,
         "metrics": [
             {"name": name, "title": metric.title or name, "help": metric.summary()}
             for name, metric in model.recorder.metrics.items()
             if name in arm.series.names
         ],
-        "controls": [_control(control, work.chosen[slot].settings, arm.start) for control in tab.controls(slot)],
+        "controls": [_control(control, opened.chosen[slot].settings, arm.start) for control in tab.controls(slot)],
         "changes": marks(arm.all_changes()),
     }
 

@@ -36,14 +36,14 @@ def answer(tab: Tab, request: Request) -> str:
     if tab.turn.acquire(blocking=request.do != "look"):
         try:
             reply |= _outcome(tab, request)
-            if tab.work:
-                tab.work.run.attend_to(request)
+            if tab.opened:
+                tab.opened.run.attend_to(request)
                 if request.do != "look" and (tab.has_news() or request.do == "resume"):
                     reply["setup"] = setup_of(tab)
         finally:
             tab.turn.release()
-    if tab.work:
-        reply["view"] = view_of(tab.work.run, request)
+    if tab.opened:
+        reply["view"] = view_of(tab.opened.run, request)
     return to_json(reply, inf_nan_mode="null", fallback=_plain).decode()
 
 
@@ -52,7 +52,7 @@ def _outcome(tab: Tab, request: Request) -> Table:
     try:
         return {"result": _carry_out(tab, request)}
     except SettingError as error:
-        arm = tab.work.run.failed_arm if tab.work and request.do == "advance" else request.arm
+        arm = tab.opened.run.failed_arm if tab.opened and request.do == "advance" else request.arm
         return {"error": {"key": error.key, "cause": error.cause, "arm": arm}}
     except Exception as error:
         return {"error": {"key": "", "cause": explain(error)}}
@@ -60,7 +60,7 @@ def _outcome(tab: Tab, request: Request) -> Table:
 
 def _carry_out(tab: Tab, request: Request) -> Any:
     match request.do:
-        case "resume" if tab.work:
+        case "resume" if tab.opened:
             return "resumed"
         case "resume" | "open":
             tab.open(request.name)
@@ -79,16 +79,16 @@ def _carry_out(tab: Tab, request: Request) -> Any:
         case "find":
             return _find(tab, request.name or "")
         case "recall":
-            tab.at_work().run.recall(request)
+            tab.require_open().run.recall(request)
         case "scenario":
-            return scenario_toml(tab.at_work())
+            return scenario_toml(tab.require_open())
         case "metrics":
-            return metrics_csv(tab.at_work())
+            return metrics_csv(tab.require_open())
     return None
 
 
 def _find(tab: Tab, user_id: str) -> int:
-    for arm in tab.at_work().run.arms:
+    for arm in tab.require_open().run.arms:
         if (user := arm.serial_of(user_id)) is not None:
             return user
     raise InputError(f'there is no user "{user_id}"')
