@@ -4,6 +4,7 @@ from matplotlib.colors import rgb_to_hsv, to_rgb
 
 from recloop.study.report import report_data
 from recloop.study.report.panels import key_to, labels
+from recloop.study.report.sections.opinions import trajectories
 
 OPINIONS = {"opinion-paths", "opinion-distribution", "opinion-prejudice"}
 NO_STANCES = {"catalogue": {"kind": "synthetic", "items": 150, "stance": 0}, "recommender": {"kind": "popularity"}}
@@ -94,3 +95,9 @@ def test_many_users_are_sampled_without_favouring_a_prejudice(study, monkeypatch
 def test_names_that_a_figure_would_confuse_are_numbered(names):
     assert [label[:3] for label in labels(names)] == ["[1]", "[2]"]
     assert f"“[2]” is {names[1]}" in key_to(names)
+
+
+def test_the_paths_of_opinions_include_joiners(study):
+    results = study(users={"count": 4}, joining={"rate": 1}, record={"metrics": ["ctr"]})
+    lines = trajectories(report_data.ReportData(results)).figure.axes[0].collections[0]
+    assert len(lines.get_paths()) == len(np.unique(lines.get_colors(), axis=0)) == len(results.users) > 4

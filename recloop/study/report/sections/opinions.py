@@ -65,19 +65,20 @@ def trajectories(study: ReportData) -> CaptionedFigure | None:
     samples = []
     for number, condition in enumerate(study.drawn):
         first = condition.replications[:1]
-        followed = study.rows("panel", condition, ["user", "opinion"], replication=first, step=[0]).dropna()["user"]
+        followed = study.rows("panel", condition, ["user", "opinion"], replication=first).dropna()["user"].unique()
         if len(followed) and condition.settings["steps"]:
-            users = followed.iloc[thinned(len(followed), _MOST_PATHS)].tolist()
+            users = followed[thinned(len(followed), _MOST_PATHS)].tolist()
             rows = study.rows("panel", condition, ["step", "user", "opinion"], replication=first, user=users)
             samples.append((number, condition, rows.pivot(index="step", columns="user", values="opinion")))
     if not samples:
         return None
     figure, all_axes = facets(samples, "Step", "Opinion")
     for axes, (_, condition, paths) in zip(all_axes, samples, strict=True):
+        first_opinions = paths.bfill().iloc[0]  # a joiner has none at step 0
         paths = paths.iloc[thinned(len(paths), 300)]
         lines = [np.column_stack([paths.index, path]) for path in paths.to_numpy().T]
         hue = pen(study.arms.index(condition.arm))["color"]
-        colours = [shade(hue, (1 + prejudice) / 2) for prejudice in paths.iloc[0].fillna(0).clip(-1, 1)]
+        colours = [shade(hue, (1 + prejudice) / 2) for prejudice in first_opinions.clip(-1, 1)]
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.8, alpha=0.8))
         mark_changes(axes, condition.change_steps)
         axes.set(xlim=(0, condition.settings["steps"]), ylim=_SCALE)
