@@ -140,7 +140,7 @@ def test_policies_keep_the_contract():
         ({}, [0], "for each of 8 users"),
         ({"harm": "gini", "price": 1}, None, "meaning in this world"),
         ({"price": 1}, None, "both harm"),
-        ({"action": "slate"}, None, "needs a catalogue"),
+        ({"action": "slate"}, None, "needs ratings"),
     ],
 )
 def test_what_has_no_meaning_is_refused(options, action, fault):

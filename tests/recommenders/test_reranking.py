@@ -158,7 +158,7 @@ def test_exposure_aware_does_on_movielens_what_pear_mf_promised(real_data):
     [
         ({"kind": "quota"}, {"kind": "synthetic", "stance": 0}, "both signs"),
         ({"kind": "mmr", "similarity": "genres"}, {"kind": "synthetic"}, "have no genres"),
-        ({"kind": "exposure_aware"}, {"kind": "two_sides"}, "needs a catalogue"),
+        ({"kind": "exposure_aware"}, {"kind": "two_sides"}, "needs ratings"),
     ],
 )
 def test_a_remedy_refuses_a_world_without_what_it_needs(remedy, catalogue, message):

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import csr_array
 
+from recloop.core.kernels.vectors import directions, lengths
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.world import World
 from recloop.features.creators.publishing import Creators
-from recloop.features.drift.rules import directions, lengths
 
 
 class Adapting(Creators):

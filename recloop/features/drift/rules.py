@@ -6,22 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from recloop.core.kernels.vectors import directions, lengths
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.plausible import Plausible
 from recloop.core.world.schedule import Process
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.world import World
-
-
-def lengths(vectors: NDArray) -> NDArray:
-    """Of each row, as a column."""
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-
-
-def directions(vectors: NDArray) -> NDArray:
-    """Each row at length 1. A row of zeros stays as it is."""
-    length = lengths(vectors)
-    return vectors / np.where(length > 0, length, 1)
 
 
 class Drift(Process, family=True):

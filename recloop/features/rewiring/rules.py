@@ -15,11 +15,13 @@ from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import Table
 from recloop.core.world.read_only import protected, read_only
 from recloop.core.world.schedule import Process, ProcessSettings
+from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
 from recloop.features.rewiring.link_recommenders import LinkRecommender, RandomLinks
 from recloop.recommenders.base import PlatformView
+from recloop.recommenders.learner import Learner
 
 
 class Rewiring(ProcessSettings):
@@ -70,7 +72,7 @@ class TieProcess(Process, family=True):
     """The table `rewiring` makes one from its own settings."""
 
 
-class ReviewingTies(Rewiring, TieProcess, kind="reviewing_ties"):
+class ReviewingTies(Rewiring, TieProcess, Learner, kind="reviewing_ties"):
     """It is on even at a rate of 0, so that its recommender learns from the start."""
 
     switches: ClassVar[tuple[str, ...]] = ()
@@ -80,6 +82,9 @@ class ReviewingTies(Rewiring, TieProcess, kind="reviewing_ties"):
 
     def work(self) -> dict[str, Callable[[World], None]]:
         return {"rewire": self._rewire} if self.rate else {}
+
+    def learn(self, view: PlatformView, feedback: Feedback) -> None:
+        self.recommender.learn(view, feedback)
 
     def _rewire(self, world: World) -> None:
         if world.ties:

@@ -110,11 +110,14 @@ def test_arrivals_are_the_same_whatever_creators_publish(finished):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"creators.count": 3}, "creators: needs hidden tastes"),
+        ({"creators.count": 3}, "creators: needs tastes"),
         ({"creators.stance": {"attribute": "leaning"}}, "creators.stance: cannot come from a file"),
-        ({"drift.rate": 0.1}, "drift: needs hidden tastes"),
+        ({"drift.rate": 0.1}, "drift: needs tastes"),
         ({"catalogue.arrivals": 3}, "catalogue.arrivals: unknown key"),
-        ({"boredom": {"kind": "genre", "strength": 0.1}}, "boredom.kind: .* needs a ratings file"),
+        (
+            {"boredom": {"kind": "genre", "strength": 0.1}},
+            'boredom.kind: genre needs genres, and so a catalogue of kind "ratings"',
+        ),
         ({"catalogue": "synthetic", "changes": [{"step": 1, "catalogue.items": 5}]}, "catalogue.items: cannot change"),
     ],
 )

@@ -142,11 +142,17 @@ def test_friends_act_through_the_feed_alone_by_default(feed):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"catalogue": "posts"}, "network: is needed for posts"),
-        ({"recommender": {"kind": "explore", "inner": "bridging"}}, 'bridging needs a catalogue of kind "posts"'),
-        ({"network": "random", "rewiring.judged_by": "posts"}, 'only with a catalogue of kind "posts"'),
+        ({"catalogue": "posts"}, "posts needs ties, and so a network of kind"),
+        (
+            {"recommender": {"kind": "explore", "inner": "bridging"}},
+            'bridging needs authors, and so a catalogue of kind "posts"',
+        ),
+        (
+            {"network": "random", "rewiring.judged_by": "posts"},
+            'judged_by: posts needs authors, and so a catalogue of kind "posts"',
+        ),
         ({"catalogue": {"kind": "posts", "rate": 2}, "network": "random"}, "catalogue.rate"),
-        ({"catalogue": "posts", "network": "random", "drift.rate": 0.1}, "needs hidden tastes"),
+        ({"catalogue": "posts", "network": "random", "drift.rate": 0.1}, "drift: needs tastes"),
     ],
 )
 def test_what_cannot_work_is_refused_in_one_line(settings, message):
