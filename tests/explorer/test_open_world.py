@@ -30,7 +30,7 @@ class Churn(recloop.Process):
         world.add("users", 4)
         world.add("items", 20)
 
-    def opened(self):
+    def work(self):
         return {"arrive": self.arrive, "leave": self.run}
 
 
