@@ -62,5 +62,5 @@ plugins:
               - "!^(family|named|described|take_over|as_table|tables|find|kinds|own_kinds|built_in_kind)$"
               - "!^(leap|fused|reschedule|keep_time_with|shift_clock|only_steps|(de)?register_agent|ComingAndGoing)$"
               - "!^(chance_of_one|relevance_in_place_of|attention_to|chances_in_first_slot|voice|next_opinions|tie_keys)$"
-              - "!^(advance|require_sound|check|open|follow)$"
+              - "!^(advance|require_sound|check|open|follow|of|bins_of|as_process|private)$"
             line_length: 80

@@ -48,12 +48,27 @@ class ComingAndGoing(Process):
 
 
 def check_part(part: type | str, *, turnover: bool = False, posts: bool = False, **settings: Any) -> None:
-    """Run a class, or a kind, with these settings in small worlds, and raise if it breaks the contract.
+    """Run a part in small worlds, and raise if it breaks the contract.
 
     It must return valid values, also as items run out; leave what it is given unchanged; take all
-    its luck from the seed; and go on identically in a copy. A metric must not affect the run.
+    its random numbers from the seed; and go on identically in a copy. A metric must not affect the run.
     A recommender that it holds must be in a field of a part that is not a metric.
-    With `turnover`, users and items also come and go. With `posts`, it is run on a social feed instead.
+
+    Args:
+        part: A subclass of `Recommender`, `ExposureModel`, `LinkRecommender`, `Response`, `OpinionRule`, `Metric`,
+            `Process` or `UserAgent`; or "my_file.py:MyClass"; or the kind of a built-in recommender.
+        turnover: Whether users and items also come and go.
+        posts: Whether to run it on a social feed instead.
+        **settings: Values for the part's fields.
+
+    Raises:
+        AssertionError: If it breaks the contract. An error of its own passes through, with a note of the world.
+
+    Example:
+        ```python
+        def test_my_scorer():
+            recloop.testing.check_part(MyScorer, turnover=True)
+        ```
     """
     if is_function(part):
         raise TypeError("check_part takes a class, such as a subclass of recloop.Scorer, and not a function")
@@ -64,11 +79,11 @@ def check_part(part: type | str, *, turnover: bool = False, posts: bool = False,
     needs_posts = any("authors" in each.needs for each in recommenders)
     for name, world in (_POSTS if posts or needs_posts else _WORLDS).items():
         if world or not needs_ratings:
-            stage = _PEOPLE | world | {"recommender": "random"}
+            scenario = _PEOPLE | world | {"recommender": "random"}
             if turnover:
-                stage["processes.turnover"] = ComingAndGoing
+                scenario["processes.turnover"] = ComingAndGoing
             try:
-                _check_in(stage, _settings_for(cls, {"kind": kind, **settings}), importable(kind))
+                _check_in(scenario, _settings_for(cls, {"kind": kind, **settings}), importable(kind))
             except Exception as error:
                 error.add_note(f"while checking {cls.__name__} on {name}")
                 if isinstance(error, ValueError) and "read-only" in str(error):
@@ -93,18 +108,18 @@ def _settings_for(cls: type, table: Table) -> Table:
     raise TypeError(f"{cls.__name__} should be a subclass of one of {', '.join(family.__name__ for family in trials)}")
 
 
-def _check_in(stage: Table, trial: Table, picklable: bool) -> None:
-    model = LoopModel(stage | trial)
+def _check_in(scenario: Table, trial: Table, picklable: bool) -> None:
+    model = LoopModel(scenario | trial)
     _advance(model, _STEPS // 2)
     _check_held_recommenders(model)
     duplicate = pickle.loads(pickle.dumps(model)) if picklable else copy.deepcopy(model)
     _advance(model, _STEPS)
     with threads(1):
-        again = _advance(LoopModel(stage | trial), _STEPS)
-    _require(_same(model, again), "the same seed gave another result: take all luck from the view's draws")
+        again = _advance(LoopModel(scenario | trial), _STEPS)
+    _require(_same(model, again), "the same seed gave another result: take all random numbers from the view's draws")
     _require(_same(model, _advance(duplicate, _STEPS)), "a copy went on differently: keep all state in the part")
     if "metrics" in trial:
-        unmeasured = _advance(LoopModel(stage), _STEPS)
+        unmeasured = _advance(LoopModel(scenario), _STEPS)
         _require(np.array_equal(model.users.opinion, unmeasured.users.opinion), "measuring changed the run")
 
 

@@ -88,7 +88,14 @@ class AssembledModel(MesaBase):
         return self.world.outline
 
     def change(self, overrides: dict[str, Any]) -> None:
-        """Change settings from the next step on, such as `{"recommender.epsilon": 0.3}`."""
+        """Change settings from the next step on.
+
+        Args:
+            overrides: New values by dotted key, such as `{"recommender.epsilon": 0.3}`.
+
+        Raises:
+            InputError: If a setting is not valid, or cannot change during a run. Nothing has then changed.
+        """
         config = self.config.changed(overrides)
         table = overrides.get("opinion")
         named = [

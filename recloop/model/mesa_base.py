@@ -17,16 +17,19 @@ class MesaBase(mesa.Model):
 
     @property
     def agents(self) -> Any:
+        """Every Mesa agent, the platform too. Those of users are made on first use; `users` is quicker."""
         self.agent_registry.make_all()
         return super().agents
 
     @property
     def agents_by_type(self) -> Any:
+        """An AgentSet for each class. That of `UserAgent` holds every user, whatever their subclass."""
         self.agent_registry.make_all()
         return super().agents_by_type
 
     @property
     def agent_types(self) -> list[type]:
+        """The classes in `agents_by_type`."""
         return list(self.agents_by_type)
 
     @property

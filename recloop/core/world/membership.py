@@ -34,6 +34,7 @@ class Membership:
         self._retiring: dict[str, list[NDArray]] = {}
 
     def population(self, which: str | Population) -> Population:
+        """The population `which`, given by its name, such as "creators", or as itself."""
         if isinstance(which, Population):
             return which
         if which not in self.populations:
@@ -72,10 +73,14 @@ class Membership:
     def add(
         self, which: str | Population, count: int = 1, *, paired_as: str | None = None, **values: Any
     ) -> NDArray[np.intp]:
-        """Add members at once, and return their rows. Values that are not given are drawn like the starting ones.
+        """Add members at once, and return their rows.
 
-        The draws go by the newcomers' serial numbers. With `paired_as`, any name, they go by that name and the step,
-        and so are the same in arms where other processes have added different numbers of members.
+        Args:
+            which: A population, or its name.
+            count: How many to add.
+            paired_as: Any name. The draws then go by that name and the step, not by the newcomers' serial numbers,
+                and so are the same in arms where other processes have added different numbers of members.
+            **values: By column, one value for all or one each. The others are drawn like the starting members'.
         """
         population = self.population(which)
         for name in values.keys() - population.stores.keys():
@@ -96,7 +101,12 @@ class Membership:
         return rows
 
     def retire(self, which: str | Population, rows: Any) -> None:
-        """Retire members, by their rows or by a mask. Once slates are out, they stay until the `leave` phase ends."""
+        """Retire members. Once slates are out, they stay until the `leave` phase ends.
+
+        Args:
+            which: A population, or its name.
+            rows: Their rows, or a mask with one value for each member.
+        """
         population = self.population(which)
         rows = np.atleast_1d(rows)
         if rows.dtype == bool and len(rows) == len(population):

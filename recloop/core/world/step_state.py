@@ -64,17 +64,19 @@ class Encounter(Slate):
 
     @property
     def step(self) -> int:
+        """The number of the step under way, from 0."""
         return self.streams.step
 
     def uniform(self, stream: str) -> NDArray[np.float32]:
-        """This step's draws in [0, 1), shape (users, slots)."""
+        """This step's draws in [0, 1) from the `stream` of this name, shape (users, slots)."""
         return self.streams.uniform(stream, self.items.shape[1])
 
     def normal(self, stream: str) -> NDArray[np.float64]:
-        """This step's standard normal draws, shape (users, slots)."""
+        """This step's standard normal draws from the `stream` of this name, shape (users, slots)."""
         return self.streams.normal(stream, self.items.shape[1])
 
     def generator(self, stream: str) -> np.random.Generator:
+        """This step's NumPy generator for the `stream` of this name."""
         return self.streams.generator(stream)
 
 

@@ -27,7 +27,14 @@ _ROWS_MAY_GO_IN = ("arrive", "publish")
 
 
 class World(Membership):
-    """The clock, the draws, the populations, the ties, the history and the step in progress."""
+    """All that changes in a run: the `world` that a process is given, and may change.
+
+    Attributes:
+        users: The users' columns, each of shape (users,). Assigning to one checks the values.
+        items: The items' columns, each of shape (items,).
+        ties: Who listens to whom, or None without a network.
+        history: The ratings on record, and the counts for each item.
+    """
 
     platform: Any
     """The `PlatformAgent`. Its `view()` is what the platform can see."""
@@ -66,10 +73,12 @@ class World(Membership):
 
     @property
     def shown(self) -> Encounter | None:
+        """This step's slates as the users meet them; None until they are shown."""
         return self.step_state.shown
 
     @property
     def feedback(self) -> Feedback | None:
+        """This step's slates and clicks; None until the users have responded."""
         return self.step_state.feedback
 
     @property
@@ -97,18 +106,19 @@ class World(Membership):
         )
 
     def luck(self, of: str | Population = "users") -> RandomStreams:
+        """This step's random streams for the members `of` a population, such as "items"."""
         return RandomStreams.of(self.population(of), self.draws)
 
     def uniform(self, stream: str, columns: int | None = None) -> NDArray[np.float32]:
-        """This step's draw in [0, 1) for each user; with `columns`, that many each."""
+        """This step's draws in [0, 1) from the `stream` of this name: shape (users,), or (users, `columns`)."""
         return self.luck().uniform(stream, columns)
 
     def normal(self, stream: str, columns: int | None = None) -> NDArray[np.float64]:
-        """The same, from the standard normal distribution."""
+        """This step's standard normal draws from the `stream` of this name: shape (users,), or (users, `columns`)."""
         return self.luck().normal(stream, columns)
 
     def generator(self, stream: str) -> np.random.Generator:
-        """This step's NumPy generator of that name."""
+        """This step's NumPy generator for the `stream` of this name, for draws that belong to no one user."""
         return self.draws.generator(stream, self.step)
 
     def advance(self, until: str | None = None) -> None:
@@ -131,6 +141,7 @@ class World(Membership):
             raise InputError(f"this run cannot go on, since {self.failure}")
 
     def run(self, stage: Stage) -> None:
+        """Run one `stage` of the schedule. If it fails, the run cannot go on."""
         self.phase = stage.phase
         try:
             if stage.phase == "record":

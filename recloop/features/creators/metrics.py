@@ -8,6 +8,7 @@ from recloop.metrics.exposure import gini
 
 class CreatorMetric(Metric):
     needs_users: ClassVar[bool] = False
+    by_group: ClassVar[bool] = False
 
     def applies(self, start: Snapshot) -> bool:
         creators = start.population("creators")

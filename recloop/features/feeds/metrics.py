@@ -11,6 +11,8 @@ from recloop.metrics.exposure import gini
 
 
 class FeedMetric(Metric):
+    by_group: ClassVar[bool] = False
+
     def applies(self, start: Snapshot) -> bool:
         return start.outline.has("authors")
 

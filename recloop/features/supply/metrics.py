@@ -11,6 +11,7 @@ from recloop.metrics.of_members import OfDeparted
 
 class SupplyMetric(Metric):
     needs_users: ClassVar[bool] = False
+    by_group: ClassVar[bool] = False
 
     def applies(self, start: Snapshot) -> bool:
         return start.catalogue.may_change
@@ -74,6 +75,7 @@ class RetiredUnseen(OfDeparted, kind="retired_unseen"):
         "The platform forgets the ratings of a retired item."
     )
     running_total: ClassVar[bool] = True
+    by_group: ClassVar[bool] = False
 
     _first_new: int | None = None
     _retired: int = 0
