@@ -2,6 +2,11 @@
 
 import copy
 import pickle
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -52,7 +57,7 @@ def check_part(part: type | str, *, turnover: bool = False, posts: bool = False,
 
     It must return valid values, also as items run out; leave what it is given unchanged; take all
     its random numbers from the seed; and go on identically in a copy. A metric must not affect the run.
-    A recommender that it holds must be in a field of a part that is not a metric.
+    It warns of a recommender that the part holds but that never learns.
 
     Args:
         part: A subclass of `Recommender`, `ExposureModel`, `LinkRecommender`, `Response`, `OpinionRule`, `Metric`,
@@ -111,9 +116,9 @@ def _settings_for(cls: type, table: Table) -> Table:
 def _check_in(scenario: Table, trial: Table, picklable: bool) -> None:
     model = LoopModel(scenario | trial)
     _advance(model, _STEPS // 2)
-    _check_held_recommenders(model)
     duplicate = pickle.loads(pickle.dumps(model)) if picklable else copy.deepcopy(model)
-    _advance(model, _STEPS)
+    with _checking_held_recommenders(model):
+        _advance(model, _STEPS)
     with threads(1):
         again = _advance(LoopModel(scenario | trial), _STEPS)
     _require(_same(model, again), "the same seed gave another result: take all random numbers from the view's draws")
@@ -123,16 +128,28 @@ def _check_in(scenario: Table, trial: Table, picklable: bool) -> None:
         _require(np.array_equal(model.users.opinion, unmeasured.users.opinion), "measuring changed the run")
 
 
-def _check_held_recommenders(model: LoopModel) -> None:
-    """Only those among the running parts are started, learn and follow turnover."""
-    running = set(map(id, model.world.parts))
-    for part in model.world.parts:
+@contextmanager
+def _checking_held_recommenders(model: LoopModel) -> Iterator[None]:
+    """Warn of each recommender that a part holds, and whose `learn` is not called in this block."""
+    untaught: dict[int, str] = {}
+    own_parts = [part for part in model.world.parts if not part.built_in_kind]
+    for part in own_parts:
         for key, held in tables_in(vars(part) | (part.__pydantic_private__ or {})):
-            _require(
-                id(held) in running or not isinstance(held, Learner),
-                f"the recommender in {type(part).__name__}.{key.rstrip('.')} is never started or taught: "
-                "hold it in a field of a recommender or a process, such as `other: recloop.Recommender`",
-            )
+            if isinstance(held, Learner):
+                untaught.setdefault(id(held), f"{type(part).__name__}.{key.rstrip('.')}")
+
+    def note_call(frame: FrameType, event: str, _: Any) -> None:
+        if event == "call" and frame.f_code.co_name == "learn":
+            untaught.pop(id(frame.f_locals.get("self")), None)
+
+    profiler = sys.getprofile()
+    sys.setprofile(note_call if untaught else profiler)
+    try:
+        yield
+    finally:
+        sys.setprofile(profiler)
+    for place in untaught.values():
+        warnings.warn(f"the recommender in {place} never learns: unless that is meant, call its `learn`", stacklevel=1)
 
 
 def _advance(model: LoopModel, until: int) -> LoopModel:

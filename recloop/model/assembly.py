@@ -19,6 +19,7 @@ from recloop.model.mesa_base import MesaBase
 from recloop.model.outline import check_needs, outline_of
 from recloop.model.recorder import Recorder
 from recloop.model.running_parts import RunningParts
+from recloop.model.scheduled_changes import check_scheduled_changes
 from recloop.model.twin.twin import Twin
 from recloop.model.user_factory import UserFactory, give_columns
 from recloop.recommenders.base import Recommender
@@ -78,6 +79,7 @@ class AssembledModel(MesaBase):
         rules.start_processes(world)
         twin = Twin(self) if config.record.twin else None
         self._adopt(config, config.recommender)
+        check_scheduled_changes(config, inputs, world)
         self.twin = twin
         self.recorder = Recorder(self, twin.world if twin else None)
         self.reschedule()

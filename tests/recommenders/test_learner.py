@@ -7,7 +7,7 @@ import pytest
 
 import recloop
 from recloop import LoopModel
-from recloop.testing import ComingAndGoing
+from recloop.testing import ComingAndGoing, check_part
 
 WORLD = {"steps": 6, "seed": 0, "users.count": 30, "network": "blocks", "catalogue": "posts"}
 
@@ -115,3 +115,18 @@ def test_of_two_of_one_class_each_keeps_its_own_learning_over_a_change():
     model.platform.recommender.listed[1]._mark = "second"
     model.change({"recommender.listed": listed[1:]})
     assert model.platform.recommender.listed[0]._mark == "second"
+
+
+class Hides(recloop.Recommender):
+    def start(self, view):
+        self._own = [recloop.Recommender.model_validate("random")]
+
+    def recommend(self, view):
+        return self._own[0].recommend(view)
+
+
+def test_the_contract_warns_of_a_recommender_that_never_learns(recwarn):
+    check_part(UseOther, inner="random", other="random")
+    assert not [warning for warning in recwarn if "never learns" in str(warning.message)]
+    with pytest.warns(UserWarning, match=r"Hides\._own never learns"):
+        check_part(Hides)
