@@ -15,16 +15,15 @@ from recloop.core.parts.settings import SettingError, Settings, Table, nearest, 
 from recloop.presets import presets
 from recloop.scenario.click_log_default import with_recommender_for_clicks
 from recloop.scenario.dotted_keys import flatten, nest, overlaid
-from recloop.scenario.key_lookup import UnknownKeyError, set_in_arms, with_settings
 from recloop.scenario.original_paths import with_paths_restored
-from recloop.scenario.overrides import as_arm, overridden
+from recloop.scenario.overrides import UnknownKeyError, as_arm, overridden, set_in_arms, with_settings
 from recloop.scenario.schema import Scenario
 from recloop.scenario.sweep import (
     Sweep,
     check_arms_survive,
     check_overrides_survive,
+    expand_sweep,
     keys_set_by,
-    spelled_sweep,
     without,
 )
 
@@ -111,7 +110,7 @@ def _as_written(source: Source, overrides: Mapping[str, Any] | None = None) -> D
             arms[arm] = _arm(arm, arms.get(arm, base), own, here)
             fixed[arm] = fixed.get(arm, []) + keys_set_by(own, here, arms[arm])
 
-        sweep = spelled_sweep(written, arms)
+        sweep = expand_sweep(written, arms)
         # A sweep that is itself an override is meant to vary what the other overrides set.
         of_file = {key: values for key, values in sweep.items() if key not in swept}
         for arm, keys in fixed.items():

@@ -18,32 +18,32 @@ from recloop.core.parts.settings import Settings, Table
 from recloop.core.plugins.loading import is_function, name_of
 from recloop.core.plugins.python_objects import pack_objects
 from recloop.scenario.dotted_keys import overlaid
-from recloop.scenario.field_types import Slot, is_marked, slots_of
+from recloop.scenario.field_types import FieldType, field_types_of, is_marked
 from recloop.scenario.trained_parts import table_of
 
 _CLASS_NAME = re.compile(r".*\.py(:.*)?|[\w.]+:[\w.<>']+")
 
 
-def spelled(slot: Slot, value: Any, old: Any, folder: Path) -> Any:
+def expand(field: FieldType, value: Any, old: Any, folder: Path) -> Any:
     """`value` in full. `old` is what it will override, whose kind says what its keys are unless it names another."""
-    if slot.objects and isinstance(value, np.ndarray):
+    if field.objects and isinstance(value, np.ndarray):
         return pack_objects(value)
     value = _as_data(value)
-    if slot.listed and slot.listed.table and (_stands_for_kind(value) or isinstance(value, Mapping)):
+    if field.listed and field.listed.table and (_stands_for_kind(value) or isinstance(value, Mapping)):
         # One entry stands for the list. Without a kind, it holds keys for the entries that are there.
-        entry = spelled(slot.listed, value, old[0] if isinstance(old, list) and old else None, folder)
+        entry = expand(field.listed, value, old[0] if isinstance(old, list) and old else None, folder)
         return entry if old and isinstance(entry, dict) and "kind" not in entry else [entry]
     if isinstance(value, list):
-        return [spelled(slot.listed or Slot(objects=slot.objects), member, None, folder) for member in value]
+        return [expand(field.listed or FieldType(objects=field.objects), member, None, folder) for member in value]
     old = old if isinstance(old, dict) else {}
-    if slot.table and isinstance(table := _as_table(slot, value), Mapping):
-        return _table(slot, _nested(table), old, folder)
-    if slot.named and isinstance(value, Mapping):
-        entries = _nested(value) if slot.named.table else value
-        return {name: spelled(slot.named, entry, old.get(name), folder) for name, entry in entries.items()}
-    if slot.path and isinstance(value, str):
-        return _anchored(value, slot.path, folder)
-    return value if slot.table else pack_objects(value)
+    if field.table and isinstance(table := _as_table(field, value), Mapping):
+        return _table(field, _nested(table), old, folder)
+    if field.named and isinstance(value, Mapping):
+        entries = _nested(value) if field.named.table else value
+        return {name: expand(field.named, entry, old.get(name), folder) for name, entry in entries.items()}
+    if field.path and isinstance(value, str):
+        return _anchored(value, field.path, folder)
+    return value if field.table else pack_objects(value)
 
 
 def _stands_for_kind(value: Any) -> bool:
@@ -61,55 +61,55 @@ def _as_data(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else value
 
 
-def _as_table(slot: Slot, value: Any) -> Any:
+def _as_table(field: FieldType, value: Any) -> Any:
     """The table that a bare kind, class, path or graph is short for."""
-    assert slot.table
+    assert field.table
     if isinstance(value, nx.Graph):
         return {"graph": value}
-    if not isinstance(value, str | type) or "kind" not in slot.table.model_fields:
+    if not isinstance(value, str | type) or "kind" not in field.table.model_fields:
         return value
-    if isinstance(value, type) or _CLASS_NAME.fullmatch(value) or (slot.family and value in slot.family.kinds):
+    if isinstance(value, type) or _CLASS_NAME.fullmatch(value) or (field.family and value in field.family.kinds):
         return {"kind": value}
-    if slot.plain:
+    if field.plain:
         return value
-    for key, cls in implying_keys(slot).items():
-        if (path := slots_of(cls)[key].path) and (value in path.or_named or set(value) & set("./\\")):
+    for key, cls in implying_keys(field).items():
+        if (path := field_types_of(cls)[key].path) and (value in path.or_named or set(value) & set("./\\")):
             return {key: value}
     return {"kind": value}
 
 
-def _table(slot: Slot, table: Table, old: Table, folder: Path) -> Table:
-    assert slot.table
+def _table(field: FieldType, table: Table, old: Table, folder: Path) -> Table:
+    assert field.table
     if "kind" not in table:
-        table = _implied_kind(slot, table, old) | table
-    elif "kind" in slot.table.model_fields:
+        table = _implied_kind(field, table, old) | table
+    elif "kind" in field.table.model_fields:
         table = table | {"kind": _class_name(table["kind"], folder)}
-    keeps_kind = table.get("kind", slot.kind_of(old)) == slot.kind_of(old)
-    layers = list(slot.layers(old if keeps_kind else {"kind": table["kind"]}))
+    keeps_kind = table.get("kind", field.kind_of(old)) == field.kind_of(old)
+    layers = list(field.layers(old if keeps_kind else {"kind": table["kind"]}))
 
     def member(key: str, value: Any) -> Any:
         if key == "kind" and _stands_for_kind(value):
             return value
         for _, cls, own in layers:
             if key in cls.model_fields:
-                return spelled(slots_of(cls)[key], value, own.get(key), folder)
-        return spelled(Slot(), value, None, folder)
+                return expand(field_types_of(cls)[key], value, own.get(key), folder)
+        return expand(FieldType(), value, None, folder)
 
     return {key: member(key, value) for key, value in table.items()}
 
 
-def _implied_kind(slot: Slot, table: Table, old: Table) -> Table:
-    present = slot.class_of(old)
-    for key, cls in implying_keys(slot).items():
+def _implied_kind(field: FieldType, table: Table, old: Table) -> Table:
+    present = field.class_of(old)
+    for key, cls in implying_keys(field).items():
         if key in table:
             has_key = present and key in present.model_fields
-            return {"kind": slot.kind_of(old) if has_key else getattr(cls, "built_in_kind", None)}
+            return {"kind": field.kind_of(old) if has_key else getattr(cls, "built_in_kind", None)}
     return {}
 
 
-def implying_keys(slot: Slot) -> dict[str, type[Settings]]:
-    """Each key that implies a kind of this slot's family, with the first class that it implies."""
-    return _implying_keys(*slot.family.kinds.values()) if slot.family else {}
+def implying_keys(field: FieldType) -> dict[str, type[Settings]]:
+    """Each key that implies a kind of this field's family, with the first class that it implies."""
+    return _implying_keys(*field.family.kinds.values()) if field.family else {}
 
 
 @cache

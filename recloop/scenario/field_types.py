@@ -17,17 +17,17 @@ from recloop.core.parts.settings import Settings, Table, default_part
 
 
 @dataclass
-class Slot:
-    """A field whose type is a union can hold several of these."""
+class FieldType:
+    """What one field can hold. One whose type is a union can hold several of these."""
 
     table: type[Settings] | None = None
     """A table of this class, or a part of this class's family."""
     default: Table = field(default_factory=dict)
     """The part that stands here unless a kind is given."""
     path: IsPath | None = None
-    listed: "Slot | None" = None
+    listed: "FieldType | None" = None
     """A list of these."""
-    named: "Slot | None" = None
+    named: "FieldType | None" = None
     """A table of these, under names that the user chooses."""
     plain: bool = False
     """Something else, such as a number or a word."""
@@ -55,50 +55,50 @@ class Slot:
         if isinstance(table, dict) and (cls := self.class_of(table)):
             yield "", cls, table
             if name := wrapped_key(cls):
-                inner = slots_of(cls)[name]
+                inner = field_types_of(cls)[name]
                 for prefix, inner_class, inner_table in inner.layers(table.get(name, inner.default or None)):
                     yield f"{name}.{prefix}", inner_class, inner_table
 
 
 @lru_cache(maxsize=1024)
-def slots_of(cls: type[Settings]) -> dict[str, Slot]:
-    slots = {name: _slot(info.annotation, info.metadata) for name, info in cls.model_fields.items()}
-    for name, slot in slots.items():
-        if slot.table:
-            slot.default = default_part(cls.model_fields[name])
-    return slots
+def field_types_of(cls: type[Settings]) -> dict[str, FieldType]:
+    field_types = {name: _field_type(info.annotation, info.metadata) for name, info in cls.model_fields.items()}
+    for name, field_type in field_types.items():
+        if field_type.table:
+            field_type.default = default_part(cls.model_fields[name])
+    return field_types
 
 
 def wrapped_key(cls: type[Settings]) -> str | None:
     """The key under which a wrapper holds another part of its own family."""
     family = getattr(cls, "family", None)
-    return next((name for name, slot in slots_of(cls).items() if family and slot.family is family), None)
+    return next((name for name, held in field_types_of(cls).items() if family and held.family is family), None)
 
 
 def is_marked(info: FieldInfo, marker: type) -> bool:
     return any(isinstance(note, marker) for note in info.metadata)
 
 
-def _slot(annotation: Any, notes: Sequence[Any] = ()) -> Slot:
-    slot = Slot()
+def _field_type(annotation: Any, notes: Sequence[Any] = ()) -> FieldType:
+    field_type = FieldType()
     for option, own_notes in _options(annotation, notes):
         cls = get_origin(option) or option
         members = get_args(option)
         marker = next((note for note in own_notes if isinstance(note, IsPath)), None)
-        slot.objects |= cls in (Any, object, np.ndarray, NDArray)
+        field_type.objects |= cls in (Any, object, np.ndarray, NDArray)
         if not isinstance(cls, type):
-            slot.plain = True
+            field_type.plain = True
         elif marker or issubclass(cls, PurePath):
-            slot.path = marker or IsPath()
+            field_type.path = marker or IsPath()
         elif issubclass(cls, Settings):
-            slot.table = cls
+            field_type.table = cls
         elif members and issubclass(cls, Mapping):
-            slot.named = _slot(members[-1])
+            field_type.named = _field_type(members[-1])
         elif len(set(members) - {...}) == 1 and issubclass(cls, Sequence | Set):
-            slot.listed = _slot(members[0])
+            field_type.listed = _field_type(members[0])
         elif cls is not NoneType:
-            slot.plain = True
-    return slot
+            field_type.plain = True
+    return field_type
 
 
 def _options(annotation: Any, notes: Sequence[Any]) -> Iterator[tuple[Any, Sequence[Any]]]:

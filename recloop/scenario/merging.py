@@ -1,4 +1,4 @@
-"""How one table of settings overrides another. Both are spelled out already.
+"""How one table of settings overrides another. Both are expanded already.
 
 Keys merge. A key that a wrapper lacks goes to the part inside it. A part of another kind replaces the table, but
 keeps the settings that both kinds inherit from one base class.
@@ -9,46 +9,46 @@ from typing import Any
 from recloop.core.parts.field_markers import OwnToKind
 from recloop.core.parts.settings import Settings, Table
 from recloop.scenario.dotted_keys import nest, overlaid
-from recloop.scenario.field_types import Slot, is_marked, slots_of, wrapped_key
+from recloop.scenario.field_types import FieldType, field_types_of, is_marked, wrapped_key
 
 
-def merge(slot: Slot, old: Any, new: Any, *, wrap: bool = False) -> Any:
+def merge(field: FieldType, old: Any, new: Any, *, wrap: bool = False) -> Any:
     """`old` overridden by `new`. With `wrap`, a new wrapper that names nothing to wrap takes the part it replaces."""
     if not isinstance(new, dict):
         return new
-    if slot.listed and isinstance(old, list):
-        return [merge(slot.listed, entry, new) for entry in old]
+    if field.listed and isinstance(old, list):
+        return [merge(field.listed, entry, new) for entry in old]
     old = old if isinstance(old, dict) else {}
-    if slot.named and slot.named.table:
-        return old | {name: merge(slot.named, old.get(name), entry) for name, entry in new.items()}
-    if not slot.table:
+    if field.named and field.named.table:
+        return old | {name: merge(field.named, old.get(name), entry) for name, entry in new.items()}
+    if not field.table:
         return overlaid(old, new)
-    if new.get("kind", slot.kind_of(old)) != slot.kind_of(old):
-        old = _carried_over(slot, old, new, wrap)
-    cls = slot.class_of(old | new)
-    slots = slots_of(cls) if cls else {}
+    if new.get("kind", field.kind_of(old)) != field.kind_of(old):
+        old = _carried_over(field, old, new, wrap)
+    cls = field.class_of(old | new)
+    fields = field_types_of(cls) if cls else {}
     merged = dict(old)
     for key, value in new.items():
-        if key in slots:
-            merged[key] = merge(slots[key], old.get(key), value, wrap=wrap)
-    for key in [key for key in new if key not in slots]:
-        prefix = next((prefix for prefix, inner, _ in slot.layers(merged) if key in inner.model_fields), "")
-        merged = merge(slot, merged, nest(prefix + key, new[key])) if prefix else overlaid(merged, {key: new[key]})
+        if key in fields:
+            merged[key] = merge(fields[key], old.get(key), value, wrap=wrap)
+    for key in [key for key in new if key not in fields]:
+        prefix = next((prefix for prefix, inner, _ in field.layers(merged) if key in inner.model_fields), "")
+        merged = merge(field, merged, nest(prefix + key, new[key])) if prefix else overlaid(merged, {key: new[key]})
     return merged
 
 
-def _carried_over(slot: Slot, old: Table, new: Table, wrap: bool) -> Table:
+def _carried_over(field: FieldType, old: Table, new: Table, wrap: bool) -> Table:
     """What a part of the kind that `new` names takes from the part that it replaces, or from one inside that."""
-    cls = slot.class_of(new)
-    donors = [(own, _inherited_by_both(cls, donor), donor is cls) for _, donor, own in slot.layers(old) if cls]
-    if not cls or not donors or not slot.family:
+    cls = field.class_of(new)
+    donors = [(own, _inherited_by_both(cls, donor), donor is cls) for _, donor, own in field.layers(old) if cls]
+    if not cls or not donors or not field.family:
         return {}
     donor, keys, _ = max(donors, key=lambda found: (found[2], len(found[1])))
     kept = {"kind": new["kind"]} | {key: value for key, value in donor.items() if key in keys}
-    if (inner := wrapped_key(cls)) and slot.kind_of(old):
+    if (inner := wrapped_key(cls)) and field.kind_of(old):
         names_its_own = isinstance(new.get(inner), dict) and "kind" in new[inner]
         if wrap or names_its_own:
-            kept[inner] = {"kind": slot.kind_of(old)} | old
+            kept[inner] = {"kind": field.kind_of(old)} | old
     return kept
 
 

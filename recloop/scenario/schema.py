@@ -23,8 +23,8 @@ from recloop.networks import Network, NoNetwork
 from recloop.recommenders.base import ExposureModel, Recommender
 from recloop.recommenders.exposure_models import PoissonExposure
 from recloop.scenario.dotted_keys import flatten
-from recloop.scenario.expand import spelled
-from recloop.scenario.field_types import Slot, slots_of
+from recloop.scenario.expand import expand
+from recloop.scenario.field_types import FieldType, field_types_of
 from recloop.scenario.merging import merge
 from recloop.scenario.needs import unmet_needs
 from recloop.scenario.users_and_record import Record, UserSettings
@@ -113,14 +113,14 @@ class Scenario(FeatureTables, _CoreTables):
     def changed(self, change: Table) -> "Scenario":
         """These settings after a change made during a run, such as {"recommender.epsilon": 0.3}."""
         now: Table = self.as_table() | {"changes": []}
-        change = spelled(WHOLE, change, now, Path.cwd())
+        change = expand(SCENARIO_TYPE, change, now, Path.cwd())
         allowed = [*CHANGEABLE, *(f"catalogue.{key}" for key in self.catalogue.changeable)]
         for key in flatten(change):
             table = key.partition(".")[0]
             if key not in allowed and table not in allowed:
                 fixed = key if table == "catalogue" else table
                 raise SettingError(fixed, f"cannot change during a run; only {', '.join(allowed)} can")
-        return validate(Scenario, merge(WHOLE, now, change))
+        return validate(Scenario, merge(SCENARIO_TYPE, now, change))
 
     def all_processes(self) -> dict[str, Process]:
         """By name, in the order in which those of one phase run. Some may be switched off."""
@@ -155,17 +155,17 @@ class Scenario(FeatureTables, _CoreTables):
         return {"slate_size": 30 * users * self.slate_size, "steps": 56 * ratings + rows}
 
 
-WHOLE = Slot(table=Scenario)
+SCENARIO_TYPE = FieldType(table=Scenario)
 """Where a scenario's own table stands."""
 
 
 def with_defaults(table: Table) -> Table:
     """`table` over the settings that suit its catalogue."""
     given = table.get("catalogue")
-    source: Any = slots_of(Scenario)["catalogue"].class_of(given) if isinstance(given, dict) else type(given)
-    return merge(WHOLE, copy.deepcopy(_defaults_for(source)), table)
+    source: Any = field_types_of(Scenario)["catalogue"].class_of(given) if isinstance(given, dict) else type(given)
+    return merge(SCENARIO_TYPE, copy.deepcopy(_defaults_for(source)), table)
 
 
 @lru_cache(maxsize=64)
 def _defaults_for(source: type | None) -> Table:
-    return spelled(WHOLE, getattr(source, "suits", TwoSides.suits), {}, Path.cwd())
+    return expand(SCENARIO_TYPE, getattr(source, "suits", TwoSides.suits), {}, Path.cwd())

@@ -7,15 +7,14 @@ from typing import Any
 
 from recloop.core.parts.settings import SettingError, Table
 from recloop.scenario.dotted_keys import flatten
-from recloop.scenario.key_lookup import UnknownKeyError, value_at, with_settings
-from recloop.scenario.overrides import spelled_out
+from recloop.scenario.overrides import UnknownKeyError, expand_override, value_at, with_settings
 
 Sweep = dict[str, list[Any]]
 
 _ABSENT = object()
 
 
-def spelled_sweep(written: Mapping[str, tuple[Any, Path]], arms: dict[str, Table]) -> Sweep:
+def expand_sweep(written: Mapping[str, tuple[Any, Path]], arms: dict[str, Table]) -> Sweep:
     """Each swept key's values in full, from the values as written and the folder that their paths start from."""
     sweep = {key: _axis(key, values, folder, list(arms.values())) for key, (values, folder) in written.items()}
     # A key may belong to a kind that only the sweep brings in.
@@ -28,7 +27,7 @@ def _axis(key: str, values: Any, folder: Path, tables: list[Table]) -> list[Any]
     if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
         raise SettingError(f"sweep.{key}", "should be a list of values")
     for table in tables:
-        values = [_spelled(key, value, folder, table) for value in values]
+        values = [_expanded(key, value, folder, table) for value in values]
     if any(value is None for value in values):
         raise SettingError(f"sweep.{key}", "cannot hold None; give that case an arm of its own")
     if len({repr(float(value) if isinstance(value, int) else value) for value in values}) < len(values):
@@ -36,8 +35,8 @@ def _axis(key: str, values: Any, folder: Path, tables: list[Table]) -> list[Any]
     return list(values)
 
 
-def _spelled(key: str, value: Any, folder: Path, table: Table) -> Any:
-    found: Any = spelled_out({key: value}, folder, table)
+def _expanded(key: str, value: Any, folder: Path, table: Table) -> Any:
+    found: Any = expand_override({key: value}, folder, table)
     for word in key.split("."):
         found = (found[0] if isinstance(found, list) else found)[word]
     return found
@@ -45,7 +44,7 @@ def _spelled(key: str, value: Any, folder: Path, table: Table) -> Any:
 
 def keys_set_by(settings: Mapping[str, Any], folder: Path, table: Table) -> list[str]:
     """The dotted key of every single value that these overrides of `table` give, or imply."""
-    return [leaf for key, value in settings.items() for leaf in flatten(spelled_out({key: value}, folder, table))]
+    return [leaf for key, value in settings.items() for leaf in flatten(expand_override({key: value}, folder, table))]
 
 
 def without(sweep: Table, fixed: Iterable[str]) -> Table:

@@ -13,7 +13,7 @@ from recloop.agents.own_agent_classes import CustomAgents
 from recloop.core.errors import InputError
 from recloop.core.parts.part import Part
 from recloop.core.parts.settings import Table
-from recloop.core.plugins.code_for_workers import Code
+from recloop.core.plugins.code_for_workers import UserCode
 from recloop.core.plugins.loading import UserFingerprint, code_of, importable, load_class
 from recloop.core.plugins.python_objects import PackedObject
 from recloop.scenario.schema import Scenario
@@ -58,9 +58,9 @@ def plug_in_kinds(scenario: Scenario) -> list[str]:
     return list(dict.fromkeys(settings.kind for settings in _own_settings(scenario)))
 
 
-def code_for(scenario: Scenario, table: Table) -> Code:
+def code_for(scenario: Scenario, table: Table) -> UserCode:
     """The user's code that a run can reach, through its plug-ins and the objects that were handed in."""
-    code = Code()
+    code = UserCode()
     for kind in plug_in_kinds(scenario):
         code.update(code_of(kind))
     for packed in (value for value in leaves(table) if isinstance(value, PackedObject)):
@@ -70,7 +70,7 @@ def code_for(scenario: Scenario, table: Table) -> Code:
 
 
 def identity_of(
-    scenario: Scenario, table: Table, files: list[Path], code: Code, hash_of: Callable[[Path], str]
+    scenario: Scenario, table: Table, files: list[Path], code: UserCode, hash_of: Callable[[Path], str]
 ) -> Table:
     """It holds no folder's name, so a project can move."""
     without_file = [kind for kind in plug_in_kinds(scenario) if not importable(kind)]

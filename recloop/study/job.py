@@ -11,7 +11,7 @@ from recloop.core.errors import InputError
 from recloop.core.kernels.compiled import threads
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Table, validate
-from recloop.core.plugins.code_for_workers import Code, shipped
+from recloop.core.plugins.code_for_workers import UserCode, using_job_code
 from recloop.core.plugins.loading import explain
 from recloop.core.world.catalogue import Catalogue
 from recloop.model.assembly import Prepared
@@ -28,7 +28,7 @@ class Job:
     table: Table
     replication: int
     inputs: Inputs
-    code: Code
+    code: UserCode
     version: str
     threads: int
     catalogue: Catalogue | None = None
@@ -52,7 +52,7 @@ def _working_on(job: Job) -> Iterator[Scenario]:
     if job.version != recloop.__version__:
         raise InputError(f"a worker has recloop {recloop.__version__}, not {job.version}")
     try:
-        with shipped(job.code), threads(job.threads):
+        with using_job_code(job.code), threads(job.threads):
             yield validate(Scenario, job.table)
     except (Exception, SystemExit) as error:
         # An error of the user's own class might not survive the way back.

@@ -12,13 +12,13 @@ import networkx as nx
 
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table
-from recloop.core.plugins.code_for_workers import Code
+from recloop.core.plugins.code_for_workers import UserCode
 from recloop.model.input_files import InputReader, Inputs
 from recloop.model.memory_estimate import check_memory
 from recloop.model.outline import check_needs, outline_of
 from recloop.model.unused_settings import IdleSettings
 from recloop.scenario.design import Design
-from recloop.scenario.key_lookup import UnknownKeyError
+from recloop.scenario.overrides import UnknownKeyError
 from recloop.scenario.schema import Scenario
 from recloop.scenario.sweep import at_point
 from recloop.study.folder.stored_settings import for_toml, labels_of, map_values, storable, to_graphml
@@ -38,7 +38,7 @@ class Condition:
     table: Table
     """The resolved settings as plain data."""
     inputs: Inputs
-    code: Code
+    code: UserCode
     identity: Table
 
 

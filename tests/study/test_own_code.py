@@ -14,7 +14,7 @@ import pytest
 import recloop
 from recloop import InputError
 from recloop.core.plugins import loading
-from recloop.core.plugins.code_for_workers import shipped
+from recloop.core.plugins.code_for_workers import using_job_code
 from recloop.core.plugins.loading import code_of, load_class, name_of
 from recloop.study.workers import workers_for
 
@@ -230,6 +230,9 @@ def test_what_cannot_be_copied_or_sent_is_refused_in_one_line(monkeypatch):
     with pytest.raises(InputError, match="cannot be copied"):
         run(metrics={"own": Tally(given=lock)})
     assert run(metrics={"own": Locking}).outcomes.own[0] == 1
-    with shipped(code_of(name := name_of(Locking))), pytest.raises(InputError, match="Locking runs only with jobs=1"):
+    with (
+        using_job_code(code_of(name := name_of(Locking))),
+        pytest.raises(InputError, match="Locking runs only with jobs=1"),
+    ):
         monkeypatch.setattr(loading, "_defined", {})  # as on a worker
         load_class(name)

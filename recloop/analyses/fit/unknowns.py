@@ -13,7 +13,7 @@ from recloop.analyses.fit.search import Parameter, Point
 from recloop.core.parts.part import Part
 from recloop.core.parts.settings import SettingError, validate
 from recloop.scenario.dotted_keys import flatten
-from recloop.scenario.overrides import merged, spelled_out
+from recloop.scenario.overrides import expand_override, merged
 from recloop.scenario.schema import Scenario
 
 ALPHA = "opinion.alpha"
@@ -36,8 +36,8 @@ class Unknowns:
     @classmethod
     def of(cls, rule: Any, settings: Mapping[str, Any]) -> "Unknowns":
         """`rule` is a kind or a class. `settings` may name another, and the response, and fix values of either."""
-        table = spelled_out({"opinion": rule, ALPHA: 0.0, GAMMA: 0.0}, Path.cwd())
-        given = flatten(override := spelled_out(settings, Path.cwd(), table))
+        table = expand_override({"opinion": rule, ALPHA: 0.0, GAMMA: 0.0}, Path.cwd())
+        given = flatten(override := expand_override(settings, Path.cwd(), table))
         for key in given:
             if not key.startswith(("opinion.", "response.")):
                 raise SettingError(key, "has no part in a fit; only keys of opinion and response can be fixed")

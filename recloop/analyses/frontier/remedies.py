@@ -9,8 +9,7 @@ from typing import Any
 from recloop.analyses.frontier.settings import BASELINE, Range
 from recloop.core.parts.settings import SettingError, Table, validate
 from recloop.scenario.design import Design
-from recloop.scenario.key_lookup import value_at
-from recloop.scenario.overrides import as_arm, overridden
+from recloop.scenario.overrides import as_arm, overridden, value_at
 from recloop.scenario.schema import Scenario
 from recloop.scenario.sweep import keys_set_by, value_or_absent
 from recloop.study.search_space import Choices, Numbers, Space

@@ -13,7 +13,7 @@ from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.model.input_files import InputReader
 from recloop.model.outline import covering, idle_keys, outline_of
 from recloop.scenario.design import Design
-from recloop.scenario.key_lookup import with_settings
+from recloop.scenario.overrides import with_settings
 from recloop.scenario.schema import Scenario
 from recloop.study.folder.stored_settings import for_toml, labels_of
 from recloop.study.report.labels import key_words

@@ -10,8 +10,7 @@ from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.metrics.base import Metric
 from recloop.scenario.design import Design
-from recloop.scenario.key_lookup import set_in_arms
-from recloop.scenario.overrides import merged
+from recloop.scenario.overrides import merged, set_in_arms
 from recloop.scenario.schema import Scenario
 from recloop.study.plan import Plan
 

@@ -33,7 +33,7 @@ from recloop.core.plugins.importer import MODULE_PREFIX, job_files, sources_of
 
 
 @dataclass
-class Code:
+class UserCode:
     """All the code that some plug-ins can reach."""
 
     files: dict[str, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Code:
     classes: dict[str, bytes | InputError] = field(default_factory=dict)
     """Each class from a notebook, a script or a function: pickled whole, or the reason why it cannot be."""
 
-    def update(self, other: "Code") -> None:
+    def update(self, other: "UserCode") -> None:
         for name, members in vars(other).items():
             getattr(self, name).update(members)
 
@@ -113,7 +113,7 @@ def _cached(function: FunctionType, options: dict[str, Any]) -> Any:
     return lru_cache(**options)(function)
 
 
-def pickled(value: Any) -> tuple[bytes, Code]:
+def pickled(value: Any) -> tuple[bytes, UserCode]:
     """Code from a notebook or a script goes into the pickle. Any other is only named there, and so comes beside it."""
     modules = set[str]()
 
@@ -133,7 +133,7 @@ def pickled(value: Any) -> tuple[bytes, Code]:
             return recipe
 
     file = io.BytesIO()
-    code = Code()
+    code = UserCode()
     try:
         Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
     except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
@@ -143,14 +143,14 @@ def pickled(value: Any) -> tuple[bytes, Code]:
     return file.getvalue(), code
 
 
-job_code: ContextVar[Code | None] = ContextVar("job_code", default=None)
+job_code: ContextVar[UserCode | None] = ContextVar("job_code", default=None)
 """The code that came with the job that is running, if one is."""
 
 
 class _Finder:
     """Imports the user's modules from the sources that the job has brought, whatever the worker has on disk."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: UserCode) -> None:
         self._modules = code.modules
 
     def find_spec(self, name: str, path: Any = None, _target: Any = None) -> ModuleSpec | None:
@@ -173,7 +173,7 @@ class _Finder:
 
 
 @contextmanager
-def shipped(code: Code) -> Iterator[None]:
+def using_job_code(code: UserCode) -> Iterator[None]:
     """Inside this block, the user's code comes from `code` and not from the disk."""
     finder = _Finder(code)
     files = job_files.set(code.files)

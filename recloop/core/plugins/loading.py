@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from recloop.core.errors import InputError
 from recloop.core.fingerprint import Fingerprint
-from recloop.core.plugins.code_for_workers import Code, job_code, pickled
+from recloop.core.plugins.code_for_workers import UserCode, job_code, pickled
 from recloop.core.plugins.import_scan import is_stdlib_or_recloop, root_of
 from recloop.core.plugins.importer import MODULE_PREFIX, run_file
 
@@ -78,11 +78,11 @@ def _has_no_file(module: str) -> bool:
     return top == "__main__" or not (is_stdlib_or_recloop(top) or top.startswith(MODULE_PREFIX) or root_of(top))
 
 
-def code_of(name: str) -> Code:
+def code_of(name: str) -> UserCode:
     """All that a worker needs in order to run this class."""
     cls = load_class(name)
     place = name.rpartition(":")[0]
-    code = Code()
+    code = UserCode()
     if importable(name):
         code.add_module(run_file(place).__name__ if place.endswith(".py") else place, even_if_installed=True)
         return code

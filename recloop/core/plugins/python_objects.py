@@ -15,7 +15,7 @@ import networkx as nx
 import numpy as np
 
 from recloop.core.errors import InputError
-from recloop.core.plugins.code_for_workers import Code, pickled
+from recloop.core.plugins.code_for_workers import UserCode, pickled
 from recloop.core.plugins.loading import UserFingerprint
 
 _PLAIN = (
@@ -48,16 +48,16 @@ class PackedObject(str):
         return copy.deepcopy(self._original[0]) if self._original else pickle.loads(self._pickled[0])
 
     @cached_property
-    def _pickled(self) -> tuple[bytes, Code]:
+    def _pickled(self) -> tuple[bytes, UserCode]:
         return pickled(self._original[0])
 
     @property
-    def code(self) -> Code:
+    def code(self) -> UserCode:
         """What a worker needs in order to unpack it."""
         return self._pickled[1]
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return type(self), (str(self),), {"_original": [], "_pickled": (self._pickled[0], Code())}
+        return type(self), (str(self),), {"_original": [], "_pickled": (self._pickled[0], UserCode())}
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

@@ -10,9 +10,9 @@ from typing import Any
 from recloop.core.parts.settings import Table
 from recloop.core.plugins.loading import load_class
 from recloop.core.plugins.python_objects import NONE_LABEL
-from recloop.scenario.field_types import Slot, slots_of
+from recloop.scenario.field_types import FieldType, field_types_of
 from recloop.scenario.original_paths import with_text_replaced
-from recloop.scenario.schema import WHOLE, Scenario
+from recloop.scenario.schema import SCENARIO_TYPE, Scenario
 from recloop.study.folder.stored_settings import leaves, map_values, storable
 
 
@@ -32,8 +32,8 @@ def with_defaults_located(table: Table) -> Table:
     Read from a file, they would start from that file's folder. A key whose meaning is unclear is left to its default.
     """
     table = map_values(table, lambda leaf: leaf)  # a copy
-    for own, key, slot in list(_fields(WHOLE, table)):
-        if _holds_paths(slot) and ":" in (kind := own.get("kind", "")):
+    for own, key, field in list(_fields(SCENARIO_TYPE, table)):
+        if _holds_paths(field) and ":" in (kind := own.get("kind", "")):
             value = storable(own[key])
             names = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not Path(leaf).is_absolute()]
             meant = {name: meanings_of(name, kind) for name in names}
@@ -45,7 +45,7 @@ def with_defaults_located(table: Table) -> Table:
 def with_none_labelled(table: Table) -> Table:
     """TOML has no None, and without its key a default would silently take its place. The label is refused when read."""
     table = map_values(table, lambda leaf: leaf)  # a copy
-    for own, key, _ in _fields(WHOLE, table):
+    for own, key, _ in _fields(SCENARIO_TYPE, table):
         if key != "changes":
             own[key] = map_values(own[key], lambda leaf: NONE_LABEL if leaf is None else leaf)
     return table
@@ -62,8 +62,8 @@ def relative_names(scenarios: list[Scenario], scenario_folder: Path, folder: Pat
     paths = set[str]()
     other_text = set[str]()
     for stage in (stage for scenario in scenarios for stage in scenario.over_time()):
-        for own, key, slot in _fields(WHOLE, with_defaults_located(stage.as_table() | {"changes": []})):
-            found = paths if key == "kind" or _holds_paths(slot) else other_text
+        for own, key, field in _fields(SCENARIO_TYPE, with_defaults_located(stage.as_table() | {"changes": []})):
+            found = paths if key == "kind" or _holds_paths(field) else other_text
             found.update(leaf for leaf in leaves(own[key]) if isinstance(leaf, str))
     return {
         text: Path(os.path.relpath(text, folder)).as_posix()
@@ -72,25 +72,25 @@ def relative_names(scenarios: list[Scenario], scenario_folder: Path, folder: Pat
     }
 
 
-def _holds_paths(slot: Slot | None) -> bool:
-    return slot is not None and bool(slot.path or _holds_paths(slot.listed) or _holds_paths(slot.named))
+def _holds_paths(field: FieldType | None) -> bool:
+    return field is not None and bool(field.path or _holds_paths(field.listed) or _holds_paths(field.named))
 
 
-def _holds_tables(slot: Slot | None) -> bool:
-    return slot is not None and bool(slot.table or _holds_tables(slot.listed) or _holds_tables(slot.named))
+def _holds_tables(field: FieldType | None) -> bool:
+    return field is not None and bool(field.table or _holds_tables(field.listed) or _holds_tables(field.named))
 
 
-def _fields(slot: Slot, value: Any) -> Iterator[tuple[Table, str, Slot]]:
+def _fields(field: FieldType, value: Any) -> Iterator[tuple[Table, str, FieldType]]:
     """Each key at any depth that holds no further settings, with its table and what it can hold."""
-    if isinstance(value, list) and slot.listed:
+    if isinstance(value, list) and field.listed:
         for member in value:
-            yield from _fields(slot.listed, member)
-    elif isinstance(value, dict) and slot.named:
+            yield from _fields(field.listed, member)
+    elif isinstance(value, dict) and field.named:
         for member in value.values():
-            yield from _fields(slot.named, member)
-    elif isinstance(value, dict) and (cls := slot.class_of(value)):
+            yield from _fields(field.named, member)
+    elif isinstance(value, dict) and (cls := field.class_of(value)):
         for key, member in value.items():
-            inner = slots_of(cls).get(key, Slot())
+            inner = field_types_of(cls).get(key, FieldType())
             if _holds_tables(inner):
                 yield from _fields(inner, member)
             else:

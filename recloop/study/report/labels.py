@@ -10,7 +10,7 @@ from recloop.core.parts.per_user_values import Values
 from recloop.core.parts.settings import Settings, Table
 from recloop.metrics.base import Metric
 from recloop.scenario.dotted_keys import flatten
-from recloop.scenario.field_types import Slot, slots_of
+from recloop.scenario.field_types import FieldType, field_types_of
 from recloop.scenario.schema import Scenario
 from recloop.study.report.formatting import cell_text, listed, without_folders
 
@@ -43,15 +43,15 @@ def metric_words(metric: str, about: Table | None = None) -> MetricWords:
 
 def classes_at(table: str) -> dict[str, type[Settings]]:
     """By kind, the built-in classes that a dotted table can have. One without kinds is listed under ""."""
-    slots = [Slot(table=Scenario)]
+    fields = [FieldType(table=Scenario)]
     for name in table.split(".") if table else ():
-        inner = [slots_of(cls).get(name) for slot in slots for cls in _kinds(slot).values()]
-        slots = list(filter(None, [*inner, *(slot.named for slot in slots)]))
-    return {kind: cls for slot in slots for kind, cls in _kinds(slot).items()}
+        inner = [field_types_of(cls).get(name) for field in fields for cls in _kinds(field).values()]
+        fields = list(filter(None, [*inner, *(field.named for field in fields)]))
+    return {kind: cls for field in fields for kind, cls in _kinds(field).items()}
 
 
-def _kinds(slot: Slot) -> Mapping[str, type[Settings]]:
-    return slot.family.kinds if slot.family else {"": slot.table} if slot.table else {}
+def _kinds(field: FieldType) -> Mapping[str, type[Settings]]:
+    return field.family.kinds if field.family else {"": field.table} if field.table else {}
 
 
 def key_words(key: str, settings: Sequence[Table] = ()) -> str:
