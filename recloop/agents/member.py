@@ -14,6 +14,18 @@ class Member(mesa.Agent):
     """Every column of the population is an attribute, which can be read and set.
 
     Creating one adds a member, with the values given for any columns. `remove()` retires it.
+
+    Subclass it for a population of your own, which a process names in `opens`.
+
+    Example:
+        ```python
+        class Journalist(recloop.Member):
+            population = "journalists"
+            slant = recloop.Column(float, of="journalists")
+
+
+        Journalist(model, slant=0.4)
+        ```
     """
 
     population: ClassVar[str]
@@ -22,7 +34,13 @@ class Member(mesa.Agent):
     """It never changes, and is never reused."""
 
     def __init__(self, model: mesa.Model, row: int | None = None, **values: Any) -> None:
-        """`row` is that of a member who is there already."""
+        """Add a member to the population, or become the agent of one who is there.
+
+        Args:
+            model: The `LoopModel`.
+            row: That of a member who is there already. By default a new one is added.
+            **values: For any columns. A new member's others are drawn like those of the starting members.
+        """
         world = model.world
         world.enlist(type(self))
         if row is not None:

@@ -51,7 +51,19 @@ _SOCIAL_WEIGHT = Plausible(
 
 
 class OpinionRule(Part):
-    """Updates all opinions at once. Override `media`, `social` or the whole of `update`."""
+    """Updates all opinions at once. Override `media`, `social` or the whole of `update`.
+
+    A user's opinion o becomes α·prejudice + β·((1 − w)·o + w·n) + γ·p, where p is `media` and n is `social`.
+    Name the class under `opinion` in a scenario.
+
+    Example:
+        ```python
+        class Headline(recloop.OpinionRule):
+            def media(self, influence):
+                slate = influence.slate
+                return np.where(slate.filled[:, 0], slate.stance[:, 0], influence.opinion)
+        ```
+    """
 
     assumption_note: ClassVar[Notes] = Note(
         "Where opinions follow {kind}, they depart from Rossi, Polderman and Frasca's model.", needs=("opinions",)
@@ -85,18 +97,41 @@ class OpinionRule(Part):
         return self
 
     def media(self, influence: Influence) -> NDArray[np.float64]:
-        """p: the mean stance of each slate, or the user's own opinion where it is empty."""
+        """p: the mean stance of each slate, or the user's own opinion where it is empty.
+
+        Args:
+            influence: Its `opinion` has the shape (users,). Its `slate` has `stance`, `filled` and `clicked`, each of
+                shape (users, slots).
+
+        Returns:
+            Where the slate pulls each user, from −1 to 1, shape (users,).
+        """
         slate = influence.slate
         mean = np.empty(len(influence.opinion))
         in_blocks(mean_stances, len(mean), slate.slots, slate.items, slate.stance, influence.opinion, mean)
         return mean
 
     def social(self, influence: Influence, ties: Ties) -> NDArray[np.float64]:
-        """n: the weighted mean opinion of those whom each user listens to."""
+        """n: the weighted mean opinion of those whom each user listens to.
+
+        Args:
+            influence: As for `media`.
+            ties: Row u of the sparse `ties.matrix` has the weights of those whom user u listens to.
+
+        Returns:
+            Where their ties pull each user, from −1 to 1, shape (users,).
+        """
         return ties.neighbour_mean(influence.opinion)
 
     def update(self, influence: Influence) -> NDArray[np.float64]:
-        """The new opinions, as a new array."""
+        """The new opinions, as a new array.
+
+        Args:
+            influence: As for `media`. It also has `prejudice`, `alpha`, `beta`, `gamma` and `ties`.
+
+        Returns:
+            Opinions from −1 to 1, shape (users,).
+        """
         x = influence
         ties = influence.ties if self.social_weight else None
         w = of_each_user(self.social_weight, x.users, "social_weight") if ties else 0.0
@@ -161,10 +196,29 @@ class ClickedOnly(OpinionRule, kind="clicked_only"):
 
 
 class SelectiveRule(OpinionRule):
-    """A rule under which the effect of each voice, item or tie, depends on the listener's opinion."""
+    """A rule under which the effect of each voice, item or tie, depends on the listener's opinion.
+
+    Define `hear`. The pull of a slate, and that of the ties, is the weighted mean of what is heard. A user who
+    hears nothing is pulled toward their own opinion.
+
+    Example:
+        ```python
+        class SameSide(recloop.SelectiveRule):
+            def hear(self, own, voice):
+                return own * voice > 0, voice
+        ```
+    """
 
     def hear(self, own: NDArray, voice: NDArray) -> tuple[NDArray | float, NDArray]:
-        """Element by element: how much each voice counts, and where it pulls."""
+        """Element by element: how much each voice counts, and where it pulls.
+
+        Args:
+            own: The listeners' opinions, in a shape that broadcasts with `voice`.
+            voice: The stances of items, shape (users, slots), or the opinions of friends, shape (ties,).
+
+        Returns:
+            Each voice's weight, 0 or more, and the opinion toward which it pulls. Both broadcast with `voice`.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define hear(self, own, voice)")
 
     def media(self, influence: Influence) -> NDArray[np.float64]:

@@ -15,7 +15,18 @@ from recloop.recommenders.slates import checked_slates, empty_slate, slates_of
 
 
 class PlatformAgent(mesa.Agent):
-    """The platform, at `model.platform`. It holds the recommender, and gives NaN for whatever only users have."""
+    """The platform, at `model.platform`. It holds the recommender, and gives NaN for whatever only users have.
+
+    The model makes it. Use it to see what the recommender sees, or to choose a step's slates yourself.
+
+    Example:
+        ```python
+        model.begin_step()
+        view = model.platform.view()
+        model.platform.show(np.zeros((view.users, 1), int))  # the first item for everyone
+        model.step()
+        ```
+    """
 
     slate_size: int
     recommender: Recommender
@@ -35,12 +46,20 @@ class PlatformAgent(mesa.Agent):
         return PlatformView.of(self._world, self.slate_size, self.exposure)
 
     def show(self, slates: ArrayLike) -> None:
-        """Show these slates in place of the recommender's, in a step that is paused before `recommend`."""
+        """Show these slates in place of the recommender's, in a step that is paused before `recommend`.
+
+        Args:
+            slates: Distinct candidates for each user, as rows of items, shape (users, slate_size). −1 is an empty slot.
+
+        Raises:
+            InputError: If no step is paused there, or the slates are not valid.
+        """
         if self._world.phase != "recommend":
             raise InputError("slates can be given only after model.begin_step()")
         self._world.step_state.slates = checked_slates(self.view(), slates, "the platform")
 
     def recommend(self, world: World) -> None:
+        """The phase `recommend`: ask the recommender, unless `show` has given the slates. The model calls it."""
         if world.step_state.slates is None:
             view = self.view()
             world.step_state.slates = (
@@ -48,6 +67,7 @@ class PlatformAgent(mesa.Agent):
             )
 
     def learn(self, world: World) -> None:
+        """The phase `learn`: add the clicks to the history, and teach the recommenders. The model calls it."""
         assert world.feedback is not None
         world.history = world.history.after_step(world.feedback)
         if len(world.users) and len(world.items):

@@ -58,7 +58,17 @@ _RELEVANCE = Note(
 
 
 class Response(Part):
-    """How users react to what they are shown."""
+    """How users react to what they are shown.
+
+    Define `click_chance`, and name the class under `response` in a scenario. `position_bias` is applied afterwards.
+
+    Example:
+        ```python
+        class Curious(recloop.Response):
+            def click_chance(self, shown):
+                return np.abs(shown.stance - shown.opinion[:, None]) / 2
+        ```
+    """
 
     assumption_note: ClassVar[Notes] = _RELEVANCE
 
@@ -72,11 +82,26 @@ class Response(Part):
     )
 
     def click_chance(self, shown: Encounter) -> NDArray:
-        """The chance of a click on each item that is looked at, shape (users, slots)."""
+        """The chance of a click on each item that is looked at.
+
+        Args:
+            shown: The slates' `items`, `stance`, `filled` and hidden `rating`, each of shape (users, slots), their
+                `relevance`, and `opinion`, of shape (users,).
+
+        Returns:
+            Chances from 0 to 1: of shape (users, slots), one for each user, or one for all.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define click_chance(self, shown)")
 
     def revealed_rating(self, shown: Encounter) -> NDArray | None:
-        """The rating on 1–5 that a click would reveal. Called only where items have ratings."""
+        """The rating on 1–5 that a click would reveal. Called only where items have ratings.
+
+        Args:
+            shown: As for `click_chance`.
+
+        Returns:
+            Ratings, in any shape that `click_chance` may return. By default the hidden ones.
+        """
         return shown.rating
 
     def chance_of_one(self) -> Callable | None:
@@ -103,12 +128,14 @@ class Response(Part):
         return self._checked(self.click_chance(shown), shown, "click_chance", 0, 1)
 
     def chances(self, shown: Encounter) -> NDArray[np.float32]:
+        """The chance of a click in each slot, with the position bias, shape (users, slots)."""
         chance = self.chances_in_first_slot(shown)
         if self.position_bias:
             chance *= self.attention_to(np.arange(1, chance.shape[1] + 1))
         return chance
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32]) -> Feedback:
+        """Draw the clicks from chances of shape (users, slots), and reveal the ratings of what was clicked."""
         streams = shown.streams
         clicked = np.empty(chance.shape, np.bool_)
         keys = streams.draws.keys("click", streams.step, chance.shape[1])

@@ -13,16 +13,41 @@ class UserAgent(Member):
     """Subclass it and define `step`, `click_chance` or `next_opinion` to give some users rules in plain Python.
 
     Its attributes include `opinion`, `prejudice`, `group`, `alpha`, `beta`, `gamma`, `shown` and `clicks`.
+
+    Name the class in `users.agents`. Its methods are called for one user at a time, so a `Response` or an
+    `OpinionRule` is much faster where a rule holds for everyone.
+
+    Example:
+        ```python
+        class Stubborn(recloop.UserAgent):
+            def next_opinion(self, proposed):
+                return proposed if abs(proposed) > abs(self.opinion) else self.opinion
+        ```
     """
 
     population: ClassVar[str] = "users"
 
     def click_chance(self, stance: float, proposed: float) -> float:
-        """The chance of a click on an item of this stance. `proposed` is what the response rule says."""
+        """This user's chance of clicking one item. It is called for each item of their slate.
+
+        Args:
+            stance: The item's, from −1 to 1.
+            proposed: The chance that the response rule gives.
+
+        Returns:
+            A chance from 0 to 1.
+        """
         return proposed
 
     def next_opinion(self, proposed: float) -> float:
-        """The opinion after this step. `proposed` is what the opinion rule says; `opinion` is still the old one."""
+        """This user's opinion after the step. `self.opinion` is still the old one, and `self.slate` is the new slate.
+
+        Args:
+            proposed: The opinion that the opinion rule gives.
+
+        Returns:
+            An opinion from −1 to 1.
+        """
         return proposed
 
     @property

@@ -20,9 +20,21 @@ class Column:
     It grows and shrinks with the population. On a part, `self.boredom` is the array; on an agent, that agent's value.
     Parts that declare the same name share the column, and it reaches metrics and result tables.
     A name that begins with an underscore is private to its part.
+
+    The array has the shape (members, *shape). Assign a number for all, or a value for each.
+
+    Example:
+        ```python
+        class Trust(recloop.Process):
+            trust = recloop.Column(float, start=lambda self, new: new.uniform("trust"), within=(0, 1))
+
+            def run(self, world):
+                self.trust = 0.9 * self.trust + 0.1 * world.feedback.clicked.mean(axis=1)
+        ```
     """
 
     dtype: Any = float
+    """A NumPy type, or `str` for labels."""
     start: float | str | Callable[[Any, Any], Any] | None = 0
     """A newcomer's value, or a function `start(self, newcomers)` that returns theirs."""
     shape: int | tuple[int, ...] = ()
@@ -50,6 +62,7 @@ class Column:
 
     @property
     def private(self) -> bool:
+        """Whether only the part that declares it can see it."""
         return self.name.startswith("_")
 
 

@@ -58,7 +58,20 @@ class Flow(NamedTuple):
 
 
 class Process(Part):
-    """Any rule that runs once in each step. It is the one kind of part that is given the world, and may change it."""
+    """Any rule that runs once in each step. It is the one kind of part that is given the world, and may change it.
+
+    Define `run`, set `phase` if "influence" is not the one, and name the class under `processes.NAME` in a scenario.
+    Its fields are its settings, and its `Column`s its state.
+
+    Example:
+        ```python
+        class Forgetting(recloop.Process):
+            rate: float = 0.01
+
+            def run(self, world):
+                world.users.opinion = (1 - self.rate) * world.users.opinion
+        ```
+    """
 
     phase: ClassVar[str] = "influence"
     """When it runs: after that phase's built-in work."""
@@ -69,6 +82,7 @@ class Process(Part):
 
     @property
     def is_on(self) -> bool:
+        """Whether it runs: it has no `switches`, or one of them is above 0."""
         return not self.switches or any(getattr(self, name) for name in self.switches)
 
     def provided(self) -> set[str]:
@@ -78,7 +92,11 @@ class Process(Part):
         return super().needed() if self.is_on else {}
 
     def flows(self, users: int, steps: int) -> list[Flow]:
-        """How it changes the populations in a run of so many users and steps."""
+        """How it changes the populations in a run of so many users and steps.
+
+        Returns:
+            Such as `[Flow("items", arrivals=5, stay=20)]`. All parts reckon their memory from these.
+        """
         return []
 
     def starts_with_the_run(self, outline: Outline) -> bool:
@@ -95,14 +113,26 @@ class Process(Part):
         return dict.fromkeys(others, f"while its {self.switches[0]} is 0")
 
     def start(self, world: Any) -> None:
-        """Called once, before the process first runs."""
+        """Called once, before the process first runs.
+
+        Args:
+            world: As it is at the start, or at the change that switches this on. Its own columns exist already.
+        """
 
     def run(self, world: Any) -> None:
-        """Its work in one step. It may read and assign any column, and add or retire members."""
+        """Its work in one step. It may read and assign any column, and add or retire members.
+
+        Args:
+            world: The run's state. `world.shown` and `world.feedback` are None until their phases have come.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define run(self, world)")
 
     def work(self) -> dict[str, Callable[[Any], None]]:
-        """What it does, by phase. Override this to act in several phases, or in none."""
+        """What it does, by phase. Override this to act in several phases, or in none.
+
+        Returns:
+            A function of the world for each phase, such as `{"consider": self.tire, "leave": self.drop_out}`.
+        """
         return {self.phase: self.run}
 
 

@@ -50,7 +50,17 @@ def _count_clicks(start: int, stop: int, items: NDArray, clicked: NDArray, topic
 
 
 class Boredom(Process, family=True):
-    """Users tire of a topic that they have clicked on lately."""
+    """Users tire of a topic that they have clicked on lately.
+
+    Define `topics`, and name the class under `boredom` in a scenario. It runs once `strength` is above 0.
+
+    Example:
+        ```python
+        class BoredByExtremes(recloop.Boredom):
+            def topics(self, world):
+                return np.abs(world.items.stance)[:, None] > 0.8
+        ```
+    """
 
     switches: ClassVar[tuple[str, ...]] = ("strength",)
 
@@ -73,7 +83,14 @@ class Boredom(Process, family=True):
     """A fading count of clicks on each topic."""
 
     def topics(self, world: World) -> NDArray[np.bool_]:
-        """Whether each item belongs to each topic, shape (items, topics)."""
+        """Say what each item is about.
+
+        Args:
+            world: Its `items` are those on offer now.
+
+        Returns:
+            Whether each item belongs to each topic, shape (items, topics). The number of topics must not change.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define topics(self, world)")
 
     def work(self) -> dict[str, Callable[[Any], None]]:

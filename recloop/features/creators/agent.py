@@ -15,7 +15,16 @@ from recloop.core.world.random_streams import Newcomers
 
 
 class Creator(Member):
-    """Someone who publishes items. `Creator(model, stance=0.5)` adds one, and `remove()` makes one quit."""
+    """Someone who publishes items. `Creator(model, stance=0.5)` adds one, and `remove()` makes one quit.
+
+    The scenario's `creators` must be on. Read or set any column below as an attribute.
+
+    Example:
+        ```python
+        best = max(model.agents_by_type[recloop.Creator], key=lambda creator: creator.audience)
+        best.stance = 0
+        ```
+    """
 
     population: ClassVar[str] = "creators"
 

@@ -22,7 +22,18 @@ _FADING = 0.1  # the weight of the latest step in an audience
 
 
 class Creators(Process, family=True):
-    """People who publish items."""
+    """People who publish items.
+
+    Define `move`, and name the class under `creators` in a scenario. It runs once `count` or `entry` is above 0.
+
+    Example:
+        ```python
+        class Radicalising(recloop.Creators):
+            def move(self, world):
+                creators = world.population("creators")
+                creators.stance = np.clip(1.05 * creators.stance, -1, 1)
+        ```
+    """
 
     charts: ClassVar[tuple[Chart, ...]] = (views.CREATORS,)
     provides: ClassVar[tuple[str, ...]] = ("creators", "stances")
@@ -87,7 +98,12 @@ class Creators(Process, family=True):
         return [Flow("items", arrivals=(self.count + self.entry * steps) * self.rate)]
 
     def move(self, world: World) -> None:
-        """Change the creators' `stance` and `place`, once the step's clicks are known."""
+        """Change the creators' `stance` and `place`, once the step's clicks are known.
+
+        Args:
+            world: `world.population("creators")` has the columns of `Creator`. `self.creator` has the serial number of
+                each item's creator, shape (items,), and `world.feedback` the step's clicks.
+        """
 
     def work(self) -> dict[str, Callable[[Any], None]]:
         return {"arrive": self._enter, "publish": self._publish, "learn": self._learn, "leave": self._quit}

@@ -15,7 +15,17 @@ from recloop.core.world.world import World
 
 
 class Drift(Process, family=True):
-    """Users' hidden tastes move after each step. The weight that all give to quality stays."""
+    """Users' hidden tastes move after each step. The weight that all give to quality stays.
+
+    Define `pull`, and name the class under `drift` in a scenario. It runs once `rate` is above 0.
+
+    Example:
+        ```python
+        class MereExposure(recloop.Drift):
+            def pull(self, taste, item, slate, slot):
+                return item
+        ```
+    """
 
     needs: ClassVar[tuple[str, ...]] = ("tastes",)
     switches: ClassVar[tuple[str, ...]] = ("rate",)
@@ -25,7 +35,17 @@ class Drift(Process, family=True):
     ] = Field(0.0, ge=0, le=1, title="rate of taste drift", description="η: how far one item turns a taste.")
 
     def pull(self, taste: NDArray, item: NDArray, slate: Feedback, slot: int) -> NDArray:
-        """Where the item in one slot pulls each user. `taste` and `item` have a row of length 1 for each user."""
+        """Where the item in one slot pulls each user's taste. It is called for each slot in turn.
+
+        Args:
+            taste: Each user's, scaled to length 1, shape (users, factors).
+            item: The hidden factors of the item in this slot, likewise.
+            slate: The step's `items`, `clicked` and `rating`, each of shape (users, slots).
+            slot: Counted from 0.
+
+        Returns:
+            Shape (users, factors). `rate` times this is added to the taste, which then keeps its length.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define pull(self, taste, item, slate, slot)")
 
     def run(self, world: World) -> None:

@@ -13,7 +13,17 @@ from recloop.features.joining_and_leaving.newcomer_ties import Introductions
 
 
 class Joining(Process, family=True):
-    """People who join. They are drawn like the starting users, and are the same in every arm."""
+    """People who join. They are drawn like the starting users, and are the same in every arm.
+
+    Define `count`, and name the class under `joining` in a scenario. It runs once `rate` is above 0.
+
+    Example:
+        ```python
+        class Launch(recloop.Joining):
+            def count(self, world):
+                return round(self.rate * 0.9**world.step)
+        ```
+    """
 
     phase: ClassVar[str] = "arrive"
     provides: ClassVar[tuple[str, ...]] = ("newcomers",)
@@ -27,7 +37,14 @@ class Joining(Process, family=True):
     _introductions: Introductions | None = None
 
     def count(self, world: World) -> int:
-        """How many join in this step."""
+        """How many join in this step.
+
+        Args:
+            world: At the start of the step. Draw from `world.generator(name)`, so that all arms draw alike.
+
+        Returns:
+            A whole number, 0 or more.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define count(self, world)")
 
     def flows(self, users: int, steps: int) -> list[Flow]:

@@ -19,7 +19,17 @@ Rate = Annotated[float, Plausible(0.5, 2, relative=True, log=True, why="Platform
 
 
 class Leaving(Process, family=True):
-    """People who leave at the end of a step."""
+    """People who leave at the end of a step.
+
+    Define `chance`, and name the class under `leaving` in a scenario. It runs once `rate` is above 0.
+
+    Example:
+        ```python
+        class ModeratesLeave(recloop.Leaving):
+            def chance(self, world):
+                return self.rate * (1 - np.abs(world.users.opinion))
+        ```
+    """
 
     charts: ClassVar[tuple[Chart, ...]] = (views.TURNOVER, views.LEAVERS)
     phase: ClassVar[str] = "leave"
@@ -29,7 +39,14 @@ class Leaving(Process, family=True):
     rate: Rate = Field(0.0, ge=0, le=1, title="rate of leaving", description="A user's chance of leaving in a step.")
 
     def chance(self, world: World) -> NDArray | float:
-        """Each user's chance of leaving now."""
+        """Each user's chance of leaving now.
+
+        Args:
+            world: At the end of the step. `world.feedback` has its clicks.
+
+        Returns:
+            Chances from 0 to 1, shape (users,), or one for all.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define chance(self, world)")
 
     def usual_stay(self) -> float:

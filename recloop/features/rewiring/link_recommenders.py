@@ -16,16 +16,36 @@ from recloop.recommenders.side_counts import CountsSides
 
 
 class LinkRecommender(Part, Learner):
-    """Suggests people from what the platform can see: ties and clicks, but no opinions."""
+    """Suggests people from what the platform can see: ties and clicks, but no opinions.
+
+    Define `suggest`, and name the class under `rewiring.recommender` in a scenario.
+
+    Example:
+        ```python
+        class MostClicks(recloop.LinkRecommender):
+            def suggest(self, view, ties, seekers):
+                keenest = np.argsort(-view.user_columns.clicks)[:20]
+                return np.tile(keenest, (len(seekers), 1))
+        ```
+    """
 
     of_platform: ClassVar[bool] = True
 
     def suggest(self, view: PlatformView, ties: Ties, seekers: NDArray) -> NDArray:
-        """Candidates for each seeker, best first, shape (seekers, any). The first stranger is taken."""
+        """Suggest people to those who want to replace a tie.
+
+        Args:
+            view: What the platform sees.
+            ties: Row u of the sparse `ties.matrix` has those whom user u listens to.
+            seekers: The rows of the users who want a new tie, shape (seekers,).
+
+        Returns:
+            Rows of users, best first, shape (seekers, any). Each seeker takes the first stranger, if there is one.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define suggest(self, view, ties, seekers)")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        """Called after each step, as `Recommender.learn` is."""
+        """Called after each step, with the same arguments as `Recommender.learn`."""
         if type(self).learn is LinkRecommender.learn:
             teach_held(self, view, feedback)
 

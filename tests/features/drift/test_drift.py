@@ -1,4 +1,4 @@
-"""Boredom, and tastes that drift."""
+"""Tastes that drift, against calculations by hand."""
 
 import numpy as np
 import pytest
@@ -13,27 +13,6 @@ ITEMS = {"catalogue": {"kind": "synthetic", "items": 80, "warm_up": 0, "stance":
 class Eager(recloop.Response):
     def click_chance(self, shown):
         return 0.9
-
-
-@pytest.mark.parametrize("kind", ["side", "genre"])
-def test_each_recent_click_on_a_topic_takes_its_share_of_the_chance(kind, files_with_genres):
-    catalogue = ITEMS if kind == "side" else {"catalogue": files_with_genres}
-    model = LoopModel(WORLD | catalogue, response=Eager, boredom={"kind": kind, "strength": 0.2, "fading": 0.3})
-    items = model.catalogue
-    topics = items.genres if kind == "genre" else np.column_stack([items.stance < 0, items.stance > 0])
-    earlier = []
-    for _ in range(4):
-        model.step()
-        slates = model.feedback
-        recent = sum(
-            (0.7**age * clicks for age, clicks in enumerate(reversed(earlier))), np.zeros((30, topics.shape[1]))
-        )
-        own = topics[slates.items]
-        appeal = 0.8 ** ((own * recent[:, None]).sum(axis=2) / np.maximum(own.sum(axis=2), 1))
-        np.testing.assert_allclose(model.world.chance, 0.9 * appeal, rtol=1e-5)
-        earlier.append((own * slates.clicked[..., None]).sum(axis=1))
-    assert model.recorder.row["mean_boredom"] == pytest.approx(1 - appeal.mean(), rel=1e-5)
-    assert appeal.mean() < 0.8
 
 
 def tangents(tastes, item):
@@ -70,3 +49,19 @@ def test_a_click_turns_a_taste_toward_the_item_and_leaves_other_runs_alone():
     np.testing.assert_allclose(angles(model.users.taste[:, :5]), angles(start) / (1 + clicked), atol=1e-4)
     assert 0 < clicked.sum() < 200
     assert np.array_equal(model.prepared.catalogue.truth.factors.users[:, :5], start)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stance", "direction"),
+    [
+        ("toward_clicks", 1, (1 + 0.5 * 0.6, 0.5 * 0.8)),
+        ("toward_clicks", -1, (1, 0)),
+        ("biased_assimilation", -1, (1 + 0.5 * 0.6 * 0.6, 0.5 * 0.6 * 0.8)),
+    ],
+)
+def test_one_item_turns_a_taste_and_an_empty_slot_does_not(tiny_world, show, kind, stance, direction):
+    model = tiny_world([stance], users=1, drift={"kind": kind, "rate": 0.5})
+    model.users.taste = [[2, 0, 0.7]]
+    model.catalogue.traits = [[3, 4, 1]]
+    show(model, [0])
+    assert model.users.taste[0] == pytest.approx([*(2 * np.array(direction) / np.hypot(*direction)), 0.7])
