@@ -44,7 +44,7 @@ def index_ids(*columns: Cells, otherwise: str = "") -> tuple[Ids, list[NDArray[n
 def _ask_about_anonymous_rows(cells: Cells, otherwise: str) -> None:
     """Among text ids, NA may be a name. If it is on more rows than any other id, it more likely stands for nobody."""
     selection = cells.selection
-    if selection is None or selection.has_decided_rows_of(cells.column):
+    if selection is None or cells.column is None or selection.has_decided_rows_of(cells.column):
         return
     anonymous = cells.matches(_NO_VALUE)
     others = np.asarray(pc.value_counts(cells.text.filter(~anonymous)).field("counts"))

@@ -21,7 +21,7 @@ class Selection:
     skip_columns: Sequence[str] | None = None
     repeats: Repeats | None = None
 
-    def has_decided_rows_of(self, column: str | None) -> bool:
+    def has_decided_rows_of(self, column: str) -> bool:
         """Whether `skip_rows` speaks of this column, or says that no row at all is to be left out."""
         return self.skip_rows is not None and (not self.skip_rows or column in self.skip_rows)
 
