@@ -34,6 +34,15 @@ class World(Membership):
         items: The items' columns, each of shape (items,).
         ties: Who listens to whom, or None without a network.
         history: The ratings on record, and the counts for each item.
+
+    A `Process` is given it, and `model.world` is the same object. Users and items are rows of their populations.
+
+    Attributes:
+        users: Each column is an array with a row for each user, which can be read or assigned: `world.users.opinion`.
+        items: The same for the items on offer: `world.items.stance`.
+        ties: Who listens to whom, or None without a network.
+        history: What the platform has on record.
+        step_state: All that the phases of this step have produced so far.
     """
 
     platform: Any
@@ -73,12 +82,18 @@ class World(Membership):
 
     @property
     def shown(self) -> Encounter | None:
-        """This step's slates as the users meet them; None until they are shown."""
+        """This step's slates as the users meet them; None until they are shown.
+
+        This step's slates as the users meet them, from the phase `consider` on. Arrays are (users, slots).
+        """
         return self.step_state.shown
 
     @property
     def feedback(self) -> Feedback | None:
-        """This step's slates and clicks; None until the users have responded."""
+        """This step's slates and clicks; None until the users have responded.
+
+        This step's clicks and revealed ratings, from the phase `respond` on. Arrays are (users, slots).
+        """
         return self.step_state.feedback
 
     @property
@@ -106,11 +121,22 @@ class World(Membership):
         )
 
     def luck(self, of: str | Population = "users") -> RandomStreams:
-        """This step's random streams for the members `of` a population, such as "items"."""
+        """This step's random streams for the members `of` a population, such as "items".
+
+        This step's common random numbers for a population: `world.luck("items").uniform("decay")`.
+        """
         return RandomStreams.of(self.population(of), self.draws)
 
     def uniform(self, stream: str, columns: int | None = None) -> NDArray[np.float32]:
-        """This step's draws in [0, 1) from the `stream` of this name: shape (users,), or (users, `columns`)."""
+        """This step's draws in [0, 1) from the `stream` of this name: shape (users,), or (users, `columns`).
+
+        Args:
+            stream: Any name, one for each purpose. It gives a user the same numbers in every arm.
+            columns: How many draws for each user.
+
+        Returns:
+            Shape (users,), or (users, columns).
+        """
         return self.luck().uniform(stream, columns)
 
     def normal(self, stream: str, columns: int | None = None) -> NDArray[np.float64]:
@@ -137,11 +163,15 @@ class World(Membership):
         self.phase = until
 
     def require_sound(self) -> None:
+        """Raise an `InputError` if an earlier step failed halfway."""
         if self.failure:
             raise InputError(f"this run cannot go on, since {self.failure}")
 
     def run(self, stage: Stage) -> None:
-        """Run one `stage` of the schedule. If it fails, the run cannot go on."""
+        """Run one `stage` of the schedule. If it fails, the run cannot go on.
+
+        Run one stage of the schedule, and check the world if the stage is a user's own code.
+        """
         self.phase = stage.phase
         try:
             if stage.phase == "record":

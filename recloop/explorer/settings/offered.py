@@ -1,5 +1,6 @@
 """Which settings the page offers for an arm, and under which heading."""
 
+from recloop.core.world.schedule import Process
 from recloop.explorer.settings.controls import Control, controls_of
 from recloop.explorer.settings.kind_choices import Kinds
 from recloop.model.input_files import Inputs
@@ -45,7 +46,7 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
 
 def _without_meaning(settings: Scenario, inputs: Inputs) -> dict[str, str]:
     # A process stays in sight even where it is idle, so that it can be switched off or given another kind.
-    processes = settings.all_processes()
+    processes = {name: table for name, table in settings if isinstance(table, Process)}
     outline = outline_of(settings, inputs)
     hidden = [key for key in idle_keys(settings, outline) if key not in processes]
     hidden += [name for name, process in processes.items() if not outline.allows(process.family)]

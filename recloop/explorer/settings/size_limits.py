@@ -1,6 +1,5 @@
 """How much the page may ask for. What the command line gave is allowed whatever its size."""
 
-from recloop.catalogues.base import Renewable
 from recloop.core.parts.settings import SettingError
 from recloop.model.input_files import Inputs
 from recloop.model.memory_estimate import memory_needs
@@ -45,4 +44,4 @@ def check_growth(key: str, old: Scenario, old_inputs: Inputs, new: Scenario, inp
 
 def _pairs(scenario: Scenario, inputs: Inputs) -> int:
     outline = outline_of(scenario, inputs)
-    return outline.users * outline.stock.items if isinstance(scenario.catalogue, Renewable) else 0
+    return outline.users * outline.stock.items if outline.has("tastes") else 0
