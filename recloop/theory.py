@@ -247,6 +247,22 @@ def networked_opinions(
     return start + _floats(move)
 
 
+def epsilon_of(scenario: Any, has_ties: bool) -> float | None:
+    """The ε of a scenario whose rules are the paper's, with 0.5 for a random feed; otherwise None."""
+    recommender = scenario.recommender
+    rules = scenario.catalogue.kind, scenario.opinion.kind, scenario.response.kind
+    if (
+        rules != ("two_sides", "linear", "confirmation")
+        or recommender.kind not in ("random", "epsilon_greedy")
+        or getattr(recommender, "forgetting", 0)
+        or (has_ties and scenario.opinion.social_weight)
+        or scenario.users.agents
+    ):
+        return None
+    epsilon = getattr(recommender, "epsilon", 0.5)
+    return epsilon if epsilon <= 0.5 else None
+
+
 def _floats(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64)
 

@@ -6,7 +6,7 @@ from recloop.agents.opinion_weights import complete_weights
 from recloop.core.parts.per_user_values import Values
 from recloop.core.parts.settings import Table
 from recloop.scenario.schema import Scenario
-from recloop.theory import limit_opinion, prejudice_threshold
+from recloop.theory import epsilon_of, limit_opinion, prejudice_threshold
 
 _RANDOM = 0.5  # the ε at which ε-greedy is a random feed
 
@@ -14,17 +14,9 @@ _RANDOM = 0.5  # the ε at which ε-greedy is a random feed
 def theory_lines(config: Scenario, has_ties: bool) -> list[Table]:
     """The ends of each line. A majority's line stops at the prejudice beyond which it cannot last."""
     rule = config.opinion
-    recommender = config.recommender
     weights = [rule.alpha, rule.beta, rule.gamma]
-    if (
-        (config.catalogue.kind, rule.kind, config.response.kind) != ("two_sides", "linear", "confirmation")
-        or recommender.kind not in ("random", "epsilon_greedy")
-        or (epsilon := getattr(recommender, "epsilon", _RANDOM)) > _RANDOM
-        or getattr(recommender, "forgetting", 0)
-        or (has_ties and rule.social_weight)
-        or config.users.agents
-        or any(isinstance(weight, Values) for weight in weights)
-    ):
+    epsilon = epsilon_of(config, has_ties)
+    if epsilon is None or any(isinstance(weight, Values) for weight in weights):
         return []
     alpha, _, gamma = complete_weights(weights)
     reach = min(float(prejudice_threshold(alpha, gamma, epsilon)), 1.0)

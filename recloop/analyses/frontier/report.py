@@ -11,6 +11,7 @@ from recloop.analyses.frontier.sentences import answer, doubts, setting_words, t
 from recloop.metrics.base import Metric
 from recloop.metrics.opinion import OpinionMetric
 from recloop.scenario.dotted_keys import flatten
+from recloop.study.own_parts import own_parts
 from recloop.study.plan import Plan
 from recloop.study.report.assumptions import assumptions
 from recloop.study.report.caveats import caveat_blocks, caveat_lines
@@ -66,6 +67,7 @@ def _assumptions(front: ParetoFront, plan: Plan) -> list[str]:
     opinions = baseline.scenario.catalogue.kind != "ratings" or any(
         issubclass(Metric.kinds.get(name, Metric), OpinionMetric) for name in front.metrics
     )
+    own = own_parts(condition.scenario for condition in plan.conditions)
     users = len(baseline.inputs.ids)
     steps = settings["steps"]
     catalogue = settings["catalogue"]["kind"]
@@ -73,7 +75,7 @@ def _assumptions(front: ParetoFront, plan: Plan) -> list[str]:
     recommender = in_words(flatten(settings["recommender"]))
     return [
         f"The baseline has {world}. Its recommender: {recommender}.",
-        *assumptions(identities, set(front.metrics), opinions),
+        *assumptions(identities, set(front.metrics), opinions, own),
     ]
 
 

@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from recloop.core.parts.charts import Chart
+from recloop.features.creators import views
 from recloop.metrics.base import Metric, Snapshot
 from recloop.metrics.exposure import gini
 
@@ -18,6 +20,7 @@ class CreatorMetric(Metric):
 class ActiveCreators(CreatorMetric, kind="active_creators"):
     """How many creators have not quit."""
 
+    charts: ClassVar[tuple[Chart, ...]] = (views.CREATORS,)
     title: ClassVar[str] = "Active creators"
     plain_name: ClassVar[str] = "number of active creators"
 

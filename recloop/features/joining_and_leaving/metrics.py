@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from recloop.core.parts.charts import Chart
+from recloop.features.joining_and_leaving import views
 from recloop.metrics.base import Metric, Snapshot
 from recloop.metrics.of_members import MeanOfUsers, OfDeparted
 
@@ -48,6 +50,7 @@ class VarianceOfAll(OfDeparted, kind="opinion_variance_ever"):
 class ClicksPerStep(Metric, kind="step_clicks"):
     """All clicks in this step. Unlike a rate, it falls when people leave."""
 
+    charts: ClassVar[tuple[Chart, ...]] = (views.TURNOVER, views.LEAVERS)
     title: ClassVar[str] = "Clicks in a step"
     plain_name: ClassVar[str] = "number of clicks in a step"
     of_slates: ClassVar[bool] = True

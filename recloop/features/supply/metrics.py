@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from recloop.core.parts.charts import Chart
+from recloop.features.supply import views
 from recloop.metrics.base import Metric, Snapshot, share
 from recloop.metrics.of_members import OfDeparted
 
@@ -43,20 +44,7 @@ class SupplyMean(SupplyMetric, kind="supply_mean"):
 class SupplyVariance(SupplyMean, kind="supply_variance"):
     """The variance of the stances of the items on offer."""
 
-    charts: ClassVar[tuple[Chart, ...]] = (
-        Chart("supply-curves", "lines", "Supply beside opinions", metrics=("supply_variance", "opinion_variance")),
-        Chart(
-            "supply-distribution",
-            "histogram",
-            "What is on offer",
-            "The stances of the items that could be shown. Does supply follow opinion, or lead it?",
-            of="items",
-            x="stance",
-            x_label="Stance",
-            x_range=(-1, 1),
-            beside="users.opinion",
-        ),
-    )
+    charts: ClassVar[tuple[Chart, ...]] = (views.VARIANCES, views.STANCES)
     title: ClassVar[str] = "Variance of stances on offer"
     plain_name: ClassVar[str] = "variance of the stances on offer"
     scale_note: ClassVar[str] = "0 when all items take one stance, and 1 when half are at each extreme"
