@@ -248,7 +248,12 @@ def networked_opinions(
 
 
 def epsilon_of(scenario: Any, has_ties: bool) -> float | None:
-    """The ε of a scenario whose rules are the paper's, with 0.5 for a random feed; otherwise None."""
+    """The ε of a scenario whose rules are the paper's, with 0.5 for a random feed; otherwise None.
+
+    Args:
+        scenario: The settings of a run, such as `model.config`.
+        has_ties: Whether its users have a network.
+    """
     recommender = scenario.recommender
     rules = scenario.catalogue.kind, scenario.opinion.kind, scenario.response.kind
     if (
