@@ -104,8 +104,11 @@ class SidePolicy(Policy):
         ```
     """
 
-    def start(self, view: PlatformView) -> None:
+    def check_items(self, view: PlatformView) -> None:
         require_both_sides(self, view)
+
+    def start(self, view: PlatformView) -> None:
+        self.check_items(view)
 
     def choices(self) -> int:
         return 2
