@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.core.errors import InputError
 from recloop.core.parts.column import Store
 from recloop.core.parts.settings import SettingError
-from recloop.core.plugins.loading import explain
 from recloop.core.world.turnover import Turnover
 from recloop.core.world.users import Users
 from recloop.metrics.base import Metric, Snapshot, measured
@@ -115,13 +114,11 @@ class Groups:
             is_new = name not in group.metrics
             metric = copy.deepcopy(self._own[name]) if is_new else group.metrics[name]
             metric._stores = dict(StoresOfRows(stores, rows))
-            try:
+            # One that works on everyone and fails on a group, as a gap between groups does, has no value for it.
+            with suppress(Exception):
                 if not is_new or metric.applies(snapshot):
                     group.metrics[name] = metric
                     group.latest[name] = measured(metric, snapshot)
-            except Exception as error:
-                advice = "if it has no value for a group, give its class `by_group: ClassVar[bool] = False`"
-                raise InputError(f'metrics.{name} failed on the group "{label}": {explain(error)}; {advice}') from error
 
     def rows(self, now: Snapshot) -> Iterator[dict[str, Any]]:
         """A row of `columns` for each group that has members or leavers."""

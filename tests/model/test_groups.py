@@ -124,9 +124,9 @@ def test_a_plain_array_follows_its_group_as_members_leave(finished):
     assert last_rows(model).moved.to_dict() == pytest.approx(moved.to_dict())
 
 
-def test_a_metric_that_compares_groups_is_told_how_to_say_so():
-    with pytest.raises(InputError, match=r'metrics\.gap failed on the group "minus".*by_group'):
-        LoopModel(SIDES, metrics={"gap": Gap})
+def test_a_metric_that_compares_groups_has_no_value_for_one():
+    model = LoopModel(SIDES, metrics={"gap": Gap})
+    assert table(model, "groups").gap.isna().all() and model.datacollector.model_vars["gap"][0] > 0
     assert "gap" not in table(LoopModel(SIDES, metrics={"gap": GapOfEveryone}), "groups")
 
 
