@@ -16,7 +16,7 @@ class Fatigue(recloop.Process):
             "fatigue-by-opinion",
             "bands",
             "Who tires",
-            caption="People with strong opinions click more on a feed that has learned their side.",
+            caption="Do people with strong opinions tire more?",
             x="opinion",
             x_range=(-1, 1),
             y="fatigue",

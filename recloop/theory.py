@@ -259,7 +259,7 @@ def epsilon_of(scenario: Any, has_ties: bool) -> float | None:
     if (
         rules != ("two_sides", "linear", "confirmation")
         or recommender.kind not in ("random", "epsilon_greedy")
-        or getattr(recommender, "forgetting", 0)
+        or getattr(recommender, "forgetting", False)
         or (has_ties and scenario.opinion.social_weight)
         or scenario.users.agents
     ):

@@ -98,15 +98,14 @@ def _histogram(study: ReportData, chart: Chart, samples: Samples) -> tuple[Panel
 
 
 def _scatter(study: ReportData, chart: Chart, samples: Samples) -> tuple[PanelFigure, str]:
-    has_diagonal = chart.x_range and chart.x_range == chart.y_range
     largest = max(rows[chart.size].max() for _, _, rows in samples) if chart.size else 0
     figure, all_axes = facets(samples, chart.x_label, chart.y_label)
     for axes, (number, _, rows) in zip(all_axes, samples, strict=True):
         dots = rows.sample(min(len(rows), MOST_DOTS), random_state=0)
         area = np.maximum(80 * dots[chart.size] / largest, 4) if largest > 0 else 9
         axes.scatter(dots[chart.x], dots[chart.y], area, color=study.pens[number]["color"], alpha=0.6, linewidths=0)
-        if has_diagonal:
-            axes.plot(chart.x_range, chart.y_range, "--", color=MUTED, linewidth=1)
+        if chart.x_range and chart.x_range == chart.y_range:
+            axes.plot(chart.x_range, chart.x_range, "--", color=MUTED, linewidth=1)
         if chart.x_range:
             axes.set_xlim(_padded(chart.x_range))
         if chart.y_range:
