@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from recloop.data.ratings.impressions import Impressions
+
 
 @dataclass(frozen=True)
 class RatedItems:
@@ -17,3 +19,7 @@ class RatedItems:
     stance: NDArray | None
     are_clicks: bool = False
     """Whether the ratings only stand in for clicks or counts."""
+    times: NDArray[np.float64] | None = None
+    """When each rating was given, in the order of `ratings.data`. Only their order has a meaning, and they may tie."""
+    impressions: Impressions | None = None
+    """All that was shown, if the file has rows that were not clicked. Those that were are also among the ratings."""
