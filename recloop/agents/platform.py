@@ -59,7 +59,7 @@ class PlatformAgent(mesa.Agent):
         self._world.step_state.slates = checked_slates(self.view(), slates, "the platform")
 
     def recommend(self, world: World) -> None:
-        """The phase `recommend`: ask the recommender, unless `show` has given the slates. The model calls it."""
+        """The phase `recommend`: the model calls it to fill `world`'s slates, unless `show` has given them."""
         if world.step_state.slates is None:
             view = self.view()
             world.step_state.slates = (
@@ -67,7 +67,7 @@ class PlatformAgent(mesa.Agent):
             )
 
     def learn(self, world: World) -> None:
-        """The phase `learn`: add the clicks to the history, and teach the recommenders. The model calls it."""
+        """The phase `learn`: the model calls it to add the clicks to `world`'s history, and teach the recommenders."""
         assert world.feedback is not None
         world.history = world.history.after_step(world.feedback)
         if len(world.users) and len(world.items):

@@ -128,14 +128,14 @@ class Response(Part):
         return self._checked(self.click_chance(shown), shown, "click_chance", 0, 1)
 
     def chances(self, shown: Encounter) -> NDArray[np.float32]:
-        """The chance of a click in each slot, with the position bias, shape (users, slots)."""
+        """The chance of a click in each slot of `shown`, with the position bias, shape (users, slots)."""
         chance = self.chances_in_first_slot(shown)
         if self.position_bias:
             chance *= self.attention_to(np.arange(1, chance.shape[1] + 1))
         return chance
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32]) -> Feedback:
-        """Draw the clicks from chances of shape (users, slots), and reveal the ratings of what was clicked."""
+        """Draw the clicks on `shown` from `chance`, of shape (users, slots), and reveal the ratings of those items."""
         streams = shown.streams
         clicked = np.empty(chance.shape, np.bool_)
         keys = streams.draws.keys("click", streams.step, chance.shape[1])

@@ -217,7 +217,7 @@ class Wrapper(Recommender):
             self.inner.learn(view, feedback)
 
     def beliefs(self, view: PlatformView, user: int) -> dict[str, Any]:
-        """Those of `inner`."""
+        """What `inner` believes about the `user` in this row of `view`."""
         return self.inner.beliefs(view, user)
 
 

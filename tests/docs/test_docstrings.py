@@ -14,11 +14,6 @@ ROOT = Path(__file__).parents[2]
 pytest.importorskip("mkdocs")
 HOOKS = runpy.run_path(str(ROOT / "docs" / "hooks.py"))
 LEFT_OUT = re.compile("|".join(re.findall(r'- "!(.+)"', (ROOT / "mkdocs.yml").read_text("utf-8"))))
-# Their docstrings do not yet name every argument. Take a name out once they do; add none.
-INCOMPLETE = {
-    *("fit", "PlatformAgent", "Wrapper", "LinkRecommender", "Response", "OpinionRule", "SelectiveRule", "Process"),
-    *("Column", "Creators", "Joining", "Leaving", "Boredom", "Drift", "Part"),
-}
 
 
 def public_objects():
@@ -59,8 +54,7 @@ def faults_of(found):
 
 
 def test_every_public_name_and_member_is_documented():
-    checked = [found for found in public_objects() if found.__name__ not in INCOMPLETE]
-    assert not [fault for found in checked for fault in faults_of(found)]
+    assert not [fault for found in public_objects() for fault in faults_of(found)]
 
 
 def test_a_missing_docstring_or_argument_is_found():

@@ -23,6 +23,16 @@ class Column:
 
     The array has the shape (members, *shape). Assign a number for all, or a value for each.
 
+    Args:
+        dtype: A NumPy type, or `str` for labels.
+        start: A newcomer's value, or a function `start(self, newcomers)` that returns theirs.
+        shape: Of one member's value, for a vector.
+        of: The population.
+        platform: Whether the platform can see it. It always sees the columns of its own parts.
+        within: The least and the greatest value that may be assigned.
+        recorded: Whether it is kept for those who leave, and written to the results.
+        serial_of: If it holds serial numbers, or −1 for none: of which population. The results then show their ids.
+
     Example:
         ```python
         class Trust(recloop.Process):
@@ -34,21 +44,13 @@ class Column:
     """
 
     dtype: Any = float
-    """A NumPy type, or `str` for labels."""
     start: float | str | Callable[[Any, Any], Any] | None = 0
-    """A newcomer's value, or a function `start(self, newcomers)` that returns theirs."""
     shape: int | tuple[int, ...] = ()
-    """Of one member's value, for a vector."""
     of: str = "users"
-    """The population."""
     platform: bool = False
-    """Whether the platform can see it. It always sees the columns of its own parts."""
     within: tuple[float, float] | None = None
-    """The least and the greatest value that may be assigned."""
     recorded: bool = True
-    """Whether it is kept for those who leave, and written to the results."""
     serial_of: str | None = None
-    """If it holds serial numbers, or −1 for none: of which population. The results then show those members' ids."""
     name: str = field(init=False, default="")
 
     def __set_name__(self, owner: type, name: str) -> None:

@@ -128,6 +128,10 @@ class Part(Settings):
         """Called when users or items have come or gone, to renumber what is kept outside columns.
 
         Columns follow by themselves. So does a user's plain array while its population only shrinks.
+
+        Args:
+            turnover: Names the `population`. Its `of_rows(array)` and `of_pairs(sparse_matrix)` return what they are
+                given without the rows of those who have gone, and with zeros for those who have come.
         """
         if not self.built_in_kind:
             learned = _learned(self)

@@ -112,11 +112,25 @@ class Settings(BaseModel):
         return (table for _, table in self.tables() if isinstance(table, wanted))
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        """Its keys that can have no effect in this world, each with the end of "… has no effect". "" is all keys."""
+        """Say which of its settings can have no effect. They get a note if set, and `sensitivity` leaves them alone.
+
+        Args:
+            outline: What the world has, and its sizes.
+
+        Returns:
+            Each such key with the end of "… has no effect", as in `{"trust": "without a network"}`. "" is all keys.
+        """
         return {}
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        """The memory that it takes at its peak, by the key to lower if that is too much."""
+        """Estimate its memory, so that a world that cannot fit is refused at once.
+
+        Args:
+            outline: What the world has, and its sizes.
+
+        Returns:
+            The bytes at its peak, by the key to lower, as in `{"rank": 8 * outline.users * self.rank}`.
+        """
         return {}
 
 

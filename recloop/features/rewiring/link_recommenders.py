@@ -45,7 +45,7 @@ class LinkRecommender(Part, Learner):
         raise NotImplementedError(f"{type(self).__name__} must define suggest(self, view, ties, seekers)")
 
     def learn(self, view: PlatformView, feedback: Feedback) -> None:
-        """Called after each step, with the same arguments as `Recommender.learn`."""
+        """Called after each step, with the platform's `view` and the step's `feedback`, as `Recommender.learn` is."""
         if type(self).learn is LinkRecommender.learn:
             teach_held(self, view, feedback)
 
