@@ -19,7 +19,7 @@ NAMES = {
     "rating": ("rating ratings bookrating", "score stars overall"),
     "count": (
         "count counts playcount playcounts plays listens listencount clicks clickcount views viewcount",
-        "weight frequency freq n clicked click isclick label",
+        "weight frequency freq n clicked click isclick isclicked wasclicked label",
     ),
     "time": TIME_NAMES,
 }

@@ -1,18 +1,16 @@
-"""The user–item pairs that a log or a matrix lists, with their values still as written."""
+"""The user–item pairs that a file lists, with their values still as written, and how a matrix gives them."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.core.errors import InputError
 from recloop.data.files import some
-from recloop.data.ids import Ids, index_ids
-from recloop.data.ratings.columns import KEY, NAMES, OR_MATRIX, find_roles
-from recloop.data.ratings.rating_scale import USUAL_SCALE, truths_as_counts
+from recloop.data.ids import Ids
+from recloop.data.logs.impressions import Impressions
+from recloop.data.ratings.rating_scale import USUAL_SCALE
 from recloop.data.tables.cells import GAP, NUMBER, Cells
 from recloop.data.tables.column_names import ITEM_NAMES, plain
 from recloop.data.tables.matrices import (
@@ -20,11 +18,10 @@ from recloop.data.tables.matrices import (
     Matrix,
     ask_about_margins,
     has_row_labels,
-    holds_only_numbers,
     read_matrix,
 )
-from recloop.data.tables.numbers_and_dates import parse_numbers, parse_times
-from recloop.data.tables.table import CellTable, Roles
+from recloop.data.tables.numbers_and_dates import parse_numbers
+from recloop.data.tables.table import CellTable
 
 Scale = tuple[float, float] | None
 Missing = Sequence[float | str] | None
@@ -44,47 +41,8 @@ class Entries:
     account: str
     may_be_counts: bool = False
     advice: str = ""  # what else the values may be, should they be off the scale
-
-
-def log_entries(table: CellTable, given: Mapping[str, str], scale: Scale, missing: Missing) -> Entries:
-    at, assumed = find_roles(table, given)
-    cells = {role: table.cells(position, role) for role, position in at.items()}
-    role = "rating" if "rating" in at else "count"
-    if "count" in cells:
-        cells["count"] = truths_as_counts(cells["count"])
-    if role in cells:
-        no_click = [0] if role == "count" else []
-        kept = ~cells[role].mean_any_of([*(missing or ()), *no_click])
-        if not kept.any():
-            raise InputError(f"{table.source}: every {role} is 0 or missing")
-        cells = {name: column.where(kept) for name, column in cells.items()}
-    user_ids, (user,) = index_ids(cells["user"], otherwise=_other_user_column(table, at, given))
-    item_ids, (item,) = index_ids(cells["item"])
-    time = None
-    if "time" in cells and not cells["time"].matches("").all():
-        time = parse_times(cells["time"], f'set time = "" in `{KEY}` to go by row order')
-    left_out = len(table.lines) - len(user)
-    account = table.account(at, *assumed)
-    entries = Entries(user_ids, item_ids, user, item, cells.get(role), time, left_out, account)
-    if role == "count":
-        return entries
-    name = table.names[at["rating"]]
-    advice = f'; if these are counts, set count = "{name}" in `{KEY}`{" in place of rating" * ("rating" in given)}'
-    if table.is_unnamed and not given:
-        advice += f', and if times, rating = "" and time = "{name}"'
-        advice += OR_MATRIX if len(user) < 1000 and holds_only_numbers(table, labelled=False) else ""
-    called_rating = plain(name) in " ".join(NAMES["rating"]).split()
-    return replace(entries, advice=advice, may_be_counts="count" not in given and (bool(scale) or not called_rating))
-
-
-def _other_user_column(table: CellTable, at: Roles, given: Mapping[str, str]) -> str:
-    """Advice for a log with anonymous rows, in which a session may stand for a user."""
-    unused = [table.names[position] for position in table.unused(at)]
-    sessions = [name for name in unused if re.search("session|visit|cookie|device", plain(name))]
-    if not sessions or table.reading.selection is None:
-        return ""
-    setting = table.reading.selection.setting("columns", {**given, "user": sessions[0]})
-    return f"; to take each {sessions[0]} as a user, set {setting}"
+    impressions: Impressions | None = None
+    remarks: tuple[str, ...] = ()  # counts that the user is told
 
 
 def matrix_entries(table: CellTable, scale: Scale, missing: Missing) -> Entries:

@@ -1,11 +1,11 @@
-"""Finds the files behind `catalogue.path`: a file, an unzipped MovieLens folder, or a data set's name."""
+"""Finds the files behind `catalogue.path`: a file, an unzipped folder of MovieLens or MIND, or a data set's name."""
 
 from pathlib import Path
 
 from recloop.core.errors import InputError
 from recloop.data.ratings.movielens_download import NAMED, fetch_dataset
 
-_LAYOUTS = {"u.data": "u.item", "ratings.dat": "movies.dat", "ratings.csv": "movies.csv"}
+_LAYOUTS = {"u.data": "u.item", "ratings.dat": "movies.dat", "ratings.csv": "movies.csv", "behaviors.tsv": ""}
 
 
 def locate_ratings(place: str) -> tuple[Path, Path | None]:

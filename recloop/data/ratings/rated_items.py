@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from recloop.data.ratings.impressions import Impressions
+from recloop.data.logs.impressions import Impressions
 
 
 @dataclass(frozen=True)

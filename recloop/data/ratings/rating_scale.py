@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recloop.core.errors import InputError
+from recloop.data.logs.impressions import NO, YES
 from recloop.data.tables.cells import Cells
 from recloop.data.tables.numbers_and_dates import parse_amounts, parse_numbers
 
@@ -17,10 +18,11 @@ USUAL_SCALE = (0.5, 5)
 
 
 def truths_as_counts(cells: Cells) -> Cells:
-    """A column such as "clicked" may say true and false for 1 and 0."""
-    if not cells.matches("(?i)true|false").all():
+    """A column such as "clicked" may have words for 1 and 0."""
+    yes = cells.matches(YES)
+    if not (yes | cells.matches(NO)).all():
         return cells
-    return replace(cells, text=cells.text.cast(pa.bool_()).cast(pa.int8()).cast(pa.string()))
+    return replace(cells, text=pa.chunked_array([yes]).cast(pa.int8()).cast(pa.string()))
 
 
 def look_like_counts(values: NDArray[np.float64]) -> bool:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from recloop.core.errors import InputError
 from recloop.data.files import Reading, counted
 from recloop.data.ids import Ids
+from recloop.data.logs.impressions import Impressions
 from recloop.data.ratings.columns import KEY, NAMES, is_rating_matrix
-from recloop.data.ratings.entries import Entries, Missing, Scale, log_entries, matrix_entries
+from recloop.data.ratings.entries import Entries, Missing, Scale, matrix_entries
+from recloop.data.ratings.log_entries import log_entries
 from recloop.data.ratings.rating_scale import (
     CLICK,
     check_zeros,
@@ -40,6 +42,7 @@ class Ratings:
     """Whether the file has only clicks or counts, for which the ratings stand in."""
     note: str
     account: str  # how the file was understood
+    impressions: Impressions | None = None
 
 
 def read_ratings(
@@ -49,9 +52,13 @@ def read_ratings(
     scale: Scale = None,
     missing: Missing = None,
     matrix: bool | None = None,
+    keep_unclicked: bool = False,
     **options: Any,
 ) -> Ratings:
-    """Read ratings, counts or clicks. `options` are those of `Reading.from_keys`, such as `encoding`."""
+    """Read ratings, counts or clicks. `options` are those of `Reading.from_keys`, such as `encoding`.
+
+    With `keep_unclicked`, a log's unclicked rows are kept as impressions, and so are the users and items in them.
+    """
     given = dict(columns or {})
     table = read_table(path, known_names(NAMES, given), Reading.from_keys("catalogue.", **options))
     if matrix is None and is_rating_matrix(table, given, scale):
@@ -61,7 +68,10 @@ def read_ratings(
                 f"remove `{KEY}`, or set `catalogue.matrix` = false if it is not one"
             )
         matrix = True
-    entries = matrix_entries(table, scale, missing) if matrix else log_entries(table, given, scale, missing)
+    if matrix:
+        entries = matrix_entries(table, scale, missing)
+    else:
+        entries = log_entries(table, given, scale, missing, keep_unclicked)
     if not len(entries.user):
         raise InputError(f"{path}: has no ratings or clicks but those that are 0 or missing")
     return _one_for_each_pair(path, entries, scale, options.get("repeats"), asks_about_zeros=missing is None)
@@ -112,7 +122,9 @@ def _one_for_each_pair(
     )
     if entries.left_out:
         note += f"; {counted(entries.left_out, 'row')} with no {noun} left out"
+    note = "; ".join([note, *entries.remarks])
     user = entries.user[keep]
     item = entries.item[keep]
     time = None if entries.time is None else entries.time[keep]
-    return Ratings(entries.user_ids, entries.item_ids, user, item, rating, time, noun != "rating", note, account)
+    ids = (entries.user_ids, entries.item_ids)
+    return Ratings(*ids, user, item, rating, time, noun != "rating", note, account, entries.impressions)

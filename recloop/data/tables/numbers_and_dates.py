@@ -55,8 +55,10 @@ def parse_times(cells: Cells, fix: str) -> NDArray[np.float64]:
     if 2 * numeric.sum() >= len(numeric):
         return parse_numbers(cells, f"is not a number like the other times; {fix}")
     year_last = cells.matches(_YEAR_LAST + ".*")
+    distinct = cells.text.unique()  # the impressions of a slate share one
+    which = np.asarray(pc.index_in(cells.text, distinct))
     readings = [
-        _seconds(replace(cells, text=pc.replace_substring_regex(cells.text, _YEAR_LAST, order)))
+        _seconds(replace(cells, text=pc.replace_substring_regex(distinct, _YEAR_LAST, order)))[which]
         for order in ((r"\3-\2-\1", r"\3-\1-\2") if year_last.any() else ("",))
     ]
     best = min(readings, key=lambda seconds: int(np.isnan(seconds).sum()))
@@ -86,8 +88,9 @@ def _seconds(cells: Cells) -> NDArray[np.float64]:
     settled = cells.matches(f"(?i){_SETTLED}") & ~cells.matches(r"\d{4}[./-](1[3-9]|[2-9]\d).*")
     settled &= cells.matches(r".*\d{4}.*")
     text = cells.text.to_pandas().where(settled)
-    seconds = parse(text, "ISO8601").to_numpy(np.float64, copy=True)
-    rest = settled & np.isnan(seconds)
-    if rest.any():
-        seconds[rest] = parse(text[rest], "mixed")
+    seconds = np.full(len(text), np.nan)
+    for spelling in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "mixed"):  # the last takes any, but slowly
+        rest = settled & np.isnan(seconds)
+        if rest.any():
+            seconds[rest] = parse(text[rest], spelling)
     return seconds

@@ -52,4 +52,4 @@ def read_table(path: Path, known: Collection[str], reading: Reading, sheet_key: 
             table = read_lines(str(path), text, known, reading)
     if not len(table.lines):
         raise InputError(f"{path}: has a header but no rows")
-    return table.selected()
+    return table.selected(reading.selection)

@@ -15,6 +15,7 @@ from recloop.core.errors import InputError
 from recloop.data.files import Reading, counted, some
 from recloop.data.tables.cells import GAP, NUMBER, Cells, is_number
 from recloop.data.tables.column_names import Names, plain, shape
+from recloop.data.tables.selection import Selection
 
 Roles = dict[str, int]
 """The position of the column that has each role."""
@@ -54,13 +55,12 @@ class CellTable:
         column = self.header[position] if self.header else str(self.numbers[position])
         return Cells(self.source, name, text, self.lines, self.unit, column, self.reading.selection)
 
-    def selected(self) -> "CellTable":
-        """Without the rows and columns that the user leaves out. Lines and columns keep their numbers."""
-        selection = self.reading.selection
+    def selected(self, selection: Selection | None) -> "CellTable":
+        """Without the rows and columns that it leaves out. Lines and columns keep their numbers."""
         if selection is None or not (selection.skip_rows or selection.skip_columns):
             return self
         skipped = np.zeros(len(self.lines), bool)
-        left_out = []
+        left_out = list(self.left_out)
         for name, marks in (selection.skip_rows or {}).items():
             cells = self.cells(self.position(name, f"{selection.prefix}skip_rows"), name)
             marked = cells.are_among([mark.strip() for mark in marks if isinstance(mark, str)])
@@ -193,11 +193,15 @@ def header_question(place: str, cells: list[str], reading: Reading, where: str =
     )
 
 
+def holds_lists(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Typed columns as they would be written, so that one set of rules serves every file."""
     if column.type == pa.string() and not column.null_count:
         return pc.utf8_trim_whitespace(column)
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+    if holds_lists(column.type):
         column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")
     elif pa.types.is_floating(column.type) or pa.types.is_timestamp(column.type):
         with suppress(pa.ArrowInvalid):  # some are not whole

@@ -1,0 +1,1 @@
+"""Logs of impressions, as both `run` and `fit` read them."""

@@ -1,0 +1,41 @@
+"""What a log says was shown, and which of it was clicked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recloop.data.tables.cells import Cells
+from recloop.data.tables.numbers_and_dates import parse_numbers
+
+CLICKED_NAMES = ("clicked", "click isclick isclicked wasclicked", "label")
+SLOT_NAMES = ("slot", "position pos rank")
+YES = r"(?i)1([.,]0+)?|true|t|yes|y|click|clicked"
+NO = r"(?i)0([.,]0+)?|false|f|no|n|impression"
+
+_LAST_SLOT = 1000
+
+
+@dataclass(frozen=True)
+class Impressions:
+    """An entry for each time that an item was shown to a user. `user` and `item` index the ids."""
+
+    user: NDArray[np.int32]
+    item: NDArray[np.int32]
+    clicked: NDArray[np.bool_]
+    slot: NDArray[np.int16] | None  # from 1
+    time: NDArray[np.float64] | None
+
+
+def clicks_in(cells: Cells) -> NDArray[np.bool_]:
+    yes = cells.matches(YES)
+    cells.refuse(~yes & ~cells.matches(NO), "is neither 0 nor 1, true nor false, yes nor no", skippable=True)
+    return yes
+
+
+def slots_in(cells: Cells, otherwise: str = "") -> NDArray[np.int16]:
+    """Counted from 1, whether the file counts from 0 or from 1. `otherwise` ends the message about a bad one."""
+    slots = parse_numbers(cells, f"is not a number{otherwise}")
+    misfit = (slots != np.round(slots)) | (slots < 0) | (slots > _LAST_SLOT)
+    cells.refuse(misfit, f"is not a whole number from 0 to {_LAST_SLOT}", True, otherwise)
+    return (slots + (slots.min() == 0)).astype(np.int16)
