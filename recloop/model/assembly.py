@@ -60,14 +60,8 @@ class AssembledModel(MesaBase):
         self.agent_registry = AgentRegistry(self, world, config.users.agents)
         self.platform = world.platform = PlatformAgent(self, world)
 
-        early = [
-            name
-            for later in config.over_time()
-            for name, process in later.all_processes().items()
-            if process.is_on and process.starts_with_the_run(outline)
-        ]
         # Until the twin has been forked off, the recommender is the twin's.
-        self.rules = rules = RunningParts.of(config, Random(), None, early)
+        self.rules = rules = RunningParts.of(config, Random(), None)
         rules.give_columns(world)
         for later in config.over_time()[1:]:
             RunningParts.of(later, Random(), None).open_populations(world)  # so that they are counted from the start

@@ -1,7 +1,6 @@
 """The parts that are running, made from a scenario's settings, and the stages of a step that they give."""
 
 import copy
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from recloop.agents.influence import Influence
@@ -30,18 +29,13 @@ class RunningParts:
     """The parts that have yet to be started."""
 
     @classmethod
-    def of(
-        cls, scenario: Scenario, recommender: Recommender, running: "RunningParts | None", early: Collection[str] = ()
-    ) -> "RunningParts":
-        """A part of an unchanged kind goes on with what it has learned, also when it is wrapped or unwrapped.
-
-        `early` names processes that are to start although they are still switched off.
-        """
+    def of(cls, scenario: Scenario, recommender: Recommender, running: "RunningParts | None") -> "RunningParts":
+        """A part of an unchanged kind goes on with what it has learned, also when it is wrapped or unwrapped."""
         # One that has been switched off goes on running, so that it keeps its state and can wind down.
         processes = {
             name: process
             for name, process in scenario.all_processes().items()
-            if process.is_on or name in early or (running and name in running.processes)
+            if process.is_on or (running and name in running.processes)
         }
         rules = cls(
             recommender=copy.deepcopy(recommender),

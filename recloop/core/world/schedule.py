@@ -99,10 +99,6 @@ class Process(Part):
         """
         return []
 
-    def starts_with_the_run(self, outline: Outline) -> bool:
-        """Whether, in a world of this `outline`, `start` must run at step 0 even if a later change switches it on."""
-        return False
-
     def as_process(self) -> "Process":
         return self
 

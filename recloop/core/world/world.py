@@ -54,6 +54,8 @@ class World(Membership):
         self.items = items
         self.clock = users.clock
         self.ties = ties
+        self.starting_ties = ties
+        """As they were at step 0. A row is a starting user's serial number."""
         self.history = history
         self.planned = Outline()
         """The outline that the parts declare. Read `outline`."""

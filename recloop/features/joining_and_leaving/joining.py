@@ -50,13 +50,13 @@ class Joining(Process, family=True):
     def flows(self, users: int, steps: int) -> list[Flow]:
         return [Flow("users", arrivals=self.rate)]
 
-    def starts_with_the_run(self, outline: Outline) -> bool:
-        """Joiners are tied like the starting users, who may all have left by the time that joining begins."""
-        return outline.ties
-
     def start(self, world: World) -> None:
-        if world.ties is not None and len(world.users):
-            self._introductions = Introductions(world.ties, world.users)
+        if world.ties is None:
+            return
+        if not world.ties.matrix.nnz and world.starting_ties is not None:  # nobody who is here has a tie to copy
+            self._introductions = Introductions(world.starting_ties, world.everyone("users"), world.users)
+        elif len(world.users):
+            self._introductions = Introductions(world.ties, world.users, world.users)
 
     def run(self, world: World) -> None:
         joiners = world.add("users", self.count(world))

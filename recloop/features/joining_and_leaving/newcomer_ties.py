@@ -1,4 +1,4 @@
-"""Ties for people who join, modelled on those of the starting users."""
+"""Ties for people who join, modelled on those that users had when joining began."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,17 +15,19 @@ _SIDES = 3
 class Introductions:
     """A *circle* is all users with the same group and the same side of the prejudice.
 
-    A joiner takes after a random starting user of their circle. For each tie that this model had, the joiner gets one
+    A joiner takes after a random *template* of their circle. For each tie that the template had, the joiner gets one
     of the same weight and direction, with a random present user from the circle at its other end. So the number of
     ties and the mixing of circles carry over, whether the network was generated or read from a file.
     """
 
-    def __init__(self, ties: Ties, users: Users) -> None:
-        groups = () if users.group is None else dict.fromkeys(users.group)
+    def __init__(self, ties: Ties, templates: Users, present: Users) -> None:
+        """`ties` are among the first rows of `templates`."""
+        groups = () if present.group is None or templates.group is None else dict.fromkeys(templates.group)
         self._group_numbers = {group: number for number, group in enumerate(groups, 1)}
         self._starting_ties = ties
         self._starting_listeners = ties.matrix.T.tocsr() if ties.directed else None
-        self._starting_circle = self._circle = self._circles_of(users, slice(None))
+        self._starting_circle = self._circles_of(templates, slice(ties.matrix.shape[0]))
+        self._circle = self._circles_of(present, slice(None))
 
     def follow(self, turnover: Turnover) -> None:
         """Keep the circles in the order of the rows. Those of newcomers are added when they are first needed."""

@@ -76,3 +76,22 @@ def test_a_joiner_listens_and_is_heard_with_the_weights_of_a_given_graph(finishe
     ties = model.ties.matrix.toarray()
     assert len(ties) > 200 and set(ties.ravel()) == {0, 3}
     assert ties[200:].any(axis=1).all() and ties[:, 200:].any(axis=0).all()
+
+
+@pytest.mark.parametrize("leaving", [0.2, 1])
+@pytest.mark.parametrize("group", [None, "side"])
+def test_joiners_get_the_same_ties_whether_joining_is_scheduled_or_switched_on_by_hand(leaving, group):
+    network = {"kind": "blocks", "degree": 4, "homophily": 1}
+    world = {"users": {"count": 40, "group": group}, "network": network, "leaving.rate": leaving}
+    change = {"leaving.rate": 0, "joining.rate": 30}
+    scheduled = LoopModel(seed=0, changes=[{"step": 2, **change}], **world)
+    by_hand = LoopModel(seed=0, **world)
+    for step in range(4):
+        if step == 2:
+            by_hand.change(change)
+        scheduled.step()
+        by_hand.step()
+    np.testing.assert_array_equal(scheduled.ties.matrix.toarray(), by_hand.ties.matrix.toarray())
+    listener, heard = by_hand.ties.matrix.nonzero()
+    side = np.sign(by_hand.users.prejudice)
+    assert len(listener) > len(side) and (side[listener] == side[heard]).all()
