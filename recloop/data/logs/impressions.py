@@ -13,7 +13,7 @@ SLOT_NAMES = ("slot", "position pos rank")
 YES = r"(?i)1([.,]0+)?|true|t|yes|y|click|clicked"
 NO = r"(?i)0([.,]0+)?|false|f|no|n|impression"
 
-_LAST_SLOT = 1000
+LAST_SLOT = 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,14 @@ class Impressions:
     slot: NDArray[np.int16] | None  # from 1
     time: NDArray[np.float64] | None
 
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def take(self, rows: NDArray | slice) -> "Impressions":
+        slot = None if self.slot is None else self.slot[rows]
+        time = None if self.time is None else self.time[rows]
+        return Impressions(self.user[rows], self.item[rows], self.clicked[rows], slot, time)
+
 
 def clicks_in(cells: Cells) -> NDArray[np.bool_]:
     yes = cells.matches(YES)
@@ -36,6 +44,6 @@ def clicks_in(cells: Cells) -> NDArray[np.bool_]:
 def slots_in(cells: Cells, otherwise: str = "") -> NDArray[np.int16]:
     """Counted from 1, whether the file counts from 0 or from 1. `otherwise` ends the message about a bad one."""
     slots = parse_numbers(cells, f"is not a number{otherwise}")
-    misfit = (slots != np.round(slots)) | (slots < 0) | (slots > _LAST_SLOT)
-    cells.refuse(misfit, f"is not a whole number from 0 to {_LAST_SLOT}", True, otherwise)
+    misfit = (slots != np.round(slots)) | (slots < 0) | (slots > LAST_SLOT)
+    cells.refuse(misfit, f"is not a whole number from 0 to {LAST_SLOT}", True, otherwise)
     return (slots + (slots.min() == 0)).astype(np.int16)
