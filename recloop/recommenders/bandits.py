@@ -109,7 +109,7 @@ def _sampled_sides(
 
 
 class Thompson(SideBandit, kind="thompson"):
-    """Each side with the chance that it is the better one, by a draw from beta posteriors."""
+    """Each side as often as it is likely, given the user's clicks, to be their favourite (Thompson sampling)."""
 
     prior: float = Field(1.0, gt=0, description="The clicks, and the passes, that each side is credited with at first.")
 

@@ -27,7 +27,7 @@ def _either_side(
 
 
 class Random(Recommender, ChoosesSides, kind="random"):
-    """Eligible items at random: the baseline without personalisation."""
+    """Items at random, with no personalisation."""
 
     def recommend(self, view: PlatformView) -> NDArray[np.int32]:
         return fill_at_random(view, empty_slate(view), "random")
@@ -97,7 +97,7 @@ class Popularity(Recommender, kind="popularity"):
 
 
 class Explore(Wrapper, kind="explore"):
-    """Another recommender, with some slots given to random eligible items."""
+    """A wrapper gives some slots to random items."""
 
     assumption_note: ClassVar[str] = "How often explore gives a slot to a random item is a setting, not the paper's."
 

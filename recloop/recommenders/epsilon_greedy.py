@@ -152,7 +152,7 @@ def _greedy_sides(
 
 
 class EpsilonGreedy(SideBandit, kind="epsilon_greedy"):
-    """The side with the user's better click ratio, or with chance ε the other side."""
+    """The side on which the user clicks more often, or with chance ε the other side."""
 
     epsilon: float = Field(
         0.05,

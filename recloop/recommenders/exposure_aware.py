@@ -20,7 +20,7 @@ _PRICED_USERS = 2_000  # a sample this large sets the price well enough
 
 
 class ExposureAware(Reranker, kind="exposure_aware"):
-    """Another recommender, steered to little-rated items as far as a forecast of clicks allows."""
+    """A wrapper steers the list to little-rated items, as far as a forecast of clicks allows."""
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
 

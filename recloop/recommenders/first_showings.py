@@ -12,7 +12,7 @@ from recloop.recommenders.slates import close_gaps, empty_slate, fill_at_random,
 
 
 class FirstShowings(Wrapper, kind="first_showings"):
-    """Another recommender, with some slots given to the items that came unrated, until each has had its chance."""
+    """A wrapper gives some slots to new items, until each has had its chance."""
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
 

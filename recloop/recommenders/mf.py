@@ -28,7 +28,7 @@ def _average_of_others(factors: NDArray, newcomers: Newcomers) -> NDArray | floa
 
 
 class MF(FactorScorer, kind="mf"):
-    """Matrix factorisation of the known ratings. It is blind to stance."""
+    """What people with similar ratings liked, by matrix factorisation (MF). It is blind to stance."""
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True

@@ -53,7 +53,7 @@ def _raise_likeness(
 
 
 class MMR(Reranker, kind="mmr"):
-    """Another recommender, with each slot going to an item unlike those above it."""
+    """A wrapper gives each slot to an item unlike those above it."""
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
     reads_rating_values: ClassVar[bool] = True

@@ -45,7 +45,7 @@ def depth(positions: NDArray) -> NDArray:
 
 
 class LessPopular(Reranker, kind="less_popular"):
-    """Another recommender, with much-rated items moved down its list."""
+    """A wrapper moves much-rated items down the list."""
 
     needs: ClassVar[tuple[str, ...]] = ("ratings",)
 
@@ -91,7 +91,7 @@ def _meet_quota(
 
 
 class Quota(Reranker, CountsSides, kind="quota"):
-    """Another recommender, held to a least share for the side that each user has been shown less."""
+    """A wrapper keeps a minimum share for the side that each user has been shown less."""
 
     share: float = Field(
         0.2,

@@ -16,7 +16,7 @@ from matplotlib import font_manager, get_data_path
 
 WHOLE_FONT = "DejaVu Sans"
 _SMALL_FONT = "DejaVu Sans for recloop"
-_COMMON = "".join(map(chr, range(32, 127))) + "±−–×·…‘’“”αβγελτ≥≤"
+_COMMON = "".join(map(chr, range(32, 127))) + "±−–×·…‘’“”αβγελτ≥≤→"
 
 
 @cache

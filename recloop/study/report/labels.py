@@ -85,23 +85,50 @@ def capitalised(words: str) -> str:
     return words[0].upper() + words[1:] if words[:1].isascii() and words else words
 
 
-def arm_words(arms: Mapping[str, Table], ignore: Collection[str] = ()) -> dict[str, str]:
-    """A sentence or two on what sets each arm apart, from its settings. `ignore` holds the keys that a sweep varies."""
+def part_words(key: str, table: Table, own: Sequence[Table] = ()) -> str:
+    """A plain line on the part that `table` sets up at a dotted key, such as "recommender" or "opinion".
+
+    A wrapper is introduced by what it wraps. `own` is a manifest's `own_parts`, which describe the user's classes.
+    """
+    kind = str(table.get("kind", ""))
+    cls = classes_at(key).get(kind)
+    if cls and issubclass(cls, Part):
+        line = cls.summary()
+    else:
+        summaries = {part["kind"]: part.get("summary", "") for part in own}
+        line = f"{without_folders(kind)}, the author’s own. {summaries.get(kind.rpartition(':')[2], '')}".strip()
+    inner = table.get("inner")
+    return f"{part_words(key, inner, own)} {line}" if isinstance(inner, dict) else line
+
+
+def table_at(key: str, settings: Table) -> Table:
+    """The table at a dotted key; empty if there is none."""
+    for name in key.split("."):
+        settings = found if isinstance(found := settings.get(name), dict) else {}
+    return settings
+
+
+def arm_words(arms: Mapping[str, Table], ignore: Collection[str] = (), own: Sequence[Table] = ()) -> dict[str, str]:
+    """A plain line on what sets each arm apart, from its settings. `ignore` holds the keys that a sweep varies."""
     flat = {
         arm: {key: value for key, value in flatten(settings).items() if not _within(key, [*ignore, "record"])}
         for arm, settings in arms.items()
     }
-    phrases = {}
-    for arm, own in flat.items():
-        if (twin := next(name for name, other in flat.items() if other == own)) != arm:
-            phrases[arm] = f"The same settings as {twin}."
+    lines = {}
+    for arm, keys in flat.items():
+        if (twin := next(name for name, other in flat.items() if other == keys)) != arm:
+            lines[arm] = f"The same settings as {twin}."
             continue
-        telling = [key for key in own if any(_tells_apart(key, own, other) for other in flat.values())]
-        sentences = [_kind_words(key, own[key]) for key in telling if key.endswith(".kind")]
-        if values := [_setting_words(key, own[key], [arms[arm]]) for key in telling if not key.endswith(".kind")]:
+        telling = [key for key in keys if any(_tells_apart(key, keys, other) for other in flat.values())]
+        kinds = [key.replace(".inner", "").removesuffix(".kind") for key in telling if key.endswith(".kind")]
+        sentences = [
+            f"{capitalised(key_words(key))}: " * (key != "recommender") + part_words(key, table_at(key, arms[arm]), own)
+            for key in dict.fromkeys(kinds)
+        ]
+        if values := [setting_words(key, keys[key], [arms[arm]]) for key in telling if not key.endswith(".kind")]:
             sentences.append(f"{capitalised(listed(values, most=5))}.")
-        phrases[arm] = without_folders(" ".join(sentences)) or "The scenario's own settings."
-    return phrases
+        lines[arm] = without_folders(" ".join(sentences)) or "The scenario's own settings."
+    return lines
 
 
 def _within(key: str, tables: Collection[str]) -> bool:
@@ -114,13 +141,7 @@ def _tells_apart(key: str, own: Table, other: Table) -> bool:
     return own[key] != other.get(key) and (key == kind or own.get(kind) == other.get(kind))
 
 
-def _kind_words(key: str, kind: str) -> str:
-    cls = classes_at(key.removesuffix(".kind")).get(kind)
-    about = cls.summary() if cls and issubclass(cls, Part) else f"{kind}{', the author’s own' * (':' in kind)}."
-    return about if key == "recommender.kind" else f"{capitalised(key_words(key))}: {about}"
-
-
-def _setting_words(key: str, value: Any, settings: Sequence[Table] = ()) -> str:
+def setting_words(key: str, value: Any, settings: Sequence[Table] = ()) -> str:
     if key == "changes" and value:
         return "; ".join(map(_change_words, value))
     if value in ([], {}):
@@ -130,5 +151,5 @@ def _setting_words(key: str, value: Any, settings: Sequence[Table] = ()) -> str:
 
 
 def _change_words(change: Table) -> str:
-    settings = [_setting_words(key, value) for key, value in flatten(change).items() if key != "step"]
+    settings = [setting_words(key, value) for key, value in flatten(change).items() if key != "step"]
     return f"after step {change['step']:,}, {listed(settings)}"

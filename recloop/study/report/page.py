@@ -49,12 +49,14 @@ class Heading:
 class Paragraph:
     text: Text
     kind: str = "plain"
-    """Or "lead", "note" or "warning"."""
+    """Or "question", "lead", "note" or "warning"."""
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[Text]
+    kind: str = ""
+    """Or "answer" or "glossary"."""
 
 
 @dataclass(frozen=True)

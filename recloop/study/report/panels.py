@@ -102,19 +102,25 @@ def panels(
     same_scale: bool = False,
     left: float = 0.75,
     right: float = 0.25,
+    beside: float = 0,
     height: float = 0,
 ) -> tuple[PanelFigure, list[Axes]]:
-    """A panel for each title, under a legend whose entries take `pens`, or else the arms' pens in turn."""
+    """A panel for each title, under a legend whose entries take `pens`, or else the arms' pens in turn.
+
+    `beside` is room for text to the right of each panel.
+    """
     rows = math.ceil(len(titles) / columns)
     columns = math.ceil(len(titles) / rows)
     height = height or {1: 2.6, 2: 2.2}.get(columns, 1.65)
-    gap = 0.25 if same_scale else 0.65
+    gap = (0.25 if same_scale else 0.65) + beside
+    right += beside
+    overhang = _OVERHANG + beside
     margins_across = left + right + (columns - 1) * gap
-    each = min((_WIDTH - margins_across) / columns, max(2.2, _WIDEST_CUT - left - _OVERHANG))
+    each = min((_WIDTH - margins_across) / columns, max(2.2 - beside, _WIDEST_CUT - left - overhang))
     width = margins_across + columns * each
     entries = labels(legend) if any(legend) else []
     across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _LEGEND_LETTER + 0.6)))
-    letters = int((each + _OVERHANG) / _TITLE_LETTER)
+    letters = int((each + overhang) / _TITLE_LETTER)
     headings = [textwrap.wrap(title, letters) for title in labels(titles, 2 * letters - 6)]
     extra = _LINE * max(0, max(map(len, headings)) - 1)
     top = 0.35 + extra + (math.ceil(len(entries) / across) * _LINE + 0.1) * bool(entries)
@@ -143,11 +149,11 @@ def panels(
         all_axes.append(axes)
         box = axes.get_position().transformed(figure.transFigure - figure.dpi_scale_trans)
         if number % columns == 0:
-            spans = [(0.0, box.x1 + _OVERHANG)]
+            spans = [(0.0, box.x1 + overhang)]
         elif same_scale:  # it borrows the labels of the first in its row
-            spans = [(0.0, left - 0.04), (box.x0 - 0.1, box.x1 + _OVERHANG)]
+            spans = [(0.0, left - 0.04), (box.x0 - 0.1, box.x1 + overhang)]
         else:
-            spans = [(0.0, _AXIS_LABEL), (box.x0 - _TICK_LABELS, box.x1 + _OVERHANG)]
+            spans = [(0.0, _AXIS_LABEL), (box.x0 - _TICK_LABELS, box.x1 + overhang)]
         figure.cuts[axes] = [Bbox.from_extents(x0, box.y0 - bottom, x1, box.y1 + title_room) for x0, x1 in spans]
     if entries:
         handles = [
