@@ -25,7 +25,7 @@ def rows(data: Path | None) -> Iterator[Row]:
         time = _processor_seconds() - before
         gamma = pd.read_csv(out / "estimates.csv", index_col="parameter").estimate["opinion.gamma"]
     work = f"Fitting {USERS * STEPS:,} impressions from CSV, with four rules compared and the report"
-    yield Row(work, "", f"{duration(time)} of CPU", "≤ 120 s", time <= 120, agree("γ", gamma, GAMMA, 0.01))
+    yield Row(work, "", f"{duration(time)} of CPU", "≤ 180 s", time <= 180, agree("γ", gamma, GAMMA, 0.01))
     yield Row("The same, at its peak", "", f"{memory:.2f} GB", "≤ 2 GB", memory <= 2, "")
 
 

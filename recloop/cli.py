@@ -141,7 +141,8 @@ def fit(
     ties: Annotated[Path | None, typer.Option(metavar="FILE", help="Who listens to whom in a panel.")] = None,
     directed: Annotated[bool | None, typer.Option(help="Whether those ties are one-way.")] = None,
     scale: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The ends of a panel's scale of opinions.")
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="The ends of the opinions' or stances' scale."),
     ] = None,
     column: Annotated[list[str] | None, typer.Option(metavar="ROLE=NAME", help="A column of unusual name.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The files' text encoding, if it is not UTF-8.")] = None,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.analyses.fit.click_rows import merge_click_rows
 from recloop.analyses.fit.read import Unsorted
 from recloop.analyses.fit.rows import Rows
 from recloop.core.errors import InputError
@@ -14,16 +15,19 @@ from recloop.data.graphs.graph import Graph
 from recloop.data.ids import align
 
 FEWEST_USERS = 10
+_MOST_PERIODS = 200
 _MOST_STEPS_TO_A_ROW = 50
 _WIDEST_SLATE = 1000
 
 
 def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
     """The rows, and notes on how they were understood."""
+    table, on_merging = (table, []) if "opinion" in table.columns else merge_click_rows(table)
     source = table.user_cells.source
     columns = table.columns
     if len(table.ids) < FEWEST_USERS:
-        raise InputError(f"{source}: has {counted(len(table.ids), 'user')}; a fit needs at least {FEWEST_USERS}")
+        held = counted(len(table.ids), "row" if table.anonymous else "user")
+        raise InputError(f"{source}: has {held}; a fit needs at least {FEWEST_USERS}")
     if graph and ("opinion" not in columns or "heard" in columns):
         raise InputError(f"{source}: `--ties` needs a panel of opinions that has no heard column")
 
@@ -39,7 +43,10 @@ def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
         step = np.cumsum(opens_step, dtype=np.int32)
     if not graph:
         step -= step[starts[:-1]][user]
-    rows = Rows(starts, step, {role: column[order] for role, column in columns.items()}, _ties(graph, table))
+    ordered = {role: column[order] for role, column in columns.items()}
+    if "opinion" not in columns:
+        ordered["period"] = _periods(when)
+    rows = Rows(starts, step, ordered, _ties(graph, table), table.anonymous)
 
     def refuse(bad: NDArray[np.bool_], cause: str) -> None:
         in_file_order = np.empty_like(bad)
@@ -66,7 +73,14 @@ def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
     if "slot" in columns and table.counts_steps:
         repeated = ~opens_step & (np.diff(rows.columns["slot"], prepend=0) == 0)
         refuse(repeated, "has this slot twice in one step; drop repeated rows, or keep one value of a sweep")
-    return rows, _notes_on_log(rows, source, int(opens_step.sum()))
+    return rows, _notes_on_log(rows, source, int(opens_step.sum())) + on_merging
+
+
+def _periods(when: NDArray) -> NDArray[np.int16]:
+    """Each different step or time, or runs of them if there are many."""
+    times = np.unique(when)
+    firsts = times[:: -(-len(times) // _MOST_PERIODS)]
+    return (np.searchsorted(firsts, when, side="right") - 1).astype(np.int16)
 
 
 def _ties(graph: Graph | None, table: Unsorted) -> Ties | None:
@@ -81,9 +95,11 @@ def _notes_on_log(rows: Rows, source: str, slates: int) -> list[str]:
     clicks = int(rows.columns["clicked"].sum())
     if clicks in (0, len(rows)):
         raise InputError(f"{source}: {'every' if clicks else 'no'} row is a click; a fit needs all that was shown")
-    if not rows.columns["stance"].any():
+    if rows.anonymous:
+        return [f"A log of {counted(len(rows), 'impression')} without users, {clicks / len(rows):.1%} of them clicked."]
+    if "stance" in rows.columns and not rows.columns["stance"].any():
         raise InputError(f"{source}: every stance is 0, so the clicks say nothing about opinions")
-    if rows.lengths.max() < 2:
+    if "stance" in rows.columns and rows.lengths.max() < 2:
         raise InputError(f"{source}: nobody has more than one step, so no opinion can be seen to move")
     notes = [
         f"A log of {counted(len(rows), 'impression')} in {counted(slates, 'slate')}, by {counted(rows.users, 'user')}, "

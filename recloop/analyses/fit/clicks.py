@@ -1,119 +1,197 @@
-"""The likelihood of a log of clicks.
+"""The likelihood of a log of clicks, among users who differ in prejudice and in eagerness."""
 
-Given the weights and a prejudice, what a user was shown fixes their whole path of opinions, and so the chance of each
-of their clicks. The prejudice is unknown, so the log is replayed for each of a row of candidates.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.agents.response_rules import Confirmation
+from recloop.analyses.fit.chances import click_chances
 from recloop.analyses.fit.evidence import Evidence, Forecasts
-from recloop.analyses.fit.fused import Likelihood, chance_of, fused_likelihood, rescale
-from recloop.analyses.fit.prejudices import best_shares, candidates
-from recloop.analyses.fit.replay import Replay, slates_of
-from recloop.analyses.fit.rows import Rows, Step
+from recloop.analyses.fit.mixture import Block, Eagerness, base_rates, expected_clicks, likelihoods, under_confirmation
+from recloop.analyses.fit.prejudices import SHAPE, best_shares, candidates
+from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.search import Parameter, Point
-from recloop.analyses.fit.unknowns import ANCHORING, POSITION_BIAS, TIES, Unknowns
-from recloop.core.kernels.compiled import kernel, span
+from recloop.analyses.fit.unknowns import (
+    ALPHA,
+    ANCHORING,
+    DISPERSION,
+    GAMMA,
+    POSITION_BIAS,
+    TAIL,
+    TIES,
+    UNMOVED,
+    Unknowns,
+)
+from recloop.core.kernels.compiled import in_blocks
 
-_BLOCK = 1024  # users, so that their opinions under every prejudice stay in the cache
+T = TypeVar("T")
 
-
-@kernel
-def _take_in(chance: NDArray, clicked: NDArray, filled: NDArray, relative: NDArray, log_scale: NDArray) -> None:
-    """Multiply the likelihood by that of one step."""
-    for user in span(0, len(clicked)):
-        product = relative[user]
-        for slot in span(0, clicked.shape[1]):
-            if filled[user, slot]:
-                for candidate in range(len(product)):
-                    product[candidate] *= chance_of(clicked[user, slot], chance[user, candidate, slot])
-                log_scale[user] += rescale(product, len(product))
+WITHOUT_USERS = "the log names no users; name their column as in --column user=NAME"
+WITHOUT_STANCES = "the log has no stances; name their column as in --column stance=NAME, or give --items FILE"
+_ROWS_TO_A_BLOCK = 16_384  # so that their chances under every prejudice stay in the cache
+_FEWEST_PERIODS_TO_BEND = 5
 
 
 class Clicks(Evidence):
-    def __init__(self, rows: Rows) -> None:
+    """Two columns of the rows are optional. `appeal` multiplies the chance of a click, and users who differ in
+    `stratum` have separate distributions of prejudice."""
+
+    def __init__(self, rows: Rows, unequal_sway: bool = False) -> None:
+        self._of_sway = [Parameter(UNMOVED, 0, 0.95, 0.5)] * unequal_sway
+        self.has_stances = "stance" in rows.columns and bool(rows.columns["stance"].any())
+        if "stance" not in rows.columns:
+            rows = replace(rows, columns=rows.columns | {"stance": np.zeros(len(rows), np.float32)})
         super().__init__(rows)
         self.observations = np.diff(rows.starts)
         # The more clicks, the more sharply they place a prejudice.
         clicks_each = rows.columns["clicked"].sum() / rows.users
-        self.candidates = candidates(24 if clicks_each < 100 else 48)
-        self._shares: NDArray | None = None
+        self.candidates = candidates(48 if self.has_stances and clicks_each >= 100 else 24)
+        self._shares: dict[int, NDArray] = {}
+
+    def with_column(self, name: str, values: NDArray) -> "Clicks":
+        return Clicks(replace(self.rows, columns=self.rows.columns | {name: values}))
 
     def parameters(self, unknowns: Unknowns) -> list[Parameter]:
         of_opinions = [each for each in unknowns.of_opinions() if each.name != TIES]
-        return of_opinions + unknowns.of_clicks(float(self.rows.columns["clicked"].mean()))
+        of_clicks = unknowns.of_clicks(float(self.rows.columns["clicked"].mean()))
+        return of_opinions + of_clicks + self._of_sway + [Parameter(name, -3, 3, 0.0) for name in self._trends]
 
     def untold(self) -> dict[str, str]:
-        slot = self.rows.columns.get("slot")
         reasons = {}
-        if slot is None or slot.min() == slot.max():
-            reasons[POSITION_BIAS] = "the log has no slots" if slot is None else "every item is in the same slot"
+        if self.rows.slot.min() == self.rows.slot.max():
+            has_slots = "slot" in self.rows.columns
+            reasons[POSITION_BIAS] = "every item is in the same slot" if has_slots else "the log has no slots"
         if self.rows.lengths.max() <= 2:
             reasons[ANCHORING] = "nobody has more than two steps, and until the third the opinion is the prejudice"
+        if not self.has_stances:
+            of_opinions = GAMMA, ANCHORING, *(each.name for each in SHAPE)
+            reasons |= dict.fromkeys(of_opinions, WITHOUT_USERS if self.rows.anonymous else WITHOUT_STANCES)
+        if self.rows.anonymous:
+            reasons |= dict.fromkeys((DISPERSION, TAIL), WITHOUT_USERS)
         return reasons
 
     def scores(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
-        likelihood, scale = self._likelihood(unknowns, point)
-        return np.log(likelihood @ self._best_shares(likelihood, training)) + scale
+        relative, log_scale = self.likelihood(unknowns, point)
+        return np.log(np.einsum("uc,uc->u", relative, self._prior(relative, training))) + log_scale
 
     def prejudice_likelihood(self, unknowns: Unknowns, point: Point) -> NDArray[np.float64]:
-        return self._likelihood(unknowns, point).relative
+        return self.likelihood(unknowns, point)[0]
+
+    def likelihood(self, unknowns: Unknowns, point: Point) -> tuple[NDArray, NDArray]:
+        """(users, candidate prejudices) up to a factor for each user, and that factor's logarithm."""
+        pieces = self._each_block(unknowns, point, lambda users, block, eagerness: likelihoods(block, eagerness))
+        relative, log_scale = map(np.concatenate, zip(*pieces, strict=True))
+        if UNMOVED in point:
+            relative = _shares_of_sway(point) @ relative.reshape(self.rows.users, 2, -1)
+        return relative, log_scale
 
     def forecasts(self, unknowns: Unknowns, point: Point, training: NDArray) -> Forecasts:
         """The chance of each click, given the same user's earlier steps."""
-        shares = self._best_shares(self._likelihood(unknowns, point).relative, training)
-        pieces = []
-        for users, steps in self._blocks:
-            belief = np.tile(shares, (len(users), 1))
-            unused_scale = np.zeros(len(users))
-            for step, chance in self._replay(unknowns, point, steps):
-                filled = step.filled
-                clicked = step.columns["clicked"]
-                belief = belief[: len(chance)]
-                forecast = np.einsum("uc,ucs->us", belief / belief.sum(axis=1, keepdims=True), chance)
-                pieces.append((users[np.nonzero(filled)[0]], forecast[filled], clicked[filled]))
-                _take_in(chance, clicked, filled, belief, unused_scale)
-        return Forecasts(*map(np.concatenate, zip(*pieces, strict=True)))
+        expected = self._expected(unknowns, point, training, hindsight=False)
+        return Forecasts(self.rows.user, expected, self.rows.columns["clicked"])
 
-    def _best_shares(self, likelihood: NDArray, training: NDArray | None) -> NDArray[np.float64]:
-        learned_from = likelihood if training is None else likelihood[training]
-        self._shares = shares = best_shares(learned_from, self._shares)
-        # A new user may have a prejudice that nobody so far had.
-        return shares if training is None else (len(learned_from) * shares + 1 / len(shares)) / (len(learned_from) + 1)
+    def residuals(self, unknowns: Unknowns, point: Point) -> NDArray[np.float32]:
+        """Each click less its chance, given all that the user did."""
+        return self.rows.columns["clicked"] - self._expected(unknowns, point, None, hindsight=True)
 
-    def _likelihood(self, unknowns: Unknowns, point: Point) -> Likelihood:
-        fused = fused_likelihood(self.rows, *unknowns.parts(point), self.candidates)
-        return fused or self.replayed_likelihood(unknowns, point)
-
-    def replayed_likelihood(self, unknowns: Unknowns, point: Point) -> Likelihood:
-        found = Likelihood(np.empty((self.rows.users, len(self.candidates))), np.empty(self.rows.users))
-        for users, steps in self._blocks:
-            relative = np.ones((len(users), len(self.candidates)))
-            log_scale = np.zeros(len(users))
-            for step, chance in self._replay(unknowns, point, steps):
-                _take_in(chance, step.columns["clicked"], step.filled, relative, log_scale)
-            found.relative[users], found.log_scale[users] = relative, log_scale
-        return found
+    def multipliers(self, unknowns: Unknowns, point: Point, rows: Rows) -> NDArray[np.float64]:
+        """By how much the slot, the time and the item multiply the chance of a click on each of these rows."""
+        attention = unknowns.parts(point)[1].attention_to(np.arange(1, rows.last_slot + 1))
+        multiplier = attention[rows.slot - 1] * rows.columns.get("appeal", 1.0)
+        for name, (clock, curve, share_of_rows) in self._trends.items():
+            trend = np.exp(point.get(name, 0.0) * curve)
+            multiplier *= (trend / (trend @ share_of_rows))[_clocks(rows)[clock]]
+        return multiplier
 
     @cached_property
-    def _blocks(self) -> list[tuple[NDArray[np.intp], list[Step]]]:
-        return list(self.rows.blocks(_BLOCK))
+    def _trends(self) -> dict[str, tuple[str, NDArray, NDArray]]:
+        """Curves along which everyone's click rate may drift, with their clocks and each time's share of rows."""
+        clocks = _clocks(self.rows)
+        found: dict[str, tuple[str, NDArray, NDArray]] = {}
+        for clock, times in clocks.items():
+            share = np.bincount(times) / len(times)
+            repeats_calendar = bool(found) and (self.rows.anonymous or _are_alike(times, clocks["period"]))
+            if np.count_nonzero(share) == 1 or repeats_calendar:
+                continue
+            line = np.linspace(-1, 1, len(share))
+            found[f"{clock}_trend"] = clock, line, share
+            if len(share) >= _FEWEST_PERIODS_TO_BEND:
+                found[f"{clock}_bend"] = clock, line**2, share
+        return found
 
-    def _replay(self, unknowns: Unknowns, point: Point, steps: list[Step]) -> Iterator[tuple[Step, NDArray]]:
-        """Each step with its chances, (users, candidates, slots). To the rules, each candidate is another user."""
-        (rule, response) = unknowns.parts(point)
-        count = len(self.candidates)
-        prejudice = np.tile(self.candidates, len(steps[0].filled))
-        users = Replay(prejudice, prejudice, rule, response)
-        for step in steps:
-            slates = slates_of(step, copies=count)
-            users.keep_first(len(slates.items))
-            chance: NDArray = users.click_chances(slates).reshape(len(step.filled), count, -1)
-            if "slot" in step.columns:
-                chance = chance * response.attention_to(np.maximum(step.columns["slot"], 1))[:, None]
-            yield step, chance
-            users.live_through(slates)
+    def _expected(self, unknowns: Unknowns, point: Point, training: NDArray | None, hindsight: bool) -> NDArray:
+        prior: NDArray = self._prior(self.prejudice_likelihood(unknowns, point), training)
+        if UNMOVED in point:
+            prior = np.kron(_shares_of_sway(point), prior)
+
+        def of_block(users: slice, block: Block, eagerness: Eagerness) -> NDArray:
+            return expected_clicks(block, eagerness, prior[users], hindsight)
+
+        return np.concatenate(self._each_block(unknowns, point, of_block))
+
+    def _prior(self, likelihood: NDArray, training: NDArray | None) -> NDArray[np.float64]:
+        """(users, candidate prejudices): the most likely shares in each user's stratum."""
+        prior = np.empty_like(likelihood)
+        for at, members in enumerate(self._strata):
+            learned_from = likelihood[members if training is None else members & training]
+            shares = self._shares[at] = best_shares(learned_from, self._shares.get(at))
+            if training is not None:  # a new user may have a prejudice that nobody so far had
+                shares = (len(learned_from) * shares + 1 / len(shares)) / (len(learned_from) + 1)
+            prior[members] = shares
+        return prior
+
+    @cached_property
+    def _strata(self) -> list[NDArray[np.bool_]]:
+        if "stratum" not in self.rows.columns:
+            return [np.ones(self.rows.users, bool)]
+        stratum = self.rows.columns["stratum"][self.rows.starts[:-1]]
+        return [stratum == each for each in np.unique(stratum)]
+
+    @cached_property
+    def _blocks(self) -> list[tuple[slice, Rows]]:
+        firsts = np.searchsorted(self.rows.starts, np.arange(0, len(self.rows), _ROWS_TO_A_BLOCK))
+        bounds = np.unique([*firsts, self.rows.users])
+        return [(slice(first, end), self.rows.between(first, end)) for first, end in pairwise(bounds)]
+
+    def _each_block(self, unknowns: Unknowns, point: Point, work: Callable[[slice, Block, Eagerness], T]) -> list[T]:
+        rule, response = unknowns.parts(point)
+        mean_rate = unknowns.base_rate(point)
+        rates, shares = base_rates(mean_rate, point.get(DISPERSION, 0.0), point.get(TAIL, 1.0))
+        if type(response) is Confirmation:
+            response = response.model_copy(update={"base_rate": 0.5})
+            eagerness = under_confirmation(rates, shares)
+        else:
+            eagerness = Eagerness(shares, np.zeros(len(rates)), rates / mean_rate)
+        rules = [rule]
+        if UNMOVED in point:
+            room = 1 - unknowns.settings(point)[ALPHA]
+            pulls = 0.0, point[GAMMA]
+            rules = [rule.model_copy(update={"gamma": pull, "beta": max(room - pull, 0.0)}) for pull in pulls]
+
+        def of_block(at: int, _: int) -> T:
+            users, rows = self._blocks[at]
+            chances = [click_chances(rows, each, response, self.candidates) for each in rules]
+            chance = chances[0] if len(chances) == 1 else np.hstack(chances)
+            multiplier = self.multipliers(unknowns, point, rows)
+            return work(users, Block(rows.starts, rows.step, rows.columns["clicked"], chance, multiplier), eagerness)
+
+        return in_blocks(of_block, len(self._blocks), block=1)
+
+
+def _clocks(rows: Rows) -> dict[str, NDArray]:
+    """The calendar, and the time since each user arrived."""
+    return {"period": rows.columns["period"], "step": rows.step}
+
+
+def _are_alike(first: NDArray, second: NDArray) -> bool:
+    some = slice(100_000)
+    return bool(np.cov(first[some], second[some])[0, 1] >= 0.95 * first[some].std() * second[some].std())
+
+
+def _shares_of_sway(point: Point) -> NDArray[np.float64]:
+    return np.array([point[UNMOVED], 1 - point[UNMOVED]])

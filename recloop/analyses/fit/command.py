@@ -15,8 +15,10 @@ import pandas as pd
 from recloop.agents.opinion_rules import OpinionRule
 from recloop.analyses.fit.arrange import arrange
 from recloop.analyses.fit.clicks import Clicks
-from recloop.analyses.fit.estimates import estimate
+from recloop.analyses.fit.estimates import Estimates, estimate
+from recloop.analyses.fit.evidence import Evidence
 from recloop.analyses.fit.held_out import hold_out
+from recloop.analyses.fit.log_estimates import estimate_log, with_appeal
 from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.read import read_rows
 from recloop.analyses.fit.result import Fit
@@ -32,6 +34,8 @@ from recloop.study.terminal import console, results_console
 
 File = str | Path
 Rule = str | type[OpinionRule]
+
+_MOST_IMPRESSIONS = 4_000_000  # a fit makes about 200 passes over them
 
 
 def fit(
@@ -56,12 +60,13 @@ def fit(
 
     `rule` is the opinion rule to fit. Those of `compare`, by default the built-in ones, are scored beside it on
     held-out users. `items` gives the stances of a log's items, and `ties` who listens to whom in a panel. `columns`
-    maps roles to unusual column names, and `scale` is the lowest and highest opinion. `fixed` holds dotted keys of
+    maps roles to unusual column names, and `scale` is the lowest and highest opinion, or in a log stance.
+    `fixed` holds dotted keys of
     `opinion` and `response` that are not to be estimated. With `out`, the estimates, a scenario and a report are
     written to that folder.
     """
     if scale is not None and not (len(scale) == 2 and -math.inf < scale[0] < scale[1] < math.inf):
-        raise InputError(f"scale: should be the lowest and then the highest opinion, not {scale}")
+        raise InputError(f"scale: should be the lowest and then the highest value, not {scale}")
     unknowns = Unknowns.of(rule, fixed)
     folder, item_file, ties_file = (_as_path(given) for given in (out, items, ties))
     file = _as_path(data)
@@ -76,6 +81,10 @@ def fit(
         account = table.account
         del table  # for a large file, most of the memory
 
+        if "opinion" not in rows.columns and len(rows) > _MOST_IMPRESSIONS:
+            rows = rows.sample(_MOST_IMPRESSIONS)
+            notes.append(f"The fit uses a random sample of the users, with {len(rows):,} impressions.")
+
         rules = _rules(unknowns, compare, rows, name)
         identity = {
             "data": _fingerprint(rows),
@@ -85,11 +94,12 @@ def fit(
         if folder and read_manifest(folder).get("fit", identity) != identity:
             raise InputError(f"{folder}: holds a fit of other data or settings; {START_AFRESH}")
 
-        evidence = Panel(rows) if "opinion" in rows.columns else Clicks(rows)
-        found = estimate(evidence, unknowns)
-        trial = hold_out(evidence, rules)
+        evidence, found = _estimated(rows, unknowns)
+        trial = hold_out(evidence, rules, found.point)
         scenario = fitted_scenario(name, rows, unknowns, found, ties_file, directed)
         result = Fit(name, unknowns.name, isinstance(evidence, Panel), notes, account, scenario, found, trial, folder)
+        if caveats := result.caveats():
+            scenario["caveats"] = caveats
         if folder:
             _write(result, folder, identity)
     return result
@@ -111,6 +121,14 @@ def fit_from_command_line(
     results_console().print(f"{result!r}\nReport: {out.expanduser().resolve() / 'report.html'}", soft_wrap=True)
 
 
+def _estimated(rows: Rows, unknowns: Unknowns) -> tuple[Evidence, Estimates]:
+    if "opinion" in rows.columns:
+        panel = Panel(rows)
+        return panel, estimate(panel, unknowns)
+    log, search = with_appeal(Clicks(rows), unknowns)
+    return log, estimate_log(log, unknowns, search)
+
+
 def _as_path(given: Any) -> Path | None:
     return Path(given).expanduser() if isinstance(given, File) else None
 
@@ -125,7 +143,8 @@ def _rules(unknowns: Unknowns, compare: Sequence[Rule] | Rule | None, rows: Rows
     """The rule to fit, and then its rivals."""
     needs_clicks = {"clicked_only"} if "clicked" not in rows.columns else set()
     if compare is None:
-        compare = [kind for kind in OpinionRule.kinds if kind not in needs_clicks]
+        can_differ = {"stance", "opinion"} & rows.columns.keys()
+        compare = [kind for kind in OpinionRule.kinds if can_differ and kind not in needs_clicks]
     rules = {unknowns.name: unknowns}
     for rival in map(unknowns.with_rule, [compare] if isinstance(compare, str | type) else compare):
         if rules.setdefault(rival.name, rival).rule.kind != rival.rule.kind:

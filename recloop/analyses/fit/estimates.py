@@ -1,6 +1,7 @@
 """Estimates with 95% intervals, or the reason why the data cannot give one."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,19 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from recloop.agents.opinion_rules import OpinionRule
 from recloop.analyses.fit.evidence import Evidence
-from recloop.analyses.fit.maximum import NO_INFLUENCE, maximum_likelihood
+from recloop.analyses.fit.maximum import NO_INFLUENCE, maximum_likelihood, without_influence
 from recloop.analyses.fit.nonsmooth import ImportanceSampler
 from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.prejudices import SHAPE, Prejudices, beta_scores
 from recloop.analyses.fit.profile import widened_by_profile
-from recloop.analyses.fit.search import Point, Search
-from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, BETA, GAMMA, TIES, Unknowns
+from recloop.analyses.fit.search import Parameter, Point, Search
+from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, BETA, DISPERSION, GAMMA, RATE_SD, TAIL, TIES, Unknowns
 
-_WIDEST = 0.8  # the share of a parameter's range beyond which an interval says nothing
+NO_EFFECT = "no opinion was seen to move, and without that it has no effect"
+TOO_WIDE = "nearly every value that it can have fits the data"
+WIDEST = 0.8  # the share of a parameter's range beyond which an interval says nothing
 _WIDEST_RATIO = 50  # the same for the ends of a beta distribution's parameter
 
 
@@ -31,10 +35,33 @@ class Estimates:
     """The reason, for each key that has no interval."""
     prejudices: Prejudices
     influence: bool
-    """Whether opinions moved with what was seen or heard, by more than chance explains."""
+    """Whether it is declared that opinions moved with what was seen or heard."""
     influence_was_assumed: bool
     """Whether the user fixed γ or w above 0, so that there was nothing to test."""
     has_jumps: bool
+    doubt: str | None = None
+    """Why the data cannot tell whether there is influence."""
+    from_draws: bool = False
+    """Whether α, γ and the verdict come from randomised impressions alone."""
+    failed_checks: list[str] = field(default_factory=list)
+
+    @property
+    def eagerness_differs(self) -> bool:
+        """Whether the users' base rates clearly have a spread."""
+        return self.intervals.get(RATE_SD, (0, 0))[0] > 0
+
+    def in_doubt(self, reason: str, given: Collection[str]) -> "Estimates":
+        """Without the verdict, or any estimate that rests on it. The keys that were `given` keep their values."""
+        doubtful = [key for key in self.settings if key.startswith(("opinion.", "users.")) and key not in given]
+        alpha = self.settings[ALPHA] if ALPHA in given else OpinionRule.model_fields["alpha"].default
+        return replace(
+            self,
+            settings=self.settings | {ALPHA: alpha, BETA: 1 - alpha, GAMMA: 0.0},
+            intervals={key: ends for key, ends in self.intervals.items() if key not in doubtful},
+            untold=self.untold | dict.fromkeys(doubtful, "they depend on how much the feed knew"),
+            influence=False,
+            doubt=reason,
+        )
 
     def table(self) -> pd.DataFrame:
         rows = [
@@ -45,34 +72,41 @@ class Estimates:
         return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"])
 
 
-def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
-    search = maximum_likelihood(evidence, unknowns)
+def estimate(
+    evidence: Evidence, unknowns: Unknowns, search: Search | None = None, influence: bool | None = None
+) -> Estimates:
+    """From the likelihood alone. Pass its maximum as `search`, and the verdict on `influence`, if they are known."""
+    search = search or maximum_likelihood(evidence, unknowns)
     untold = evidence.untold()
-    covariances = search.covariances()
-    of_rule = [each for each in search.free if each.name == ANCHORING or each.name.startswith("opinion.")]
+    of_rule = [each for each in search.free if _is_of_rule(each)]
     assumed = any(unknowns.given.get(key, 0) > 0 for key in NO_INFLUENCE if key not in untold)
-    influence = assumed or _shows_influence(evidence, unknowns, search, covariances, len(of_rule))
-    if not influence:
+    if influence is None:
+        testable = not assumed and any(each.name in NO_INFLUENCE for each in search.free)
+        influence = testable and shows_influence(search, without_influence(evidence, unknowns, search))
+    moves = influence or assumed
+    if not moves:
         idle = {each.name: each.start for each in of_rule if each.name != GAMMA}
-        untold = dict.fromkeys(idle, "no opinion was seen to move, and without that it has no effect") | untold
+        untold = dict.fromkeys(idle, NO_EFFECT) | untold
         search = maximum_likelihood(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
-        covariances = search.covariances()
+    covariances = search.covariances()
 
     settings = unknowns.settings(search.point)
     intervals = _intervals(unknowns, search, covariances)
     if isinstance(evidence, Panel):
         intervals = widened_by_profile(evidence, unknowns, search, intervals)
-    if not influence and GAMMA in intervals:
+    if not moves and GAMMA in intervals:
         intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(evidence, unknowns, search))
     untold = _by_key(untold, unknowns, settings, intervals)
     spans = {each.name: each.span for each in search.free}
     for key, (low, high) in intervals.items():
-        if high - low > _WIDEST * spans.get(key, 1):
-            untold.setdefault(key, "nearly every value that it can have fits the data")
+        if high - low > WIDEST * spans.get(key, 1):
+            untold.setdefault(key, TOO_WIDE)
 
     prejudices = Prejudices.fitted(evidence.prejudice_likelihood(unknowns, search.point))
     for each, margin in zip(SHAPE, _shape_margins(evidence, unknowns, search, covariances, prejudices), strict=True):
         value = settings[each.name] = float(np.exp(prejudices.beta.point[each.name]))
+        if each.name in untold:
+            continue
         if not prejudices.beta_fits:
             untold[each.name] = "no beta distribution fits the prejudices, so fitted.toml lists their shares instead"
         elif 2 * margin > np.log(_WIDEST_RATIO):
@@ -85,17 +119,16 @@ def estimate(evidence: Evidence, unknowns: Unknowns) -> Estimates:
     )
 
 
-def _shows_influence(
-    evidence: Evidence, unknowns: Unknowns, search: Search, covariances: list[NDArray], parameters: int
-) -> bool:
+def shows_influence(search: Search, null: Search) -> bool:
     """A likelihood-ratio test at 5%, made stricter where users vary more than the model allows."""
     pulls = [at for at, each in enumerate(search.free) if each.name in NO_INFLUENCE]
-    if not pulls:
-        return False
-    inverse_hessian, sandwich = (np.diag(covariance)[pulls] for covariance in covariances)
-    null = maximum_likelihood(evidence, unknowns.without_rule(), NO_INFLUENCE, near=search)
-    ratio = 2 * (search.log_likelihood - null.log_likelihood)
-    return bool(ratio / np.clip((sandwich / inverse_hessian).max(), 1, None) > stats.chi2.ppf(0.95, parameters))
+    inverse_hessian, sandwich = (np.diag(covariance)[pulls] for covariance in search.covariances())
+    ratio = 2 * (search.log_likelihood - null.log_likelihood) / max((sandwich / inverse_hessian).max(), 1)
+    return bool(ratio > stats.chi2.ppf(0.95, sum(map(_is_of_rule, search.free))))
+
+
+def _is_of_rule(parameter: Parameter) -> bool:
+    return parameter.name == ANCHORING or parameter.name.startswith("opinion.")
 
 
 def _highest_unseen_gamma(evidence: Evidence, unknowns: Unknowns, search: Search) -> float:
@@ -114,7 +147,7 @@ def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -
     settings = unknowns.settings(search.point)
     intervals = {}
     free = {each.name: each for each in search.free}
-    moves = {name: search.offsets(each)[0] for name, each in free.items()}
+    moves = {name: search.offsets(each)[0] / 1000 for name, each in free.items()}
     moved = {name: unknowns.settings(search.point | {name: search.point[name] + moves[name]}) for name in free}
     for key in settings:
         slopes = np.array([(moved[name][key] - settings[key]) / moves[name] for name in free])
@@ -126,6 +159,8 @@ def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -
             # The data tell how fast opinions are forgotten to within a factor, rather than a fixed amount.
             ends = forgetting * np.expm1(np.minimum(ends / forgetting, 50))
             ends = ends if key == ALPHA else -ends[::-1]
+        if key == RATE_SD:  # near 0, it is the variance whose error is about normal
+            ends = np.sqrt(np.maximum(settings[key] * (settings[key] + 2 * ends), 0)) - settings[key]
         low, high = np.clip(settings[key] + ends, *((free[key].low, free[key].high) if key in free else (0, 1)))
         intervals[key] = float(low), float(high)
     return intervals
@@ -134,6 +169,9 @@ def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -
 def _by_key(untold: dict[str, str], unknowns: Unknowns, settings: dict[str, Any], intervals: dict) -> dict[str, str]:
     """Where α cannot be told from β, the ties' share of β cannot be told either."""
     reasons = {key: reason for key, reason in untold.items() if key != ANCHORING and key not in unknowns.given}
+    reasons.pop(TAIL, None)
+    if DISPERSION in reasons:
+        reasons[RATE_SD] = reasons.pop(DISPERSION)
     if ANCHORING in untold and ALPHA not in unknowns.given:
         reasons |= dict.fromkeys((ALPHA, BETA), untold[ANCHORING])
         if TIES in intervals:

@@ -11,14 +11,13 @@ from recloop.analyses.fit.evidence import Evidence, Forecasts
 from recloop.analyses.fit.maximum import NO_INFLUENCE, NO_MOVEMENT, maximum_likelihood
 from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.search import Point
-from recloop.analyses.fit.unknowns import Unknowns
+from recloop.analyses.fit.unknowns import DISPERSION, TAIL, Unknowns
 
 STILL = "opinions never move"
 DRIFTING = "opinions drift at random"
 _ONE_IN = 4
 _LEAST_GAIN = 2  # of log-likelihood, over all held-out users
-_MOST_ROWS = 1_000_000
-_FEWEST_USERS = 400
+_MOST_ROWS = 400_000
 
 
 @dataclass(frozen=True)
@@ -45,23 +44,25 @@ class HeldOut:
         return pd.DataFrame(rows, columns=["model", "log_likelihood", "gain", "low", "high"])
 
 
-def hold_out(evidence: Evidence, rules: Sequence[Unknowns]) -> HeldOut:
-    """Fit each rule to three users in four, and score it on the fourth."""
-    if (sample := evidence.rows.sample(_MOST_ROWS, _FEWEST_USERS)) is not evidence.rows:
+def hold_out(evidence: Evidence, rules: Sequence[Unknowns], best: Point) -> HeldOut:
+    """Fit each rule to three users in four, and score it on the fourth. The spread of eagerness is `best`'s."""
+    if (sample := evidence.rows.sample(_MOST_ROWS)) is not evidence.rows:
         evidence = type(evidence)(sample)
     # Dealt out in order of how much is known of them, so that both groups have people who can be forecast.
     shuffled = np.random.default_rng(1).permutation(sample.users)
+    best_known_first = shuffled[np.argsort(-evidence.observations[shuffled], kind="stable")]
     training = np.ones(sample.users, bool)
-    training[shuffled[np.argsort(-evidence.observations[shuffled], kind="stable")][1::_ONE_IN]] = False
+    training[best_known_first[1::_ONE_IN]] = False
 
     models: dict[str, tuple[Unknowns, Point]] = {each.name: (each, {}) for each in rules}
     models[STILL] = rules[0].without_rule(), NO_MOVEMENT
     if isinstance(evidence, Panel):
         models[DRIFTING] = rules[0].without_rule(), NO_INFLUENCE
+    eagerness = {name: best[name] for name in (DISPERSION, TAIL) if name in best}
     scores = {}
     forecasts = {}
     for name, (unknowns, fixed) in models.items():
-        point = maximum_likelihood(evidence, unknowns, fixed, training=training, quick=True).point
+        point = maximum_likelihood(evidence, unknowns, fixed | eagerness, training=training, quick=True).point
         scores[name] = evidence.scores(unknowns, point, training)[~training]
         if name in (rules[0].name, STILL):
             everyone = evidence.forecasts(unknowns, point, training)

@@ -4,18 +4,24 @@ from numpy.typing import NDArray
 
 from recloop.analyses.fit.evidence import Evidence
 from recloop.analyses.fit.nonsmooth import QUICK, THOROUGH, ImportanceSampler, has_jumps
-from recloop.analyses.fit.panel import DRIFT
+from recloop.analyses.fit.panel import DRIFT, Panel
 from recloop.analyses.fit.search import Point, Search
-from recloop.analyses.fit.unknowns import ANCHORING, GAMMA, POSITION_BIAS, TIES, Unknowns
+from recloop.analyses.fit.unknowns import ANCHORING, DISPERSION, GAMMA, POSITION_BIAS, TIES, Unknowns
 
 NO_INFLUENCE = {GAMMA: 0.0, TIES: 0.0}
 """In a panel, opinions may still drift."""
 NO_MOVEMENT = NO_INFLUENCE | {ANCHORING: 0.0, DRIFT: 0.0}
 
-_OFF_WHEN_UNTOLD = (GAMMA, POSITION_BIAS)
+_OFF_WHEN_UNTOLD = (GAMMA, POSITION_BIAS, DISPERSION)
 _FIRST_ROWS = 150_000
 _FIRST_USERS = 200
 _ROUNDS_IF_NONSMOOTH = 3
+
+
+def without_influence(evidence: Evidence, unknowns: Unknowns, near: Search) -> Search:
+    """The best fit in which nothing seen or heard moves anyone."""
+    fixed = NO_INFLUENCE if isinstance(evidence, Panel) else NO_MOVEMENT
+    return maximum_likelihood(evidence, unknowns.without_rule(), fixed, near=near)
 
 
 def maximum_likelihood(

@@ -11,7 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recloop.analyses.fit.columns import COLUMN_OPTION, clicks_in, opinions_in, slots_in, stances_in, stances_of_items
+from recloop.analyses.fit.columns import (
+    COLUMN_OPTION,
+    clicks_in,
+    groups_in,
+    opinions_in,
+    refuse_one_side,
+    slots_in,
+    stances_in,
+    stances_of_items,
+)
 from recloop.analyses.fit.wide import ADVICE, in_long_form
 from recloop.core.errors import InputError
 from recloop.data.files import Reading
@@ -32,9 +41,11 @@ _NAMES = {
     "slot": ("slot", "position pos rank"),
     "opinion": ("opinion", "attitude"),
     "heard": ("heard",),
+    "randomised": ("randomised randomized israndomised israndomized", "random israndom isrand"),
     "arm": ("arm",),
     "replication": ("replication",),
 }
+_RUNS_OF_ANONYMOUS_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,8 @@ class Unsorted:
     """To name a row in a message."""
     account: str
     """How the file was understood."""
+    anonymous: bool = False
+    """Whether the file names no users, so that runs of its rows stand in for them."""
 
 
 def read_rows(
@@ -65,41 +78,71 @@ def read_rows(
     given = dict(columns or {})
     of_items = {"stance": given.pop("stance")} if items and "stance" in given else {}
     cells, account = _cells(data, given, Reading("--", **options))
-    source = cells["user"].source
+    source = next(iter(cells.values())).source
     is_panel = "opinion" in cells
     if not is_panel and "clicked" not in cells:
         raise InputError(
             f"{source}: has no clicked or opinion column; name one, as in `--column clicked=NAME`; {ADVICE}"
         )
-    if scale and not is_panel:
-        raise InputError(f"{source}: has no opinions for `--scale` to apply to")
+    if "user" not in cells:
+        return _anonymous_log(cells, account)
     if "step" not in cells and "time" not in cells:
         raise InputError(
             f"{source}: has no step or time column; name one, as in `--column step=NAME`" + f"; {ADVICE}" * is_panel
         )
     when = parse_amounts(cells["step"]) if "step" in cells else parse_times(cells["time"], "give a step column")
 
-    found: dict[str, NDArray] = {}
+    found = {} if is_panel else _columns_of_log(cells)
+    of_stances = None if is_panel else scale
     if items:
         if "item" not in cells:
             raise InputError(f"{source}: has no item column to look up in {items}; name it, as in `--column item=NAME`")
-        found["stance"] = stances_of_items(cells["item"], items, of_items, options.get("encoding"), is_panel)
+        found["stance"] = stances_of_items(
+            cells["item"], items, of_items, options.get("encoding"), is_panel, of_stances
+        )
     elif "stance" in cells:
-        found["stance"] = stances_in(cells["stance"], is_panel)
-    elif not is_panel or "item" in cells:
+        found["stance"] = stances_in(cells["stance"], is_panel, of_stances)
+    elif is_panel and "item" in cells:
         raise InputError(
             f"{source}: has no stance column; name it, as in `--column stance=NAME`, or give `--items FILE`"
         )
-    if "clicked" in cells:
-        found["clicked"] = clicks_in(cells["clicked"], is_panel)
     if is_panel:
+        if "clicked" in cells:
+            found["clicked"] = clicks_in(cells["clicked"], may_be_blank=True)
         found |= {role: opinions_in(cells[role], scale) for role in ("opinion", "heard") if role in cells}
-    elif "slot" in cells:
-        found["slot"] = slots_in(cells["slot"])
+    elif "stance" in found and not scale:
+        refuse_one_side(found["stance"], source)
+    elif "stance" not in found and scale:
+        raise InputError(f"{source}: has no opinions or stances for `--scale` to apply to")
     found = {role: column for role, column in found.items() if role == "opinion" or not np.isnan(column).all()}
 
-    ids, (user,) = index_ids(_within_runs(cells))
+    ids, (user,) = index_ids(_within_runs(cells, "user"))
     return Unsorted(ids, user, when, "step" in cells, found, cells["user"], account)
+
+
+def _columns_of_log(cells: dict[str, Cells]) -> dict[str, NDArray]:
+    """All but the stance."""
+    found: dict[str, NDArray] = {"clicked": clicks_in(cells["clicked"], may_be_blank=False)}
+    if "slot" in cells:
+        found["slot"] = slots_in(cells["slot"])
+    if "item" in cells:
+        found["item"] = groups_in(_within_runs(cells, "item"))
+    if "randomised" in cells:
+        found["randomised"] = clicks_in(cells["randomised"], may_be_blank=True)
+    return found
+
+
+def _anonymous_log(cells: dict[str, Cells], account: str) -> Unsorted:
+    """Runs of rows in the order of time stand in for users, so that the intervals allow for rows being alike."""
+    count = len(cells["clicked"].places)
+    place = np.arange(count)
+    if "step" in cells or "time" in cells:
+        when = parse_amounts(cells["step"]) if "step" in cells else parse_times(cells["time"], "give a step column")
+        place[np.argsort(when, kind="stable")] = np.arange(count)
+    runs = min(count, _RUNS_OF_ANONYMOUS_ROWS)
+    run = (place * runs // count).astype(np.int32)
+    columns = _columns_of_log(cells)
+    return Unsorted(np.arange(runs), run, place.astype(float), False, columns, cells["clicked"], account, True)
 
 
 def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -> tuple[dict[str, Cells], str]:
@@ -120,7 +163,11 @@ def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -
         given = {role: name for role, name in given.items() if role != "step"}
     if given.get("time"):
         given = {"step": ""} | given
-    roles = table.roles(_NAMES, given, COLUMN_OPTION, ("user",))
+    roles = table.roles(_NAMES, given, COLUMN_OPTION)
+    # Only a log can do without users. Beside stances, a column that has no role may well be theirs.
+    may_be_unnamed = "stance" in roles and "user" not in given and bool(table.unused(roles))
+    if "user" not in roles and ("opinion" in roles or "clicked" not in roles or may_be_unnamed):
+        raise table.unsettled("user", COLUMN_OPTION, "; `--column user=` says that a log has none" * may_be_unnamed)
     if "step" in roles:
         roles.pop("time", None)
     if "replication" not in roles:
@@ -128,10 +175,10 @@ def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -
     return {role: table.cells(at, role) for role, at in roles.items()}, table.account(roles, *assumed)
 
 
-def _within_runs(cells: dict[str, Cells]) -> Cells:
-    """A study's own log numbers the users of each run anew."""
+def _within_runs(cells: dict[str, Cells], role: str) -> Cells:
+    """A study's own log numbers the users and items of each run anew."""
     if "replication" not in cells:
-        return cells["user"]
-    cells["user"].refuse(cells["user"].matches(""), "is blank")
-    names = [cells[role].text for role in ("arm", "replication", "user") if role in cells]
-    return replace(cells["user"], text=pc.binary_join_element_wise(*names, "/"))
+        return cells[role]
+    cells[role].refuse(cells[role].matches(""), "is blank")
+    names = [cells[each].text for each in ("arm", "replication", role) if each in cells]
+    return replace(cells[role], text=pc.binary_join_element_wise(*names, "/"))

@@ -4,16 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
+from recloop.analyses.fit.clicks import WITHOUT_STANCES, WITHOUT_USERS
 from recloop.analyses.fit.figures import draw_calibration, draw_prejudices
 from recloop.analyses.fit.held_out import STILL
 from recloop.analyses.fit.panel import error_and_drift
 from recloop.analyses.fit.result import Fit
+from recloop.analyses.fit.unknowns import GAMMA, RATE_SD
 from recloop.study.report.formatting import cell_text, with_margin, without_folders
 from recloop.study.report.labels import capitalised, key_words
 from recloop.study.report.page import Block, Bullets, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
 
-_SHAPE_WORDS = {"users.prejudice.a": "prejudices, beta shape a", "users.prejudice.b": "prejudices, beta shape b"}
+_WORDS = {
+    "users.prejudice.a": "prejudices, beta shape a",
+    "users.prejudice.b": "prejudices, beta shape b",
+    RATE_SD: "standard deviation of base click rates",
+}
 
 
 def write_report(fit: Fit, out: Path) -> None:
@@ -25,9 +31,6 @@ def write_report(fit: Fit, out: Path) -> None:
     )
     if fit.is_panel:
         calibration += " Even where opinions never move, a measurement that was off is forecast to come back."
-    prejudices = "The distribution of prejudices. fitted.toml has the " + (
-        "beta distribution, which fits." if fit.found.prejudices.beta_fits else "free shares, which fit clearly better."
-    )
     blocks: list[Block] = [
         Paragraph(lead, "lead"),
         *map(Paragraph, others),
@@ -40,12 +43,13 @@ def write_report(fit: Fit, out: Path) -> None:
         Grid(
             _held_out(fit),
             f"Each model was fitted to {fit.trial.trained:,} users and scored on {len(fit.trial.scores):,} others. "
-            f"Scores are log-likelihoods for each 1,000 {rows}, ± the 95% margin; higher is better.",
+            f"Scores are log-likelihoods for each 1,000 {rows}, ± the 95% margin; higher is better."
+            + " A feed that knew its users improves these forecasts as influence would."
+            * bool(fit.found.doubt),
             "held-out",
         ),
         picture(draw_calibration(fit), out, "calibration", calibration, "Outcomes against forecasts"),
-        Heading("Prejudices"),
-        picture(draw_prejudices(fit), out, "prejudices", prejudices, "The running total of prejudices"),
+        *_prejudices(fit, out),
         Heading(f"What a {'panel' if fit.is_panel else 'log'} cannot show"),
         Bullets(_limits(fit)),
         Heading("Data and method"),
@@ -54,9 +58,19 @@ def write_report(fit: Fit, out: Path) -> None:
     write_page(out / "report.html", f"The model fitted to {fit.name}", blocks)
 
 
+def _prejudices(fit: Fit, out: Path) -> list[Block]:
+    if fit.found.doubt or fit.untold.get(GAMMA) in (WITHOUT_STANCES, WITHOUT_USERS):
+        return []
+    caption = "The distribution of prejudices. fitted.toml has the " + (
+        "beta distribution, which fits." if fit.found.prejudices.beta_fits else "free shares, which fit clearly better."
+    )
+    figure = picture(draw_prejudices(fit), out, "prejudices", caption, "The running total of prejudices")
+    return [Heading("Prejudices"), figure]
+
+
 def _estimates(fit: Fit) -> pd.DataFrame:
     rows = [
-        (capitalised(_SHAPE_WORDS.get(key) or key_words(key)), key)
+        (capitalised(_WORDS.get(key) or key_words(key)), key)
         + (
             ("cannot be told", "")
             if key in fit.untold
@@ -104,7 +118,8 @@ def _method(fit: Fit) -> list[str]:
     else:
         likelihood = (
             f"The log is replayed through the model's rules for each of {len(fit.found.prejudices.shares)} prejudices, "
-            "whose shares among the users are fitted with the weights."
+            "whose shares among the users are fitted with the weights. So are a spread of eagerness, a drift of "
+            "everyone's click rate, and the appeal of each item. fitted.toml has neither of the last two."
         )
     intervals = (
         "This rule has jumps, so the estimates are the mean of many points weighted by their likelihood, and the "
@@ -112,8 +127,14 @@ def _method(fit: Fit) -> list[str]:
         if fit.found.has_jumps
         else "Each interval is the wider of two: from the likelihood's curvature, and from the spread between users."
     )
-    return [
-        likelihood,
-        intervals,
-        "The estimates use all users. Influence is declared by a likelihood-ratio test at 5%.",
-    ]
+    verdict = "Influence is declared by a likelihood-ratio test at 5%."
+    if fit.found.from_draws:
+        verdict = (
+            "The verdict, α and γ come from how clicks followed the randomised impressions, and from nothing else."
+        )
+    elif not fit.is_panel:
+        verdict = (
+            "Influence is declared only if a likelihood-ratio test at 5% finds it, each user's clicks follow the "
+            "changes in their own feed, and the first slates do not show that the feed already knew the users."
+        )
+    return [likelihood, intervals, f"The estimates use the held-out users too. {verdict}"]

@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from recloop.analyses.fit.clicks import WITHOUT_STANCES, WITHOUT_USERS
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.held_out import DRIFTING, STILL, HeldOut
 from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN, error_and_drift
-from recloop.analyses.fit.unknowns import ALPHA, GAMMA, TIES
+from recloop.analyses.fit.unknowns import ALPHA, GAMMA, RATE_SD, TIES
 from recloop.core.parts.settings import Table
 from recloop.study.report.formatting import cell_text, listed
 
 _PULLS = {GAMMA: "The pull of the feed, γ,", ALPHA: "The pull of the prejudice, α,", TIES: "The weight of ties, w,"}
-_UNEVEN = 1.3  # how much more users' clicks may vary than forecast before it is worth a warning
+_WHAT_WOULD_TELL = (
+    "Impressions whose side was chosen at random would tell, if a column called randomised marks them. So may a larger "
+    "log that starts with each user's first visit, from a platform that knew nothing else about them."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +47,7 @@ class Fit:
 
     @property
     def influence(self) -> bool:
-        """Whether opinions moved with what was seen or heard, by more than chance explains."""
+        """Whether influence is declared. It is not where the data cannot tell, or where γ or w was fixed above 0."""
         return self.found.influence
 
     @property
@@ -53,28 +56,54 @@ class Fit:
         return self.trial.table()
 
     def findings(self) -> list[str]:
-        return [self._on_influence(), self._on_forecasts(), *([self._on_error()] if self.is_panel else [])]
+        """The verdict, and then what else was found."""
+        if self.untold.get(GAMMA) in (WITHOUT_STANCES, WITHOUT_USERS):
+            return [f"The data cannot tell whether opinions move: {self.untold[GAMMA]}.", *self._on_eagerness()]
+        if self.found.doubt:
+            verdict = f"The data cannot tell whether opinions move with what people see: {self.found.doubt}."
+            return [verdict, _WHAT_WOULD_TELL, *self._on_eagerness()]
+        others = [self._on_error()] if self.is_panel else self._on_eagerness()
+        return [self._verdict(), self._on_forecasts(), *others]
+
+    def caveats(self) -> list[str]:
+        """What every report that is made from fitted.toml should repeat."""
+        no_estimate = self.found.doubt or GAMMA in self.untold
+        stand_in = [f"{self.findings()[0]} The γ of this scenario is a stand-in."] if no_estimate else []
+        return [f"From the fit to {self.name}: {sentence}" for sentence in (*stand_in, *self.warnings())]
+
+    def _verdict(self) -> str:
+        if (best := self._better_rule()) is None:
+            return self._on_influence()
+        outdone = f"The {best} rule forecasts these people better than the {self.rule} rule"
+        if self.influence or self.found.influence_was_assumed:
+            return f"{outdone}, so these estimates may mislead. {self._on_influence()}"
+        return f"{outdone}, so this fit does not settle whether opinions move. Fit that rule with --rule {best}."
+
+    def _better_rule(self) -> str | None:
+        others = [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
+        better = [name for name in others if self.trial.beats(name, self.rule)]
+        return max(better, key=lambda name: self.trial.scores[name].sum(), default=None)
+
+    def _on_eagerness(self) -> list[str]:
+        if not self.found.eagerness_differs:
+            return []
+        spread = _with_interval(self.found.settings[RATE_SD], *self.found.intervals[RATE_SD])
+        return [f"Users differ in how eagerly they click: their base rates have a standard deviation of {spread}."]
 
     def _on_error(self) -> str:
         error = error_and_drift(self.found.point)[0] ** 0.5
         return f"A measurement's error has a standard deviation of {error:.2g}, or {error / 2:.0%} of the scale."
 
     def warnings(self) -> list[str]:
+        """The checks that failed."""
         found = []
-        others = [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
-        if better := [name for name in others if self.trial.beats(name, self.rule)]:
-            best = max(better, key=lambda name: self.trial.scores[name].sum())
+        if (best := self._better_rule()) and not self.found.doubt:
             found.append(
                 f"The {best} rule forecasts held-out users better than {self.rule}, by "
                 f"{_with_interval(*self.trial.gain(best, self.rule))}. These estimates belong to the worse rule: "
                 "choose the other with --rule."
             )
-        if not self.is_panel and (unevenness := self._unevenness()):
-            found.append(
-                f"Users' counts of clicks vary {unevenness:.1f} times as much as forecast. The model gives everyone "
-                "one base rate, so it takes eagerness for agreement, which can bias every estimate."
-            )
-        return found
+        return found + self.found.failed_checks
 
     def gaps(self) -> list[str]:
         """A sentence for each reason why a parameter has no estimate."""
@@ -93,11 +122,14 @@ class Fit:
             and self.found.untold.get(TIES) == NOTHING_HEARD
         ):
             return "The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions."
-        if not self.influence and GAMMA in intervals:
+        if self.found.from_draws:
+            under = f"By the randomised impressions, under the {self.rule} rule,"
+        still = not self.influence and not self.found.influence_was_assumed
+        if still and GAMMA in intervals:
             return f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."
-        if not self.influence and GAMMA not in self.found.untold:
+        if still and GAMMA not in self.found.untold:
             return f"{under} γ is fixed at 0, and nothing was seen to move opinions."
-        if not self.influence:
+        if still:
             return f"{under} the data show no influence on opinions, but set no limit on it either."
         sources = "see or hear" if self.is_panel else "see"
         moves = "are assumed to move" if self.found.influence_was_assumed else "move"
@@ -117,16 +149,11 @@ class Fit:
             f"The rule forecasts {len(self.trial.scores):,} held-out users {verdict} “{STILL}”: the gain in "
             f"log-likelihood is {_with_interval(gain, low, high)} for each 1,000 {rows}."
         )
+        if self.found.from_draws:
+            sentence += " That uses every impression, so it is no evidence of influence."
         if self.is_panel:
             sentence += f" Over “{DRIFTING}” it is {_with_interval(*self.trial.gain(self.rule, DRIFTING))}."
         return sentence
-
-    def _unevenness(self) -> float | None:
-        """The variance of held-out users' clicks about their forecasts, over what the model expects, if too high."""
-        user, chance, clicked = self.trial.forecasts[self.rule]
-        users = len(self.trial.scores)
-        ratio = (np.bincount(user, clicked - chance) ** 2).sum() / (chance * (1 - chance)).sum()
-        return float(ratio) if ratio > max(_UNEVEN, 1 + 4 * np.sqrt(2 / users)) else None
 
     def __repr__(self) -> str:
         table = self.estimates.dropna().to_string(index=False, float_format="{:.4g}".format)

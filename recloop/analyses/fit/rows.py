@@ -29,9 +29,12 @@ class Rows:
     """Each user's first row, and then the number of rows."""
     step: NDArray[np.int32]
     columns: dict[str, NDArray]
-    """Of stance, clicked, slot (from 1), opinion and heard, those that the file has. A blank is NaN."""
+    """Of stance, clicked, slot (from 1), opinion, heard, item and randomised, those that the file has. A blank is NaN.
+    A log also has period: its time on a calendar that all users share, from 0."""
     ties: Ties | None = None
     """With ties, steps count from the first of the whole panel."""
+    anonymous: bool = False
+    """Whether the file names no users, so that runs of its rows stand in for them."""
 
     def __len__(self) -> int:
         return len(self.step)
@@ -65,7 +68,13 @@ class Rows:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return replace(self, starts=starts, step=self.step[rows], columns=columns)
 
-    def sample(self, rows: int, fewest_users: int) -> "Rows":
+    def between(self, first: int, end: int) -> "Rows":
+        """The users from `first` up to `end`, without a copy."""
+        rows = slice(self.starts[first], self.starts[end])
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, starts=self.starts[first : end + 1] - rows.start, step=self.step[rows], columns=columns)
+
+    def sample(self, rows: int, fewest_users: int = 400) -> "Rows":
         """Users drawn at random until they take as long as this many rows. People with ties cannot be parted."""
         users = max(self.users * rows // (len(self) + _ROWS_TO_A_USER * self.users), fewest_users)
         if users >= self.users or self.ties:

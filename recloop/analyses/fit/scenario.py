@@ -9,7 +9,7 @@ import tomli_w
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.prejudices import SHAPE, candidates
 from recloop.analyses.fit.rows import Rows
-from recloop.analyses.fit.unknowns import ALPHA, BETA, GAMMA, Unknowns
+from recloop.analyses.fit.unknowns import ALPHA, BASE_RATE, BETA, GAMMA, RATE_SD, Unknowns
 from recloop.core.parts.settings import Table
 
 _MOST_USERS = 2000
@@ -28,7 +28,8 @@ def fitted_scenario(
     steps = int(min(max(np.median(rows.lengths), 2), _MOST_STEPS))
     scenario: Table = {"title": f"People fitted to {name}", "replications": _REPLICATIONS, "steps": steps}
     scenario |= _items(rows, steps)
-    scenario["users"] = {"prejudice": _prejudices(found)}
+    says_nothing_of_opinions = not {"stance", "opinion"} & rows.columns.keys()
+    scenario["users"] = {} if says_nothing_of_opinions else {"prejudice": _prejudices(found)}
     if ties:
         scenario["network"] = {"path": str(ties.resolve())} | ({} if directed is None else {"directed": directed})
     else:
@@ -36,7 +37,13 @@ def fitted_scenario(
         if rows.ties or "heard" in rows.columns:
             scenario["network"] = {"kind": "random", "degree": min(_mean_degree(rows), scenario["users"]["count"] // 2)}
     scenario |= {"opinion": {"kind": unknowns.rule.kind}, "response": {"kind": unknowns.response.kind}}
-    settings = {key: _rounded(value) for key, value in found.settings.items() if key != BETA}
+    settings = {key: _rounded(value) for key, value in found.settings.items() if key not in (BETA, RATE_SD)}
+    if found.eagerness_differs:
+        settings[BASE_RATE] = {
+            "kind": "beta_by_mean",
+            "mean": settings[BASE_RATE],
+            "sd": _rounded(found.settings[RATE_SD]),
+        }
     settings[ALPHA] = min(settings[ALPHA], round(1 - settings[GAMMA], 12))  # each was rounded alone
     for key, value in settings.items():
         table, _, field = key.partition(".")
@@ -53,7 +60,11 @@ def fitted_scenario(
 
 
 def as_toml(scenario: Table, found: Estimates) -> str:
-    stand_ins = [key for key in found.untold if key != BETA and key in found.settings and not key.startswith("users.")]
+    stand_ins = [
+        key
+        for key in found.untold
+        if key not in (BETA, RATE_SD) and key in found.settings and not key.startswith("users.")
+    ]
     remark = f"# The data cannot tell {', '.join(stand_ins)}: what stands here is not an estimate.\n"
     return _HEADING + remark * bool(stand_ins) + "\n" + tomli_w.dumps(scenario)
 
@@ -70,7 +81,7 @@ def _items(rows: Rows, steps: int) -> Table:
     """Slates of the usual size, and items whose stances are as common as in the data."""
     stance = rows.columns.get("stance", np.array([-1.0, 1.0]))
     stance = stance[shown := ~np.isnan(stance)]
-    size = 1
+    size = rows.last_slot
     if "stance" in rows.columns:
         slate = (rows.user.astype(np.int64) << 32 | rows.step)[shown]
         sizes = np.diff(np.flatnonzero(np.diff(slate, prepend=-1, append=-1)))
@@ -100,7 +111,13 @@ def _ranges(name: str, unknowns: Unknowns, found: Estimates) -> Table:
     ranges: Table = dict.fromkeys(["opinion.kind", "response.kind", *unknowns.given], "fixed")
     if not found.prejudices.beta_fits or any(each.name in found.intervals for each in SHAPE):
         ranges["users.prejudice"] = "fixed"
-    for key, (low, high) in found.intervals.items():
+    intervals = dict(found.intervals)
+    if not found.eagerness_differs:
+        intervals.pop(RATE_SD, None)
+    elif BASE_RATE in intervals:
+        intervals[f"{BASE_RATE}.mean"] = intervals.pop(BASE_RATE)
+        ranges[BASE_RATE] = "fixed"
+    for key, (low, high) in intervals.items():
         if key != BETA:
             ranges[key] = {"low": _rounded(low), "high": _rounded(high), "why": f"The 95% interval from {name}."}
     return ranges

@@ -1,26 +1,28 @@
 """Maximum likelihood within bounds, and the covariance of the result.
 
-Slopes are measured over about half a standard error, never at a point, since chances are single-precision.
-A pass over a large log takes seconds, so the search uses the users' separate scores (Berndt, Hall,
-Hall and Hausman), which needs a few rounds where a general optimiser needs dozens.
+Derivatives are finite differences over a share of a standard error, since chances are single-precision. A pass over a
+large log takes a second, so SciPy's optimiser works in coordinates in which the likelihood is about round. They come
+from the outer product of the users' gradients (Berndt, Hall, Hall and Hausman).
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import lsq_linear
+from scipy.linalg import cholesky
+from scipy.optimize import LinearConstraint, minimize
 
 Point = dict[str, float]
 Scores = Callable[[Point], NDArray[np.float64]]
 """Each user's log-likelihood at a point."""
 
-_SETTLED = 0.005  # of log-likelihood: a tenth of a standard error
-_MOST_ROUNDS = 60
-_MOST_HALVINGS = 6
+_TOLERANCE = 0.005  # of log-likelihood: a tenth of a standard error
+_MOST_ROUNDS = 12
+_MOST_USERS_FOR_A_HESSIAN = 10_000  # with more, it is slow, and the outer product is accurate
+_ITERATIONS_TO_A_ROUND = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,25 @@ class Parameter:
         return self.high - self.low
 
 
+class _Derivatives(NamedTuple):
+    point: Point
+    gradients: NDArray[np.float64]
+    """(users, free parameters)."""
+    curvatures: NDArray[np.float64]
+    """The diagonal of the negative Hessian."""
+    offsets: NDArray[np.float64]
+    """(free parameters, 2): the moves by which these were measured."""
+    gains: NDArray[np.float64]
+    """The log-likelihood that each of those moves gained."""
+
+    def approximate_information(self) -> NDArray[np.float64]:
+        """The outer product of the gradients, rescaled to the curvatures, which it matches if the model is right."""
+        products = self.gradients.T @ self.gradients
+        ratios = np.maximum(self.curvatures / (np.diag(products) + 1e-12), 0.01)
+        scale = np.sqrt(np.where(self.curvatures > 0, ratios, 1))
+        return products * np.outer(scale, scale)
+
+
 class Search:
     """A point that moves toward the maximum. Those of its values that are not among `free` stay as they are."""
 
@@ -48,8 +69,9 @@ class Search:
         self.point = dict(point)
         self.by_user = scores(self.point)
         self.reach = {each.name: each.span / 500 for each in free} | (reach or {})
-        """For each parameter, the distance over which its slope is measured."""
-        self._probed_at: Point | None = None
+        """For each parameter, the step of its finite differences."""
+        self._hessian: tuple[_Derivatives, NDArray[np.float64]] | None = None
+        self._measured: _Derivatives | None = None
 
     @property
     def log_likelihood(self) -> float:
@@ -57,55 +79,44 @@ class Search:
 
     def scan(self) -> bool:
         """Try each parameter's trial values in turn. Returns whether one was better."""
-        return any([self._move_if_higher({each.name: value}) for each in self.free for value in each.trials])  # noqa: C419
+        before = self.log_likelihood
+        for each in self.free:
+            for value in each.trials:
+                self._visit(self.point | {each.name: value})
+        return self.log_likelihood > before
 
     def maximise(self, rounds: int = _MOST_ROUNDS) -> "Search":
         for _ in range(rounds if self.free else 0):
-            start = self.log_likelihood
-            best_probe = self._probe()
-            step, promised = self._newton_step()
-            if promised > _SETTLED:
-                any(self._move_if_higher(self._shifted(step / 2**halvings)) for halvings in range(_MOST_HALVINGS))
-            if best_probe[0] > self.log_likelihood + _SETTLED:
-                self._move_if_higher(best_probe[1])
-            if self.log_likelihood - start < _SETTLED and self._reach_was_right:
+            before = self.log_likelihood
+            derivatives = self._derivatives()
+            reach_was_right = self._adjust_reach(derivatives)
+            self._optimise(derivatives)
+            if not reach_was_right:
+                self._measured = None
+            elif self.log_likelihood - before < 10 * _TOLERANCE:
                 break
         return self
 
     def gradients(self) -> NDArray[np.float64]:
         """(users, free parameters)."""
-        if self._probed_at != self.point:
-            self._probe()
-        return self._slopes
+        return self._derivatives().gradients
 
     def covariances(self) -> list[NDArray[np.float64]]:
-        """Two of them: one that trusts the model, and one that trusts only that users are independent."""
+        """The inverse Hessian, which trusts the model, and the sandwich, which needs only independent users."""
         if not self.free:
             return [np.empty((0, 0))] * 2
-        slopes = self.gradients()
+        derivatives = self._derivatives()
         spans = np.array([each.span for each in self.free])
         # A direction that the data leave flat gets a standard error of ten spans.
         floor = np.diag((10 * spans) ** -2.0)
-        information = self._curvature() + floor
-        if np.linalg.eigvalsh(information * np.outer(spans, spans)).min() <= 0:  # on a bound, or not smooth
-            information = self._quick_curvature() + floor
+        information = derivatives.approximate_information() + floor
+        if len(self.by_user) <= _MOST_USERS_FOR_A_HESSIAN:
+            exact = self._negative_hessian(derivatives) + floor
+            if np.linalg.eigvalsh(exact * np.outer(spans, spans)).min() > 0:  # not so on a bound, or if not smooth
+                information = exact
         inverse_hessian = np.linalg.inv(information)
-        centred = slopes - slopes.mean(axis=0)
+        centred = derivatives.gradients - derivatives.gradients.mean(axis=0)
         return [inverse_hessian, inverse_hessian @ (centred.T @ centred) @ inverse_hessian]
-
-    def _shifted(self, step: NDArray) -> Point:
-        return self.point | {
-            each.name: float(np.clip(self.point[each.name] + move, each.low, each.high))
-            for each, move in zip(self.free, step, strict=True)
-        }
-
-    def _move_if_higher(self, change: Point) -> bool:
-        point = self.point | change
-        if point == self.point or not (there := self.scores(point)).sum() > self.log_likelihood:
-            return False
-        self.point = point
-        self.by_user = there
-        return True
 
     def offsets(self, parameter: Parameter) -> tuple[float, float]:
         """Two moves that stay within bounds: one to each side, if there is room."""
@@ -115,55 +126,84 @@ class Search:
             return reach, 2 * reach
         return (-reach, -2 * reach) if value + reach > parameter.high else (reach, -reach)
 
-    def _probe(self) -> tuple[float, Point]:
-        """Fit a parabola along each parameter, for each user. Returns the best point met, with its log-likelihood."""
+    def _shifted(self, point: Point, step: NDArray) -> Point:
+        return point | {
+            each.name: float(np.clip(point[each.name] + move, each.low, each.high))
+            for each, move in zip(self.free, step, strict=True)
+        }
+
+    def _visit(self, point: Point) -> float:
+        """The log-likelihood there. The search moves to it if it is the best so far."""
+        by_user = self.by_user if point == self.point else self.scores(point)
+        if by_user.sum() > self.log_likelihood:
+            self.point = point
+            self.by_user = by_user
+        return float(by_user.sum())
+
+    def _derivatives(self) -> _Derivatives:
+        """From a parabola along each parameter, for each user."""
+        if self._measured and self._measured.point == self.point:
+            return self._measured
         count = len(self.free)
-        best = (self.log_likelihood, self.point)
-        self._slopes = np.empty((len(self.by_user), count))
-        self._bends = np.empty(count)
-        self._offsets = np.array([self.offsets(each) for each in self.free])
-        self._rises = np.empty((count, 2))
-        for at, (each, (near, far)) in enumerate(zip(self.free, self._offsets, strict=True)):
+        offsets = np.array([self.offsets(each) for each in self.free])
+        found = _Derivatives(self.point, np.empty((len(self.by_user), count)), np.empty(count), offsets, 0 * offsets)
+        for at, (each, (near, far)) in enumerate(zip(self.free, offsets, strict=True)):
             points = [self.point | {each.name: self.point[each.name] + offset} for offset in (near, far)]
             to_near, to_far = (self.scores(point) - self.by_user for point in points)
-            bend = 2 * (to_far / far - to_near / near) / (far - near)
-            self._slopes[:, at], self._bends[at] = to_near / near - bend * near / 2, -bend.sum()
-            self._rises[at] = to_near.sum(), to_far.sum()
-            best = max(best, *zip(self.log_likelihood + self._rises[at], points, strict=True), key=lambda pair: pair[0])
-        self._probed_at = dict(self.point)
-        self._adjust_reach()
-        return best
+            second = 2 * (to_far / far - to_near / near) / (far - near)
+            found.gradients[:, at] = to_near / near - second * near / 2
+            found.curvatures[at] = -second.sum()
+            found.gains[at] = to_near.sum(), to_far.sum()
+        self._measured = found
+        return found
 
-    def _adjust_reach(self) -> None:
-        self._reach_was_right = True
-        for each, information in zip(self.free, np.diag(self._quick_curvature()), strict=True):
+    def _adjust_reach(self, derivatives: _Derivatives) -> bool:
+        """To half a standard error. Returns whether it was about that already."""
+        was_right = True
+        for each, information in zip(self.free, np.diag(derivatives.approximate_information()), strict=True):
             reach = np.clip(0.5 / np.sqrt(information + 1e-12), each.span * 1e-8, each.span / 10)
-            self._reach_was_right &= 0.2 < reach / self.reach[each.name] < 5
+            was_right &= 0.2 < reach / self.reach[each.name] < 5
             self.reach[each.name] = float(reach)
+        return was_right
 
-    def _quick_curvature(self) -> NDArray[np.float64]:
-        """The products of the users' slopes, rescaled to the measured bends, which they match if the model is right."""
-        products = self._slopes.T @ self._slopes
-        own = np.diag(products) + 1e-12
-        scale = np.sqrt(np.where(self._bends > 0, np.maximum(self._bends / own, 0.01), 1))
-        return products * np.outer(scale, scale)
-
-    def _curvature(self) -> NDArray[np.float64]:
-        curvature = np.diag(self._bends)
+    def _negative_hessian(self, derivatives: _Derivatives) -> NDArray[np.float64]:
+        if self._hessian and self._hessian[0] is derivatives:
+            return self._hessian[1]
+        found = np.diag(derivatives.curvatures)
+        self._hessian = derivatives, found
         for pair in map(list, combinations(range(len(self.free)), 2)):
             for side in (0, 1):
                 step = np.zeros(len(self.free))
-                step[pair] = self._offsets[pair, side]
-                together = self.scores(self._shifted(step)).sum() - self.log_likelihood - self._rises[pair, side].sum()
-                curvature[pair, pair[::-1]] -= together / step[pair].prod() / 2
-        return curvature
+                step[pair] = derivatives.offsets[pair, side]
+                together = self.scores(self._shifted(self.point, step)).sum() - self.log_likelihood
+                interaction = together - derivatives.gains[pair, side].sum()
+                found[pair, pair[::-1]] -= interaction / step[pair].prod() / 2
+        return found
 
-    def _newton_step(self) -> tuple[NDArray[np.float64], float]:
-        """The step to the top of the quadratic within the bounds, and the rise that it promises."""
-        unit = np.array([self.reach[each.name] for each in self.free])
-        curvature = self._quick_curvature() * np.outer(unit, unit) + 1e-6 * np.eye(len(unit))
-        slope = self._slopes.sum(axis=0) * unit
-        root = cholesky(curvature)
-        room = np.array([[each.low, each.high] for each in self.free]).T - [self.point[each.name] for each in self.free]
-        step = lsq_linear(root, solve_triangular(root, slope, trans="T"), tuple(room / unit), method="bvls").x
-        return step * unit, float(slope @ step - step @ curvature @ step / 2)
+    def _optimise(self, derivatives: _Derivatives) -> None:
+        """A few iterations of SLSQP, in coordinates whose unit is about a standard error."""
+        origin = self.point
+        start = self.log_likelihood
+        reach = np.array([self.reach[each.name] for each in self.free])
+        information = derivatives.approximate_information() * np.outer(reach, reach) + 1e-3 * np.eye(len(reach))
+        in_reaches = np.linalg.inv(cholesky(information))
+        to_step = reach[:, None] * in_reaches
+
+        def loss(coordinates: NDArray) -> float:
+            return start - self._visit(self._shifted(origin, to_step @ coordinates))
+
+        def gradient(coordinates: NDArray) -> NDArray:
+            if not coordinates.any():
+                return -derivatives.gradients.sum(axis=0) @ to_step
+            point = self._shifted(origin, to_step @ coordinates)
+            here = self._visit(point)
+            slopes = []
+            for each, move in zip(self.free, reach / 20, strict=True):
+                move = -move if point[each.name] + move > each.high else move
+                slopes.append((self.scores(point | {each.name: point[each.name] + move}).sum() - here) / move)
+            return -np.array(slopes) @ to_step
+
+        room = np.array([[each.low, each.high] for each in self.free]).T - [origin[each.name] for each in self.free]
+        within_bounds = LinearConstraint(in_reaches, *(room / reach))
+        options = {"ftol": _TOLERANCE, "maxiter": _ITERATIONS_TO_A_ROUND}
+        minimize(loss, np.zeros(len(reach)), jac=gradient, method="SLSQP", constraints=within_bounds, options=options)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from recloop.agents.opinion_rules import Linear, OpinionRule
-from recloop.agents.response_rules import Response
+from recloop.agents.response_rules import Confirmation, Response
 from recloop.analyses.fit.search import Parameter, Point
 from recloop.core.parts.part import Part
 from recloop.core.parts.settings import SettingError, validate
@@ -22,8 +22,16 @@ GAMMA = "opinion.gamma"
 TIES = "opinion.social_weight"
 BASE_RATE = "response.base_rate"
 POSITION_BIAS = "response.position_bias"
+RATE_SD = "response.base_rate.sd"
+DISPERSION = "dispersion"
+"""The variance of users' base rates, as a share of the most that their mean allows."""
+TAIL = "tail"
+"""How far up the distribution of base rates reaches."""
+UNMOVED = "unmoved_share"
+"""The share of users whom nothing moves, if a point has it. Its γ is then that of the others."""
 ANCHORING = "anchoring"
 """α / (1 − γ). It and γ can each be anything from 0 to 1, which α and γ cannot."""
+_ONE_NUMBER = ALPHA, GAMMA, TIES, BASE_RATE
 
 
 @dataclass(frozen=True)
@@ -43,8 +51,10 @@ class Unknowns:
                 raise SettingError(key, "has no part in a fit; only keys of opinion and response can be fixed")
             if key == BETA:
                 raise SettingError(key, "is what alpha and gamma leave of 1; fix those")
-            if key.startswith((ALPHA, GAMMA)) and (key not in (ALPHA, GAMMA) or isinstance(given[key], str | list)):
-                raise SettingError(key, "should be one number: a fit gives all users the same weights")
+            if key.startswith(_ONE_NUMBER) and (key not in _ONE_NUMBER or isinstance(given[key], str | list)):
+                raise SettingError(key, "should be one number: a fit takes no distribution or file for it")
+            if key == BASE_RATE and given[key] in (0, 1):
+                raise SettingError(key, "should be above 0 and below 1, since a log has both clicks and misses")
         parts = validate(Scenario, merged(table, override))
         return cls(parts.opinion, parts.response, {key: given[key] for key in given if not key.endswith(".kind")})
 
@@ -70,23 +80,38 @@ class Unknowns:
         ] * (room > 0)
         if ALPHA not in self.given:
             found.append(Parameter(ANCHORING, 0, 1, OpinionRule.model_fields["alpha"].default, (0.02, 0.6), 0.2))
-        found += [Parameter(TIES, 0, 1, self.rule.social_weight, (0,), 0.2), *_own_numbers("opinion", self.rule)]
+        found += [
+            Parameter(TIES, 0, 1, cast(float, self.rule.social_weight), (0,), 0.2),
+            *_own_numbers("opinion", self.rule),
+        ]
         return [each for each in found if each.name not in self.given]
 
     def of_clicks(self, click_rate: float) -> list[Parameter]:
+        highest = 0.999 if isinstance(self.response, Confirmation) else 0.5
         found = [
-            Parameter(BASE_RATE, 1e-7, 0.5, min(click_rate, 0.45)),
+            Parameter(BASE_RATE, 1e-7, highest, min(click_rate, 0.9 * highest)),
+            Parameter(DISPERSION, 1e-4 * click_rate, 0.9, 0.05 * click_rate),
+            Parameter(TAIL, 0.05, 1, 0.8),
             Parameter(POSITION_BIAS, 0, 5, 0.3),
             *_own_numbers("response", self.response),
         ]
         # `shift` bears on ratings alone.
         return [each for each in found if each.name not in (*self.given, "response.shift")]
 
+    def base_rate(self, point: Point) -> float:
+        """The mean over users."""
+        return (self.given | point)[BASE_RATE]
+
     def settings(self, point: Point) -> dict[str, Any]:
-        """By dotted key, with all three weights."""
+        """By dotted key, with all three weights, as means over the users."""
         values = self.given | {name: value for name, value in point.items() if "." in name}
         gamma = values.get(GAMMA, 0.0)
         alpha = values[ALPHA] if ALPHA in values else point[ANCHORING] * (1 - gamma)
+        if UNMOVED in point:
+            gamma = values[GAMMA] = gamma * (1 - point[UNMOVED])
+        if DISPERSION in point:
+            rate = self.base_rate(point)
+            values[RATE_SD] = (point[DISPERSION] * rate * (1 - rate)) ** 0.5
         return {ALPHA: alpha, BETA: max(1 - alpha - gamma, 0.0), GAMMA: gamma} | values
 
     def parts(self, point: Point) -> tuple[OpinionRule, Response]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.click_logs import make_log
 from recloop import InputError
 from recloop.analyses.fit.arrange import arrange
 from recloop.analyses.fit.read import read_rows
@@ -16,7 +17,7 @@ def log(people):
 
 def rows_of(data, **options):
     rows = arrange(read_rows(data, **options), None)[0]
-    return pd.DataFrame({"user": rows.user, "step": rows.step, **rows.columns})
+    return pd.DataFrame({"user": rows.user, "step": rows.step, **rows.columns}).drop(columns="period", errors="ignore")
 
 
 REWRITES = {
@@ -42,7 +43,31 @@ def test_stances_come_from_an_item_file_by_id(log, tmp_path):
     named = log.assign(item=[f"story {stance}" for stance in log.stance])
     named[["item", "stance"]].drop_duplicates().to_csv(tmp_path / "items.csv", index=False)
     named.drop(columns="stance").to_parquet(tmp_path / "log.parquet")
-    pd.testing.assert_frame_equal(rows_of(tmp_path / "log.parquet", items=tmp_path / "items.csv"), rows_of(log))
+    pd.testing.assert_frame_equal(rows_of(tmp_path / "log.parquet", items=tmp_path / "items.csv"), rows_of(named))
+
+
+def test_a_scale_says_what_the_stances_mean(log):
+    coded = log.assign(stance=(log.stance + 1) / 2)
+    pd.testing.assert_frame_equal(rows_of(coded, scale=(0, 1)), rows_of(log), atol=1e-6)
+    assert rows_of(coded, scale=(-1, 1)).stance.min() >= 0
+
+
+@pytest.mark.parametrize("without", [[], ["item"]])
+@pytest.mark.parametrize(("clock", "delay"), [("time", 5), ("step", 0)])
+def test_a_click_on_a_row_of_its_own_is_merged_with_its_impression(clock, delay, without):
+    log = make_log(users=40).drop(columns=["slot", *without])
+    log[clock] = 3600 * log.pop("step")
+    clicks = log[log.clicked == 1]
+    events = pd.concat([log.assign(clicked=0), clicks.assign(**{clock: clicks[clock] + delay})])
+    pd.testing.assert_frame_equal(rows_of(events), rows_of(log))
+
+
+@pytest.mark.parametrize("base_rate", [0.02, 0.4])
+def test_an_item_that_is_shown_again_and_then_clicked_stays_two_impressions(base_rate):
+    log = make_log(users=200, base_rate=base_rate, epsilon=0.02)
+    assert len(rows_of(log.assign(item=log.stance))) == len(log)
+    slates = make_log(users=200, base_rate=base_rate, epsilon=0.02, slots=5).drop(columns=["item", "slot"])
+    assert len(rows_of(slates)) == len(slates)
 
 
 def test_the_users_of_different_runs_are_different_people(log):
@@ -52,7 +77,8 @@ def test_the_users_of_different_runs_are_different_people(log):
 
 FAULTS = {
     "no step or time column": lambda log: log.drop(columns="step"),
-    "no stance column": lambda log: log.drop(columns="stance"),
+    "what does 0 mean": lambda log: log.assign(stance=1 * (log.stance > 0)),
+    "which column is the user": lambda log: log.rename(columns={"user": "who"}),
     "no clicked or opinion column": lambda log: log.drop(columns="clicked"),
     "row 3: stance '7' is outside": lambda log: log.assign(stance=np.where(log.index == 2, 7, log.stance)),
     "row 1: clicked '2' is neither": lambda log: log.assign(clicked=2),
