@@ -174,7 +174,7 @@ class Creators(Process, family=True):
         return super().idle_keys(outline) or ({} if self.floor else {"patience": "while creators.floor is 0"})
 
     def bytes_needed(self, outline: Outline) -> dict[str, float]:
-        """As if nobody quit. Each item leaves a row in the table of items."""
+        """As if nobody quit in a world of this `outline`. Each item leaves a row in the table of items."""
         first = self.count
         later = self.entry * outline.steps
         each = 300 + 100 * self.rate * outline.steps
