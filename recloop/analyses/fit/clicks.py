@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recloop.agents.response_rules import Confirmation
 from recloop.analyses.fit.chances import click_chances
-from recloop.analyses.fit.evidence import Evidence, Forecasts
+from recloop.analyses.fit.likelihood import Forecasts, Likelihood
 from recloop.analyses.fit.mixture import Block, Eagerness, base_rates, expected_clicks, likelihoods, under_confirmation
 from recloop.analyses.fit.prejudices import SHAPE, best_shares, candidates
 from recloop.analyses.fit.rows import Rows
@@ -37,7 +37,7 @@ _ROWS_TO_A_BLOCK = 16_384  # so that their chances under every prejudice stay in
 _FEWEST_PERIODS_TO_BEND = 5
 
 
-class Clicks(Evidence):
+class Clicks(Likelihood):
     """Two columns of the rows are optional. `appeal` multiplies the chance of a click, and users who differ in
     `stratum` have separate distributions of prejudice."""
 
@@ -75,14 +75,14 @@ class Clicks(Evidence):
             reasons |= dict.fromkeys((DISPERSION, TAIL), WITHOUT_USERS)
         return reasons
 
-    def scores(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
-        relative, log_scale = self.likelihood(unknowns, point)
+    def log_by_user(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
+        relative, log_scale = self.by_prejudice(unknowns, point)
         return np.log(np.einsum("uc,uc->u", relative, self._prior(relative, training))) + log_scale
 
     def prejudice_likelihood(self, unknowns: Unknowns, point: Point) -> NDArray[np.float64]:
-        return self.likelihood(unknowns, point)[0]
+        return self.by_prejudice(unknowns, point)[0]
 
-    def likelihood(self, unknowns: Unknowns, point: Point) -> tuple[NDArray, NDArray]:
+    def by_prejudice(self, unknowns: Unknowns, point: Point) -> tuple[NDArray, NDArray]:
         """(users, candidate prejudices) up to a factor for each user, and that factor's logarithm."""
         pieces = self._each_block(unknowns, point, lambda users, block, eagerness: likelihoods(block, eagerness))
         relative, log_scale = map(np.concatenate, zip(*pieces, strict=True))

@@ -12,12 +12,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+import recloop
 from recloop.agents.opinion_rules import OpinionRule
 from recloop.analyses.fit.arrange import arrange
 from recloop.analyses.fit.clicks import Clicks
 from recloop.analyses.fit.estimates import Estimates, estimate
-from recloop.analyses.fit.evidence import Evidence
 from recloop.analyses.fit.held_out import hold_out
+from recloop.analyses.fit.likelihood import Likelihood
 from recloop.analyses.fit.log_estimates import estimate_log, with_appeal
 from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.read import read_rows
@@ -26,11 +27,12 @@ from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.scenario import as_toml, fitted_scenario
 from recloop.analyses.fit.unknowns import Unknowns
 from recloop.core.errors import InputError
+from recloop.core.parts.settings import Table
 from recloop.data.graphs.graph import Graph
 from recloop.data.graphs.read import from_networkx, read_graph
-from recloop.study.folder.claim import START_AFRESH, claimed
-from recloop.study.folder.files import read_manifest, write_csv, write_manifest, write_text
-from recloop.study.terminal import console, results_console
+from recloop.study.folder.claim import claimed
+from recloop.study.folder.files import write_tables, write_text
+from recloop.study.terminal import console, print_summary
 
 File = str | Path
 Rule = str | type[OpinionRule]
@@ -58,12 +60,30 @@ def fit(
 ) -> Fit:
     """Estimate the model from a log of impressions, or from a panel of measured opinions.
 
-    `rule` is the opinion rule to fit. Those of `compare`, by default the built-in ones, are scored beside it on
-    held-out users. `items` gives the stances of a log's items, and `ties` who listens to whom in a panel. `columns`
-    maps roles to unusual column names, and `scale` is the lowest and highest opinion, or in a log stance.
-    `fixed` holds dotted keys of
-    `opinion` and `response` that are not to be estimated. With `out`, the estimates, a scenario and a report are
-    written to that folder.
+    Args:
+        data: A file or a DataFrame. A log has a row for each impression, with `user`, `step` or `time`, `stance`
+            and `clicked`. A table with an `opinion` column is a panel.
+        out: A folder for the estimates, `fitted.toml` and a report. Without it, nothing is written.
+        rule: The opinion rule to fit: a kind, a class, or `"my_file.py:MyRule"`.
+        compare: Rules to score beside it on held-out users. By default the built-in ones; `[]` is quickest.
+        items: A file with the `stance` of each `item`, if the data have only the items' ids.
+        ties: Who listens to whom in a panel, as a file or a NetworkX graph.
+        directed: Whether those ties are one-way. By default the graph says.
+        columns: The names of unusual columns by role, as in `{"user": "visitor"}`.
+        scale: The lowest and the highest opinion of a panel, or stance of a log, if not −1 and 1.
+        encoding: The files' text encoding, if it is not UTF-8.
+        header: Whether the first row names the columns, where that is in doubt.
+        comments: Whether lines that start with # are comments, where that is in doubt.
+        sheet: Which sheet of a workbook to read.
+        overwrite: Whether to replace other results in `out`.
+        **fixed: Dotted keys of `opinion` and `response` that are known, and so are not estimated, as in
+            `**{"opinion.alpha": 0.2}`.
+
+    Returns:
+        The estimates with their 95% intervals, the verdict on influence, and a scenario with these people.
+
+    Raises:
+        InputError: If the data cannot be read or are too few, or if `out` holds something else.
     """
     if scale is not None and not (len(scale) == 2 and -math.inf < scale[0] < scale[1] < math.inf):
         raise InputError(f"scale: should be the lowest and then the highest value, not {scale}")
@@ -72,36 +92,34 @@ def fit(
     file = _as_path(data)
     name = file.name if file else "the table"
 
-    with claimed(folder, "fit", overwrite) if folder else nullcontext():
-        graph = _graph(ties, directed, encoding)
-        options = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
-        table = read_rows(file or data, items=item_file, columns=columns, scale=scale, **options)
-        rows, notes = arrange(table, graph)
-        notes = notes + ([graph.note] if graph else [])
-        account = table.account
-        del table  # for a large file, most of the memory
+    graph = _graph(ties, directed, encoding)
+    options = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
+    table = read_rows(file or data, items=item_file, columns=columns, scale=scale, **options)
+    rows, notes = arrange(table, graph)
+    notes = notes + ([graph.note] if graph else [])
+    account = table.account
+    del table  # for a large file, most of the memory
+    rules = _rules(unknowns, compare, rows, name)
 
-        if "opinion" not in rows.columns and len(rows) > _MOST_IMPRESSIONS:
-            rows = rows.sample(_MOST_IMPRESSIONS)
-            notes.append(f"The fit uses a random sample of the users, with {len(rows):,} impressions.")
-
-        rules = _rules(unknowns, compare, rows, name)
-        identity = {
-            "data": _fingerprint(rows),
-            "rules": [each.rule.kind for each in rules],
-            "fixed": repr(unknowns.given),
-        }
-        if folder and read_manifest(folder).get("fit", identity) != identity:
-            raise InputError(f"{folder}: holds a fit of other data or settings; {START_AFRESH}")
-
-        evidence, found = _estimated(rows, unknowns)
-        trial = hold_out(evidence, rules, found.point)
+    with claimed(folder, "fit", overwrite, _identity(rows, rules)) if folder else nullcontext():
+        rows, on_sampling = _sampled(rows)
+        likelihood, found = _estimated(rows, unknowns)
         scenario = fitted_scenario(name, rows, unknowns, found, ties_file, directed)
-        result = Fit(name, unknowns.name, isinstance(evidence, Panel), notes, account, scenario, found, trial, folder)
+        result = Fit(
+            name=name,
+            rule=unknowns.name,
+            is_panel=isinstance(likelihood, Panel),
+            notes=notes + on_sampling,
+            account=account,
+            scenario=scenario,
+            found=found,
+            validation=hold_out(likelihood, rules, found.point),
+            folder=folder,
+        )
         if caveats := result.caveats():
             scenario["caveats"] = caveats
         if folder:
-            _write(result, folder, identity)
+            _write(result, folder)
     return result
 
 
@@ -117,11 +135,23 @@ def fit_from_command_line(
     with console.status("Fitting"):
         result = fit(file, out, columns=named, **options, **fixed)
     for note in (result.account, *result.notes):
-        console.print(note, soft_wrap=True)
-    results_console().print(f"{result!r}\nReport: {out.expanduser().resolve() / 'report.html'}", soft_wrap=True)
+        console.print(note)
+    print_summary(repr(result).splitlines(), result.folder)
 
 
-def _estimated(rows: Rows, unknowns: Unknowns) -> tuple[Evidence, Estimates]:
+def _sampled(rows: Rows) -> tuple[Rows, list[str]]:
+    """Some of the users of a very large log, each with all their rows, and a note that says so."""
+    if "opinion" in rows.columns or len(rows) <= _MOST_IMPRESSIONS:
+        return rows, []
+    sample = rows.sample(_MOST_IMPRESSIONS)
+    note = (
+        f"The estimates and intervals are from {sample.users:,} of the {rows.users:,} users, drawn at random, "
+        f"who have {len(sample):,} impressions."
+    )
+    return sample, [] if sample is rows else [note]
+
+
+def _estimated(rows: Rows, unknowns: Unknowns) -> tuple[Likelihood, Estimates]:
     if "opinion" in rows.columns:
         panel = Panel(rows)
         return panel, estimate(panel, unknowns)
@@ -154,6 +184,16 @@ def _rules(unknowns: Unknowns, compare: Sequence[Rule] | Rule | None, rows: Rows
     return list(rules.values())
 
 
+def _identity(rows: Rows, rules: list[Unknowns]) -> Table:
+    """All that the results depend on."""
+    return {
+        "version": recloop.__version__,
+        "inputs": [_fingerprint(rows)],
+        "rules": [each.rule.kind for each in rules],
+        "settings": {"response.kind": rules[0].response.kind, **rules[0].given},
+    }
+
+
 def _fingerprint(rows: Rows) -> str:
     digest = hashlib.sha256()
     matrix = rows.ties.matrix if rows.ties else None
@@ -163,11 +203,9 @@ def _fingerprint(rows: Rows) -> str:
     return digest.hexdigest()
 
 
-def _write(result: Fit, folder: Path, identity: Mapping[str, Any]) -> None:
+def _write(result: Fit, folder: Path) -> None:
     from recloop.analyses.fit.report import write_report  # matplotlib is slow to import
 
-    write_manifest(folder, "fit", {"fit": identity})
-    write_csv(result.estimates, folder / "estimates.csv")
-    write_csv(result.held_out, folder / "held_out.csv")
+    write_tables(folder, {"estimates": result.estimates, "held_out": result.held_out})
     write_text(folder / "fitted.toml", as_toml(result.scenario, result.found))
     write_report(result, folder)

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from recloop.agents.opinion_rules import OpinionRule
-from recloop.analyses.fit.evidence import Evidence
-from recloop.analyses.fit.maximum import NO_INFLUENCE, maximum_likelihood, without_influence
+from recloop.analyses.fit.likelihood import Likelihood
+from recloop.analyses.fit.maximum_likelihood import NO_INFLUENCE, maximum_likelihood, without_influence
 from recloop.analyses.fit.nonsmooth import ImportanceSampler
 from recloop.analyses.fit.panel import Panel
-from recloop.analyses.fit.prejudices import SHAPE, Prejudices, beta_scores
+from recloop.analyses.fit.prejudices import SHAPE, Prejudices, beta_log_likelihood
 from recloop.analyses.fit.profile import widened_by_profile
 from recloop.analyses.fit.search import Parameter, Point, Search
 from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, BETA, DISPERSION, GAMMA, RATE_SD, TAIL, TIES, Unknowns
+from recloop.study.statistics import t_margin
 
 NO_EFFECT = "no opinion was seen to move, and without that it has no effect"
 TOO_WIDE = "nearly every value that it can have fits the data"
@@ -73,37 +74,37 @@ class Estimates:
 
 
 def estimate(
-    evidence: Evidence, unknowns: Unknowns, search: Search | None = None, influence: bool | None = None
+    likelihood: Likelihood, unknowns: Unknowns, search: Search | None = None, influence: bool | None = None
 ) -> Estimates:
     """From the likelihood alone. Pass its maximum as `search`, and the verdict on `influence`, if they are known."""
-    search = search or maximum_likelihood(evidence, unknowns)
-    untold = evidence.untold()
+    search = search or maximum_likelihood(likelihood, unknowns)
+    untold = likelihood.untold()
     of_rule = [each for each in search.free if _is_of_rule(each)]
     assumed = any(unknowns.given.get(key, 0) > 0 for key in NO_INFLUENCE if key not in untold)
     if influence is None:
         testable = not assumed and any(each.name in NO_INFLUENCE for each in search.free)
-        influence = testable and shows_influence(search, without_influence(evidence, unknowns, search))
+        influence = testable and shows_influence(search, without_influence(likelihood, unknowns, search))
     moves = influence or assumed
     if not moves:
         idle = {each.name: each.start for each in of_rule if each.name != GAMMA}
         untold = dict.fromkeys(idle, NO_EFFECT) | untold
-        search = maximum_likelihood(evidence, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
+        search = maximum_likelihood(likelihood, unknowns, idle | ({TIES: 0.0} if TIES in idle else {}), near=search)
     covariances = search.covariances()
 
     settings = unknowns.settings(search.point)
     intervals = _intervals(unknowns, search, covariances)
-    if isinstance(evidence, Panel):
-        intervals = widened_by_profile(evidence, unknowns, search, intervals)
+    if isinstance(likelihood, Panel):
+        intervals = widened_by_profile(likelihood, unknowns, search, intervals)
     if not moves and GAMMA in intervals:
-        intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(evidence, unknowns, search))
+        intervals[GAMMA] = 0.0, max(intervals[GAMMA][1], _highest_unseen_gamma(likelihood, unknowns, search))
     untold = _by_key(untold, unknowns, settings, intervals)
     spans = {each.name: each.span for each in search.free}
     for key, (low, high) in intervals.items():
         if high - low > WIDEST * spans.get(key, 1):
             untold.setdefault(key, TOO_WIDE)
 
-    prejudices = Prejudices.fitted(evidence.prejudice_likelihood(unknowns, search.point))
-    for each, margin in zip(SHAPE, _shape_margins(evidence, unknowns, search, covariances, prejudices), strict=True):
+    prejudices = Prejudices.fitted(likelihood.prejudice_likelihood(unknowns, search.point))
+    for each, margin in zip(SHAPE, _shape_margins(likelihood, unknowns, search, covariances, prejudices), strict=True):
         value = settings[each.name] = float(np.exp(prejudices.beta.point[each.name]))
         if each.name in untold:
             continue
@@ -131,15 +132,16 @@ def _is_of_rule(parameter: Parameter) -> bool:
     return parameter.name == ANCHORING or parameter.name.startswith("opinion.")
 
 
-def _highest_unseen_gamma(evidence: Evidence, unknowns: Unknowns, search: Search) -> float:
+def _highest_unseen_gamma(likelihood: Likelihood, unknowns: Unknowns, search: Search) -> float:
     """A pull is hardest to see if it is forgotten after one step, as it is when β is 0."""
     fixed = {name: value for name, value in search.point.items() if name.startswith("opinion.") and name != GAMMA}
-    forgetful = maximum_likelihood(evidence, unknowns, fixed | {ANCHORING: 1.0}, near=search)
+    forgetful = maximum_likelihood(likelihood, unknowns, fixed | {ANCHORING: 1.0}, near=search)
     return _intervals(unknowns, forgetful, forgetful.covariances())[GAMMA][1]
 
 
 def _margin(variances: list[Any], users: int) -> Any:
-    return stats.t.ppf(0.975, users - 1) * np.sqrt(np.maximum(np.max(variances, axis=0), 0))
+    """Of the widest 95% interval that any of these variances gives."""
+    return t_margin(np.sqrt(np.maximum(np.max(variances, axis=0), 0)), users - 1)
 
 
 def _intervals(unknowns: Unknowns, search: Search, covariances: list[NDArray]) -> dict[str, tuple[float, float]]:
@@ -181,21 +183,21 @@ def _by_key(untold: dict[str, str], unknowns: Unknowns, settings: dict[str, Any]
 
 
 def _shape_margins(
-    evidence: Evidence, unknowns: Unknowns, search: Search, covariances: list[NDArray], prejudices: Prejudices
+    likelihood: Likelihood, unknowns: Unknowns, search: Search, covariances: list[NDArray], prejudices: Prejudices
 ) -> NDArray:
     """Of the beta distribution's logarithms: their own doubt, and what they inherit from the other parameters."""
     beta = prejudices.beta
     own = beta.covariances()
-    reach = dict(beta.reach)
+    spacing = dict(beta.spacing)
 
     def slope_at(point: Point) -> NDArray:
         return (
-            Search(beta_scores(evidence.prejudice_likelihood(unknowns, point)), SHAPE, beta.point, reach)
+            Search(beta_log_likelihood(likelihood.prejudice_likelihood(unknowns, point)), SHAPE, beta.point, spacing)
             .gradients()
             .sum(0)
         )
 
-    here = Search(beta.scores, SHAPE, beta.point, reach).gradients().sum(0)
+    here = Search(beta.log_by_user, SHAPE, beta.point, spacing).gradients().sum(0)
     response = np.zeros((2, len(search.free)))
     for at, each in enumerate(search.free):
         move = search.offsets(each)[0]

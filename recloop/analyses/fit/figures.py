@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
-from recloop.analyses.fit.evidence import Forecasts
+from recloop.analyses.fit.likelihood import Forecasts
 from recloop.analyses.fit.prejudices import SHAPE, candidates
 from recloop.analyses.fit.result import Fit
 from recloop.study.report.style import COLOURS, MUTED, styled
@@ -28,7 +28,7 @@ def draw_calibration(fit: Fit) -> Figure:
     with styled():
         figure = Figure(figsize=(8, 3.6), layout="constrained")
         panels = figure.subplots(1, 2, sharex=True, sharey=True)
-        for axes, (name, forecasts), colour in zip(panels, fit.trial.forecasts.items(), COLOURS, strict=False):
+        for axes, (name, forecasts), colour in zip(panels, fit.validation.forecasts.items(), COLOURS, strict=False):
             bins = calibration(forecasts)
             axes.errorbar(
                 bins.expected, bins.observed, bins.margin, ls="", marker="o", ms=4, color=colour, elinewidth=1

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from recloop.analyses.fit.evidence import Evidence, Forecasts
-from recloop.analyses.fit.maximum import NO_INFLUENCE, NO_MOVEMENT, maximum_likelihood
+from recloop.analyses.fit.likelihood import Forecasts, Likelihood
+from recloop.analyses.fit.maximum_likelihood import NO_INFLUENCE, NO_MOVEMENT, maximum_likelihood
 from recloop.analyses.fit.panel import Panel
 from recloop.analyses.fit.search import Point
 from recloop.analyses.fit.unknowns import DISPERSION, TAIL, Unknowns
+from recloop.study.statistics import t_margin
 
 STILL = "opinions never move"
 DRIFTING = "opinions drift at random"
@@ -32,7 +32,7 @@ class HeldOut:
     def gain(self, model: str, over: str) -> tuple[float, float, float]:
         """In log-likelihood for each 1,000 observations, with a 95% interval over users."""
         gains = (self.scores[model] - self.scores[over]) * 1000 * len(self.scores) / self.observations
-        margin = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+        margin = float(t_margin(gains.sem(), len(gains) - 1))
         return gains.mean(), gains.mean() - margin, gains.mean() + margin
 
     def beats(self, model: str, other: str) -> bool:
@@ -44,27 +44,27 @@ class HeldOut:
         return pd.DataFrame(rows, columns=["model", "log_likelihood", "gain", "low", "high"])
 
 
-def hold_out(evidence: Evidence, rules: Sequence[Unknowns], best: Point) -> HeldOut:
+def hold_out(likelihood: Likelihood, rules: Sequence[Unknowns], best: Point) -> HeldOut:
     """Fit each rule to three users in four, and score it on the fourth. The spread of eagerness is `best`'s."""
-    if (sample := evidence.rows.sample(_MOST_ROWS)) is not evidence.rows:
-        evidence = type(evidence)(sample)
+    if (sample := likelihood.rows.sample(_MOST_ROWS)) is not likelihood.rows:
+        likelihood = type(likelihood)(sample)
     # Dealt out in order of how much is known of them, so that both groups have people who can be forecast.
     shuffled = np.random.default_rng(1).permutation(sample.users)
-    best_known_first = shuffled[np.argsort(-evidence.observations[shuffled], kind="stable")]
+    best_known_first = shuffled[np.argsort(-likelihood.observations[shuffled], kind="stable")]
     training = np.ones(sample.users, bool)
     training[best_known_first[1::_ONE_IN]] = False
 
     models: dict[str, tuple[Unknowns, Point]] = {each.name: (each, {}) for each in rules}
     models[STILL] = rules[0].without_rule(), NO_MOVEMENT
-    if isinstance(evidence, Panel):
+    if isinstance(likelihood, Panel):
         models[DRIFTING] = rules[0].without_rule(), NO_INFLUENCE
     eagerness = {name: best[name] for name in (DISPERSION, TAIL) if name in best}
     scores = {}
     forecasts = {}
     for name, (unknowns, fixed) in models.items():
-        point = maximum_likelihood(evidence, unknowns, fixed | eagerness, training=training, quick=True).point
-        scores[name] = evidence.scores(unknowns, point, training)[~training]
+        point = maximum_likelihood(likelihood, unknowns, fixed | eagerness, training=training, quick=True).point
+        scores[name] = likelihood.log_by_user(unknowns, point, training)[~training]
         if name in (rules[0].name, STILL):
-            everyone = evidence.forecasts(unknowns, point, training)
+            everyone = likelihood.forecasts(unknowns, point, training)
             forecasts[name] = Forecasts(*(column[~training[everyone.user]] for column in everyone))
-    return HeldOut(int(training.sum()), pd.DataFrame(scores), int(evidence.observations[~training].sum()), forecasts)
+    return HeldOut(int(training.sum()), pd.DataFrame(scores), int(likelihood.observations[~training].sum()), forecasts)

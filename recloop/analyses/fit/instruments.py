@@ -32,7 +32,7 @@ def score_test(moments: NDArray, gradients: NDArray) -> float:
     return float(left.mean() / (left.std() + 1e-9) * freedom**0.5)
 
 
-def surprises(rows: Rows) -> NDArray[np.float32]:
+def stance_innovations(rows: Rows) -> NDArray[np.float32]:
     """Each row's stance, less a linear forecast of it from the user's earlier slates and clicks."""
     stance = rows.columns["stance"]
     clicked = rows.columns["clicked"]

@@ -11,12 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from recloop.analyses.fit.appeal import appeal_of_rows
 from recloop.analyses.fit.clicks import Clicks
 from recloop.analyses.fit.estimates import Estimates, estimate, shows_influence
-from recloop.analyses.fit.instruments import MEMORY, first_slate, score_test, sums_by_user, surprises, within_user
-from recloop.analyses.fit.maximum import maximum_likelihood, without_influence
+from recloop.analyses.fit.instruments import (
+    MEMORY,
+    first_slate,
+    score_test,
+    stance_innovations,
+    sums_by_user,
+    within_user,
+)
+from recloop.analyses.fit.maximum_likelihood import maximum_likelihood, without_influence
 from recloop.analyses.fit.nonsmooth import ImportanceSampler
+from recloop.analyses.fit.random_effects import appeal_of_rows
 from recloop.analyses.fit.randomised import estimate_from_draws
 from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.search import Search
@@ -100,7 +107,7 @@ def _z_within_users(log: Clicks, unknowns: Unknowns, search: Search, null: Searc
     """Positive in the direction that the fitted rule predicts."""
     multiplier = log.multipliers(unknowns.without_rule(), null.point, log.rows)
     memory = min(unknowns.settings(search.point)[BETA] ** 0.5, MEMORY)
-    weights = within_user(log.rows, surprises(log.rows), multiplier, memory)
+    weights = within_user(log.rows, stance_innovations(log.rows), multiplier, memory)
     if_still = sums_by_user(log.rows, weights, log.residuals(unknowns.without_rule(), null.point))
     as_fitted = sums_by_user(log.rows, weights, log.residuals(unknowns, search.point))
     return float(np.sign((if_still - as_fitted).sum()) * score_test(if_still, null.gradients()))

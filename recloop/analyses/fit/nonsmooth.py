@@ -1,8 +1,8 @@
 """A search for rules with jumps, such as a bound beyond which voices are ignored.
 
 Their likelihood is not smooth: gradients lead to the nearest of many local maxima, whose Hessian gives intervals that
-are far too narrow. So a cloud of points is drawn, weighted by their likelihood, and drawn again where the weight lies.
-The cloud's mean and spread are the estimate and its covariance (Chernozhukov and Hong's Laplace-type estimator).
+are far too narrow. So points are drawn, weighted by their likelihood, and drawn again where the weight lies (adaptive
+importance sampling). Their mean and covariance are the estimate's (Chernozhukov and Hong's Laplace-type estimator).
 """
 
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ from recloop.analyses.fit.rows import Step
 from recloop.analyses.fit.search import Point, Search
 
 _JUMP = 0.05  # fifty times the change that caused it
-_WIDER = 1.3  # points are drawn from a cloud this much wider than the weight
-_KEPT = 0.25  # the share of a round's points that must count, or the weights are flattened
+_WIDER = 1.3  # the proposal is this much wider than the weighted points
+_KEPT = 0.25  # the least effective sample size, as a share of a round's points; below it, weights are tempered
 _VALLEY = 4  # of log-likelihood: a mean this far below the best point lies between two modes
 QUICK = (40, 5)
 THOROUGH = (150, 12)
@@ -48,15 +48,15 @@ class ImportanceSampler(Search):
     def __init__(self, start: Search, effort: tuple[int, int], near: Search | None) -> None:
         drawn = [each for each in start.free if each.first_spread or "." in each.name]
         self._others = [each for each in start.free if each not in drawn]
-        super().__init__(start.scores, [*drawn, *self._others], start.point, start.reach)
+        super().__init__(start.log_by_user, [*drawn, *self._others], start.point, start.spacing)
         self._names = [each.name for each in drawn]
         self._effort = effort
         self._low, self._high = np.array([[each.low, each.high] for each in drawn]).T
-        self._spread = np.diag([(each.first_spread or 3 * self.reach[each.name]) ** 2 for each in drawn])
+        self._spread = np.diag([(each.first_spread or 3 * self.spacing[each.name]) ** 2 for each in drawn])
         if isinstance(near, ImportanceSampler) and near._names == self._names:
             self._spread = near._spread
 
-    def settle(self) -> "ImportanceSampler":
+    def adapt(self) -> "ImportanceSampler":
         count, rounds = self._effort
         rng = np.random.default_rng(0)
         settled = 0
@@ -64,24 +64,25 @@ class ImportanceSampler(Search):
         centre = np.array([self.point[name] for name in self._names])
         for _ in range(rounds):
             points, log_density = self._draw(rng, centre, count)
-            log_likelihoods = np.array([self.scores(self._at(point)).sum() for point in points])
+            log_likelihoods = np.array([self.log_by_user(self._at(point)).sum() for point in points])
             best = max(
                 best, (log_likelihoods.max(), self._at(points[log_likelihoods.argmax()])), key=lambda pair: pair[0]
             )
-            weights, flattened = _weights(log_likelihoods - log_density)
+            weights, tempered = _weights(log_likelihoods - log_density)
             centre = weights @ points
             self._spread = 0.75 * np.cov(points.T, aweights=weights) + 0.25 * self._spread
-            if (settled := 0 if flattened else settled + 1) == 3:
+            settled = 0 if tempered else settled + 1
+            if settled == 3:
                 break
         self.point = self._at(centre)
-        if self.scores(self.point).sum() < best[0] - _VALLEY:
+        if self.log_by_user(self.point).sum() < best[0] - _VALLEY:
             self.point = best[1]
             away = centre - [self.point[name] for name in self._names]
             self._spread = self._spread + np.outer(away, away)
-        self._rest = Search(self.scores, self._others, self.point, self.reach).maximise()
+        self._rest = Search(self.log_by_user, self._others, self.point, self.spacing).maximise()
         self.point = self._rest.point
         self.by_user = self._rest.by_user
-        self.reach |= {
+        self.spacing |= {
             each.name: float(min(spread**0.5, each.span / 10))
             for each, spread in zip(self.free, np.diag(self._spread), strict=False)
         }
@@ -102,7 +103,7 @@ class ImportanceSampler(Search):
 
 
 def _weights(log_weights: NDArray) -> tuple[NDArray, bool]:
-    """And whether they had to be flattened, because a few points would have had them all."""
+    """And whether they had to be tempered, because a few points would have had them all."""
 
     def spare_points(power: float) -> float:
         return 1 / (softmax(power * log_weights) ** 2).sum() - _KEPT * len(log_weights)

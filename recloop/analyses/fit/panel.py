@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.analyses.fit import kalman
-from recloop.analyses.fit.evidence import Evidence, Forecasts
 from recloop.analyses.fit.kalman import OPINION, PREJUDICE
+from recloop.analyses.fit.likelihood import Forecasts, Likelihood
 from recloop.analyses.fit.prejudices import candidates
 from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.search import Parameter, Point, Search
@@ -51,7 +51,7 @@ def error_and_drift(point: Point) -> tuple[float, float]:
     return (1 - point[DRIFT]) * np.exp(point[NOISE]) + _LEAST_ERROR, point[DRIFT] * np.exp(point[NOISE])
 
 
-class Panel(Evidence):
+class Panel(Likelihood):
     def __init__(self, rows: Rows) -> None:
         super().__init__(rows)
         block_size = rows.users if rows.ties else _BLOCK
@@ -118,10 +118,10 @@ class Panel(Evidence):
         free = [each for each in parameters if each.name not in self.untold()]
         point = {each.name: each.start for each in [*parameters, *self._loadings]}
         point |= {GAMMA: 0.0} if GAMMA in self.untold() else {}
-        scores = partial(self._block_scores, users, waves[:_PILOT_WAVES], linear, None)
-        search = Search(scores, free, point)
+        log_by_user = partial(self._log_by_user_of_block, users, waves[:_PILOT_WAVES], linear, None)
+        search = Search(log_by_user, free, point)
         search.scan()
-        return Search(scores, [*free, *self._loadings], search.maximise().point).maximise().point
+        return Search(log_by_user, [*free, *self._loadings], search.maximise().point).maximise().point
 
     def untold(self) -> dict[str, str]:
         reasons = {}
@@ -133,13 +133,13 @@ class Panel(Evidence):
             reasons[ANCHORING] = "nobody has more than two time points, and at the first the opinion is the prejudice"
         return reasons
 
-    def scores(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
+    def log_by_user(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
         total = np.zeros(self.rows.users)
         for users, waves in self._blocks:
-            total[users] = self._block_scores(users, waves, unknowns, training, point)
+            total[users] = self._log_by_user_of_block(users, waves, unknowns, training, point)
         return total
 
-    def _block_scores(
+    def _log_by_user_of_block(
         self, users: NDArray, waves: list[Wave], unknowns: Unknowns, training: NDArray | None, point: Point
     ) -> NDArray[np.float64]:
         total = np.zeros(len(users))
@@ -181,7 +181,10 @@ class Panel(Evidence):
         for wave in waves:
             for offset, exposure in enumerate(wave.exposures.values(), OPINION + 1):
                 kalman.update(mean, covariance, loadings[offset], exposure, kalman.UNKNOWN_NOISE, offset, counted)
-            yield wave, *kalman.update(mean, covariance, loadings[OPINION], wave.measured, error, OPINION, counted)
+            innovation, variance = kalman.update(
+                mean, covariance, loadings[OPINION], wave.measured, error, OPINION, counted
+            )
+            yield wave, innovation, variance
             if wave is not waves[-1]:
                 kalman.predict(mean, covariance, transition(wave, mean), drift)
 

@@ -14,7 +14,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 from scipy.special import betainc
 
-from recloop.analyses.fit.search import Parameter, Point, Scores, Search
+from recloop.analyses.fit.search import LogLikelihood, Parameter, Point, Search
 
 SHAPE = (Parameter("users.prejudice.a", -4, 6, 0.0), Parameter("users.prejudice.b", -4, 6, 0.0))
 """The beta distribution's parameters, as logarithms."""
@@ -61,13 +61,13 @@ def _interpolation(count: int) -> NDArray[np.float64]:
     return CubicSpline(np.linspace(0, 1, count), np.eye(count))((_EDGES[1:] + _EDGES[:-1]) / 2)
 
 
-def beta_scores(likelihood: NDArray) -> Scores:
-    def scores(point: Point) -> NDArray[np.float64]:
+def beta_log_likelihood(likelihood: NDArray) -> LogLikelihood:
+    def log_by_user(point: Point) -> NDArray[np.float64]:
         a, b = (np.exp(point[each.name]) for each in SHAPE)
         weights = np.diff(betainc(a, b, _EDGES)) @ _interpolation(likelihood.shape[1])
         return np.log(np.maximum(likelihood @ weights, 1e-12))
 
-    return scores
+    return log_by_user
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Prejudices:
         """The beta distribution fits unless free shares do better by the Bayesian information criterion."""
         users = len(likelihood)
         shares = best_shares(likelihood)
-        beta = Search(beta_scores(likelihood), SHAPE, {each.name: each.start for each in SHAPE}).maximise()
+        beta = Search(beta_log_likelihood(likelihood), SHAPE, {each.name: each.start for each in SHAPE}).maximise()
         further_parameters = max(np.count_nonzero(shares > 0.1 / users) - 1 - len(SHAPE), 2)
         gain = np.log(likelihood @ shares).sum() - beta.log_likelihood
         return cls(shares, beta, bool(2 * gain < further_parameters * np.log(users)))

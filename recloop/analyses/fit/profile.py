@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import stats
 
-from recloop.analyses.fit.evidence import Evidence
-from recloop.analyses.fit.maximum import maximum_likelihood
+from recloop.analyses.fit.likelihood import Likelihood
+from recloop.analyses.fit.maximum_likelihood import maximum_likelihood
 from recloop.analyses.fit.search import Point, Search
 from recloop.analyses.fit.unknowns import ALPHA, ANCHORING, GAMMA, Unknowns
 
@@ -16,7 +16,7 @@ _MOST_REFITS = 5  # on each side
 _MOST_GROWTH = 3  # of the distance from the estimate, between two refits
 
 
-def widened_by_profile(evidence: Evidence, unknowns: Unknowns, search: Search, intervals: Intervals) -> Intervals:
+def widened_by_profile(likelihood: Likelihood, unknowns: Unknowns, search: Search, intervals: Intervals) -> Intervals:
     """`intervals`, stretched to hold the best fit at each α that a likelihood-ratio test at 5% does not reject."""
     if ALPHA not in intervals or all(each.name != ANCHORING for each in search.free):
         return intervals
@@ -24,13 +24,13 @@ def widened_by_profile(evidence: Evidence, unknowns: Unknowns, search: Search, i
     accepted = [
         unknowns.settings(point)
         for end in intervals[ALPHA]
-        for point in _accepted_points(evidence, unknowns, search, end / room - search.point[ANCHORING])
+        for point in _accepted_points(likelihood, unknowns, search, end / room - search.point[ANCHORING])
     ]
     values = {key: [*ends, *(settings[key] for settings in accepted)] for key, ends in intervals.items()}
     return {key: (float(min(held)), float(max(held))) for key, held in values.items()}
 
 
-def _accepted_points(evidence: Evidence, unknowns: Unknowns, best: Search, distance: float) -> Iterator[Point]:
+def _accepted_points(likelihood: Likelihood, unknowns: Unknowns, best: Search, distance: float) -> Iterator[Point]:
     """Go outward from `distance`. The last point is interpolated, where the root of the deviance meets its limit."""
     limit = stats.norm.ppf(0.975)
     inner = best
@@ -39,7 +39,7 @@ def _accepted_points(evidence: Evidence, unknowns: Unknowns, best: Search, dista
         anchoring = float(np.clip(best.point[ANCHORING] + distance, 0, 1))
         if anchoring == inner.point[ANCHORING]:
             return
-        outer = maximum_likelihood(evidence, unknowns, {ANCHORING: anchoring}, near=inner, quick=True)
+        outer = maximum_likelihood(likelihood, unknowns, {ANCHORING: anchoring}, near=inner, quick=True)
         root = np.sqrt(max(2 * (best.log_likelihood - outer.log_likelihood), 1e-9))
         if root >= limit:
             share = (limit - inner_root) / (root - inner_root)

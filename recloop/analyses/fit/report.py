@@ -42,7 +42,8 @@ def write_report(fit: Fit, out: Path) -> None:
         Heading("Forecasts of held-out users"),
         Grid(
             _held_out(fit),
-            f"Each model was fitted to {fit.trial.trained:,} users and scored on {len(fit.trial.scores):,} others. "
+            f"Each model was fitted to {fit.validation.trained:,} users "
+            f"and scored on {len(fit.validation.scores):,} others. "
             f"Scores are log-likelihoods for each 1,000 {rows}, ± the 95% margin; higher is better."
             + " A feed that knew its users improves these forecasts as influence would."
             * bool(fit.found.doubt),
@@ -83,7 +84,7 @@ def _estimates(fit: Fit) -> pd.DataFrame:
 
 def _held_out(fit: Fit) -> pd.DataFrame:
     def gain(model: str, over: str) -> str:
-        mean, _, high = fit.trial.gain(model, over)
+        mean, _, high = fit.validation.gain(model, over)
         return "" if model == over else with_margin(mean, high, signed=True)
 
     rows = [

@@ -22,9 +22,18 @@ _WHAT_WOULD_TELL = (
 
 @dataclass(frozen=True, repr=False)
 class Fit:
+    """What `recloop.fit` found. Printing it shows the estimates, the verdict and any failed check.
+
+    `estimates` has the numbers, `untold` the reasons for those that are missing, and `influence` the verdict.
+    `held_out` compares the rules' forecasts. To simulate these people, pass `scenario` to `recloop.run`.
+    """
+
     name: str
+    """Of the data's file."""
     rule: str
+    """The name of the opinion rule that was fitted."""
     is_panel: bool
+    """Whether the data are measured opinions, rather than a log of clicks."""
     notes: list[str]
     """How the data were understood."""
     account: str
@@ -32,12 +41,18 @@ class Fit:
     scenario: Table
     """What fitted.toml holds. `recloop.run` takes it."""
     found: Estimates
-    trial: HeldOut
+    """The fit to all users, from which `estimates` is made."""
+    validation: HeldOut
+    """The forecasts of held-out users, from which `held_out` is made."""
     folder: Path | None
+    """Where the results were written, if they were."""
 
     @property
     def estimates(self) -> pd.DataFrame:
-        """`parameter`, `estimate`, `low` and `high`. The numbers are NaN for the keys of `untold`."""
+        """A row for each `parameter`, by dotted key, with its `estimate` and a 95% interval from `low` to `high`.
+
+        The numbers are NaN for the keys of `untold`.
+        """
         return self.found.table()
 
     @property
@@ -52,8 +67,12 @@ class Fit:
 
     @property
     def held_out(self) -> pd.DataFrame:
-        """For each `model`: its `log_likelihood` for an observation, and its `gain` for 1,000 over no movement."""
-        return self.trial.table()
+        """A row for each `model`, scored on users whom it was not fitted to.
+
+        `log_likelihood` is the mean for an observation. `gain` is over "opinions never move", for 1,000 observations,
+        with a 95% interval from `low` to `high`.
+        """
+        return self.validation.table()
 
     def findings(self) -> list[str]:
         """The verdict, and then what else was found."""
@@ -80,9 +99,9 @@ class Fit:
         return f"{outdone}, so this fit does not settle whether opinions move. Fit that rule with --rule {best}."
 
     def _better_rule(self) -> str | None:
-        others = [name for name in self.trial.scores if name not in (self.rule, STILL, DRIFTING)]
-        better = [name for name in others if self.trial.beats(name, self.rule)]
-        return max(better, key=lambda name: self.trial.scores[name].sum(), default=None)
+        others = [name for name in self.validation.scores if name not in (self.rule, STILL, DRIFTING)]
+        better = [name for name in others if self.validation.beats(name, self.rule)]
+        return max(better, key=lambda name: self.validation.scores[name].sum(), default=None)
 
     def _on_eagerness(self) -> list[str]:
         if not self.found.eagerness_differs:
@@ -100,7 +119,7 @@ class Fit:
         if (best := self._better_rule()) and not self.found.doubt:
             found.append(
                 f"The {best} rule forecasts held-out users better than {self.rule}, by "
-                f"{_with_interval(*self.trial.gain(best, self.rule))}. These estimates belong to the worse rule: "
+                f"{_with_interval(*self.validation.gain(best, self.rule))}. These estimates belong to the worse rule: "
                 "choose the other with --rule."
             )
         return found + self.found.failed_checks
@@ -141,18 +160,18 @@ class Fit:
         return " ".join([f"{under} opinions {moves} with what people {sources}.", *values])
 
     def _on_forecasts(self) -> str:
-        gain, low, high = self.trial.gain(self.rule, STILL)
-        verdict = "worse than" if self.trial.beats(STILL, self.rule) else "about as well as"
-        verdict = "better than" if self.trial.beats(self.rule, STILL) else verdict
+        gain, low, high = self.validation.gain(self.rule, STILL)
+        verdict = "worse than" if self.validation.beats(STILL, self.rule) else "about as well as"
+        verdict = "better than" if self.validation.beats(self.rule, STILL) else verdict
         rows = "measurements" if self.is_panel else "impressions"
         sentence = (
-            f"The rule forecasts {len(self.trial.scores):,} held-out users {verdict} “{STILL}”: the gain in "
+            f"The rule forecasts {len(self.validation.scores):,} held-out users {verdict} “{STILL}”: the gain in "
             f"log-likelihood is {_with_interval(gain, low, high)} for each 1,000 {rows}."
         )
         if self.found.from_draws:
             sentence += " That uses every impression, so it is no evidence of influence."
         if self.is_panel:
-            sentence += f" Over “{DRIFTING}” it is {_with_interval(*self.trial.gain(self.rule, DRIFTING))}."
+            sentence += f" Over “{DRIFTING}” it is {_with_interval(*self.validation.gain(self.rule, DRIFTING))}."
         return sentence
 
     def __repr__(self) -> str:

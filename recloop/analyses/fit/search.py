@@ -16,7 +16,7 @@ from scipy.linalg import cholesky
 from scipy.optimize import LinearConstraint, minimize
 
 Point = dict[str, float]
-Scores = Callable[[Point], NDArray[np.float64]]
+LogLikelihood = Callable[[Point], NDArray[np.float64]]
 """Each user's log-likelihood at a point."""
 
 _TOLERANCE = 0.005  # of log-likelihood: a tenth of a standard error
@@ -63,12 +63,14 @@ class _Derivatives(NamedTuple):
 class Search:
     """A point that moves toward the maximum. Those of its values that are not among `free` stay as they are."""
 
-    def __init__(self, scores: Scores, free: Sequence[Parameter], point: Point, reach: Point | None = None) -> None:
-        self.scores = scores
+    def __init__(
+        self, log_by_user: LogLikelihood, free: Sequence[Parameter], point: Point, spacing: Point | None = None
+    ) -> None:
+        self.log_by_user = log_by_user
         self.free = list(free)
         self.point = dict(point)
-        self.by_user = scores(self.point)
-        self.reach = {each.name: each.span / 500 for each in free} | (reach or {})
+        self.by_user = log_by_user(self.point)
+        self.spacing = {each.name: each.span / 500 for each in free} | (spacing or {})
         """For each parameter, the step of its finite differences."""
         self._hessian: tuple[_Derivatives, NDArray[np.float64]] | None = None
         self._measured: _Derivatives | None = None
@@ -89,9 +91,9 @@ class Search:
         for _ in range(rounds if self.free else 0):
             before = self.log_likelihood
             derivatives = self._derivatives()
-            reach_was_right = self._adjust_reach(derivatives)
+            spacing_was_right = self._adjust_spacing(derivatives)
             self._optimise(derivatives)
-            if not reach_was_right:
+            if not spacing_was_right:
                 self._measured = None
             elif self.log_likelihood - before < 10 * _TOLERANCE:
                 break
@@ -121,10 +123,10 @@ class Search:
     def offsets(self, parameter: Parameter) -> tuple[float, float]:
         """Two moves that stay within bounds: one to each side, if there is room."""
         value = self.point[parameter.name]
-        reach = self.reach[parameter.name]
-        if value - reach < parameter.low:
-            return reach, 2 * reach
-        return (-reach, -2 * reach) if value + reach > parameter.high else (reach, -reach)
+        spacing = self.spacing[parameter.name]
+        if value - spacing < parameter.low:
+            return spacing, 2 * spacing
+        return (-spacing, -2 * spacing) if value + spacing > parameter.high else (spacing, -spacing)
 
     def _shifted(self, point: Point, step: NDArray) -> Point:
         return point | {
@@ -134,7 +136,7 @@ class Search:
 
     def _visit(self, point: Point) -> float:
         """The log-likelihood there. The search moves to it if it is the best so far."""
-        by_user = self.by_user if point == self.point else self.scores(point)
+        by_user = self.by_user if point == self.point else self.log_by_user(point)
         if by_user.sum() > self.log_likelihood:
             self.point = point
             self.by_user = by_user
@@ -149,7 +151,7 @@ class Search:
         found = _Derivatives(self.point, np.empty((len(self.by_user), count)), np.empty(count), offsets, 0 * offsets)
         for at, (each, (near, far)) in enumerate(zip(self.free, offsets, strict=True)):
             points = [self.point | {each.name: self.point[each.name] + offset} for offset in (near, far)]
-            to_near, to_far = (self.scores(point) - self.by_user for point in points)
+            to_near, to_far = (self.log_by_user(point) - self.by_user for point in points)
             second = 2 * (to_far / far - to_near / near) / (far - near)
             found.gradients[:, at] = to_near / near - second * near / 2
             found.curvatures[at] = -second.sum()
@@ -157,13 +159,13 @@ class Search:
         self._measured = found
         return found
 
-    def _adjust_reach(self, derivatives: _Derivatives) -> bool:
+    def _adjust_spacing(self, derivatives: _Derivatives) -> bool:
         """To half a standard error. Returns whether it was about that already."""
         was_right = True
         for each, information in zip(self.free, np.diag(derivatives.approximate_information()), strict=True):
-            reach = np.clip(0.5 / np.sqrt(information + 1e-12), each.span * 1e-8, each.span / 10)
-            was_right &= 0.2 < reach / self.reach[each.name] < 5
-            self.reach[each.name] = float(reach)
+            spacing = np.clip(0.5 / np.sqrt(information + 1e-12), each.span * 1e-8, each.span / 10)
+            was_right &= 0.2 < spacing / self.spacing[each.name] < 5
+            self.spacing[each.name] = float(spacing)
         return was_right
 
     def _negative_hessian(self, derivatives: _Derivatives) -> NDArray[np.float64]:
@@ -175,7 +177,7 @@ class Search:
             for side in (0, 1):
                 step = np.zeros(len(self.free))
                 step[pair] = derivatives.offsets[pair, side]
-                together = self.scores(self._shifted(self.point, step)).sum() - self.log_likelihood
+                together = self.log_by_user(self._shifted(self.point, step)).sum() - self.log_likelihood
                 interaction = together - derivatives.gains[pair, side].sum()
                 found[pair, pair[::-1]] -= interaction / step[pair].prod() / 2
         return found
@@ -184,10 +186,10 @@ class Search:
         """A few iterations of SLSQP, in coordinates whose unit is about a standard error."""
         origin = self.point
         start = self.log_likelihood
-        reach = np.array([self.reach[each.name] for each in self.free])
-        information = derivatives.approximate_information() * np.outer(reach, reach) + 1e-3 * np.eye(len(reach))
-        in_reaches = np.linalg.inv(cholesky(information))
-        to_step = reach[:, None] * in_reaches
+        spacing = np.array([self.spacing[each.name] for each in self.free])
+        information = derivatives.approximate_information() * np.outer(spacing, spacing) + 1e-3 * np.eye(len(spacing))
+        in_spacings = np.linalg.inv(cholesky(information))
+        to_step = spacing[:, None] * in_spacings
 
         def loss(coordinates: NDArray) -> float:
             return start - self._visit(self._shifted(origin, to_step @ coordinates))
@@ -198,12 +200,12 @@ class Search:
             point = self._shifted(origin, to_step @ coordinates)
             here = self._visit(point)
             slopes = []
-            for each, move in zip(self.free, reach / 20, strict=True):
+            for each, move in zip(self.free, spacing / 20, strict=True):
                 move = -move if point[each.name] + move > each.high else move
-                slopes.append((self.scores(point | {each.name: point[each.name] + move}).sum() - here) / move)
+                slopes.append((self.log_by_user(point | {each.name: point[each.name] + move}).sum() - here) / move)
             return -np.array(slopes) @ to_step
 
         room = np.array([[each.low, each.high] for each in self.free]).T - [origin[each.name] for each in self.free]
-        within_bounds = LinearConstraint(in_reaches, *(room / reach))
+        within_bounds = LinearConstraint(in_spacings, *(room / spacing))
         options = {"ftol": _TOLERANCE, "maxiter": _ITERATIONS_TO_A_ROUND}
-        minimize(loss, np.zeros(len(reach)), jac=gradient, method="SLSQP", constraints=within_bounds, options=options)
+        minimize(loss, np.zeros(len(spacing)), jac=gradient, method="SLSQP", constraints=within_bounds, options=options)

@@ -114,8 +114,9 @@ def _kernel(hear: Callable) -> Callable:
         item_starts, stance, clicked = items
         tie_starts, speaker, tie_weight = ties
         alpha, beta, gamma, w = weights
-        moved = np.empty(copies.shape[1:])
-        for person in range(moved.shape[1]):
+        people = copies.shape[2]
+        moved = np.empty((_COPIES, people))
+        for person in range(people):
             media = social = last = np.nan
             for copy in range(_COPIES):
                 own = copies[OPINION, copy, person]

@@ -69,7 +69,7 @@ def refuse_if_different(folder: Path, what: str, stored: Table, wanted: Table) -
 
 def _first_difference(stored: Table, wanted: Table) -> str | None:
     if stored.get("version") != wanted.get("version"):
-        return f"was made by recloop {stored.get('version')}, not {wanted.get('version')}"
+        return f"was made by recloop {stored.get('version', 'of an earlier version')}, not {wanted.get('version')}"
     old = _by_dotted_key(stored)
     new = _by_dotted_key(wanted)
     key = next((key for key in new | old if old.get(key) != new.get(key)), None)

@@ -30,22 +30,22 @@ class Hardening(recloop.OpinionRule):
         return openness * super().media(influence) + (1 - openness) * influence.opinion
 
 
-def evidence_of(log):
+def likelihood_of(log):
     return Clicks(arrange(read_rows(log), None)[0])
 
 
 def estimated(log):
     """Without the held-out trial, which would treble the time."""
-    return estimate(evidence_of(log), Unknowns.of("linear", {}))
+    return estimate(likelihood_of(log), Unknowns.of("linear", {}))
 
 
 def test_the_likelihood_is_the_product_of_the_paper_s_click_chances(people):
     log = people(users=10, steps=6, slots=3, graded=True).query("not (user == 2 and step == 1)")
-    evidence = evidence_of(log)
-    relative, log_scale = evidence.likelihood(Unknowns.of("linear", {}), POINT)
+    likelihood = likelihood_of(log)
+    relative, log_scale = likelihood.by_prejudice(Unknowns.of("linear", {}), POINT)
     found = np.log(relative) + log_scale[:, None]
     for user, candidate in product((0, 2, 9), (0, 7, 23)):
-        opinion = prejudice = evidence.candidates[candidate]
+        opinion = prejudice = likelihood.candidates[candidate]
         rows, expected = log[log.user == user], 0.0
         for step in range(rows.step.max() + 1):
             slate = rows[rows.step == step]
@@ -58,18 +58,18 @@ def test_the_likelihood_is_the_product_of_the_paper_s_click_chances(people):
 @pytest.mark.parametrize("rule", recloop.OpinionRule.kinds)
 def test_the_compiled_pass_equals_a_replay_through_the_model(rule, people):
     log = people(users=12, steps=120, slots=4, graded=True).sample(frac=0.6, random_state=0)
-    evidence, unknowns = evidence_of(log), Unknowns.of(rule, {})
-    arguments = evidence.rows, *unknowns.parts(POINT), evidence.candidates
+    likelihood, unknowns = likelihood_of(log), Unknowns.of(rule, {})
+    arguments = likelihood.rows, *unknowns.parts(POINT), likelihood.candidates
     np.testing.assert_allclose(click_chances(*arguments), replayed_chances(*arguments), atol=1e-6)
 
 
 @pytest.mark.parametrize("people_differ", [{}, {"dispersion": 0.2}, {"dispersion": 0.2, "unmoved_share": 0.4}])
 def test_the_forecasts_of_each_click_multiply_to_the_likelihood(people_differ, people):
-    evidence = evidence_of(people(users=30, steps=50))
+    likelihood = likelihood_of(people(users=30, steps=50))
     arguments = Unknowns.of("linear", {}), POINT | people_differ, np.arange(30) < 20
-    user, chance, clicked = evidence.forecasts(*arguments)
+    user, chance, clicked = likelihood.forecasts(*arguments)
     by_forecasts = np.bincount(user, np.log(np.where(clicked, chance, 1 - chance)))
-    np.testing.assert_allclose(by_forecasts, evidence.scores(*arguments), atol=0.01)
+    np.testing.assert_allclose(by_forecasts, likelihood.log_by_user(*arguments), atol=0.01)
 
 
 @pytest.mark.parametrize(("mean", "dispersion", "tail"), [(0.02, 0.01, 1), (0.2, 0.12, 1), (0.7, 0.05, 0.3)])
@@ -121,7 +121,7 @@ def test_targeting_alone_is_not_taken_for_influence(prejudice, people):
 def test_a_wrong_rule_forecasts_worse(people):
     log = people(users=800, steps=40, slots=2, gamma=0.2, epsilon=0.4, rule="clicked_only")
     result = recloop.fit(log, compare=["clicked_only"])
-    assert result.trial.gain("clicked_only", "linear")[1] > 0
+    assert result.validation.gain("clicked_only", "linear")[1] > 0
     assert "The clicked_only rule forecasts held-out users better" in result.warnings()[0]
     assert result.findings()[0].startswith("The clicked_only rule forecasts these people better")
     assert "clicked_only" in result.scenario["caveats"][0]
@@ -135,7 +135,7 @@ def test_the_right_rule_beats_no_movement_and_draws_no_warning(people):
 
 def test_a_rule_of_the_user_s_own_is_fitted_with_its_field(people):
     log = people(users=500, steps=16, gamma=0.4, epsilon=0.4, rule="hardening", leaving=False)
-    found = estimate(evidence_of(log), Unknowns.of(Hardening, {"opinion.alpha": 0.2})).table().set_index("parameter")
+    found = estimate(likelihood_of(log), Unknowns.of(Hardening, {"opinion.alpha": 0.2})).table().set_index("parameter")
     assert "opinion.alpha" not in found.index
     for key, truth in {"opinion.gamma": 0.4, "opinion.power": 2}.items():
         assert abs(found.estimate[key] - truth) < found.high[key] - found.low[key]
@@ -150,7 +150,7 @@ def test_two_steps_cannot_tell_alpha_from_beta(people):
 
 def test_a_rule_with_jumps_gets_intervals_as_wide_as_its_errors(people):
     log = people(users=300, steps=24, gamma=0.2, epsilon=0.3, rule="backfire")
-    found = estimate(evidence_of(log), Unknowns.of("backfire", {"opinion.alpha": 0.2, "response.base_rate": 0.4}))
+    found = estimate(likelihood_of(log), Unknowns.of("backfire", {"opinion.alpha": 0.2, "response.base_rate": 0.4}))
     assert found.has_jumps
     for key, truth in {"opinion.gamma": 0.2, "opinion.threshold": 1.2, "opinion.strength": 0.5}.items():
         low, high = found.intervals[key]
@@ -176,8 +176,8 @@ class Noisy(recloop.OpinionRule):
 
 
 def test_a_rule_s_own_columns_follow_the_users_and_its_luck_is_refused(people):
-    evidence = evidence_of(people(users=20, steps=8))
-    by_column, by_clock = (evidence.scores(Unknowns.of(rule, {}), POINT) for rule in (Tiring, TiringByTheClock))
+    likelihood = likelihood_of(people(users=20, steps=8))
+    by_column, by_clock = (likelihood.log_by_user(Unknowns.of(rule, {}), POINT) for rule in (Tiring, TiringByTheClock))
     np.testing.assert_allclose(by_column, by_clock, atol=0.01)
     with pytest.raises(recloop.InputError, match="draws random numbers"):
-        evidence.scores(Unknowns.of(Noisy, {}), POINT)
+        likelihood.log_by_user(Unknowns.of(Noisy, {}), POINT)

@@ -22,12 +22,12 @@ SOCIAL = {"users": 600, "steps": 6, "friends": FRIENDS, "social_weight": 0.3, "l
 TRUTH = {"opinion.alpha": 0.2, "opinion.gamma": 0.1, "opinion.social_weight": 0.3}
 
 
-def evidence_of(panel, **options):
+def likelihood_of(panel, **options):
     return Panel(arrange(read_rows(panel, **options), None)[0])
 
 
 def estimated(panel, **options):
-    return estimate(evidence_of(panel, **options), Unknowns.of("linear", {}))
+    return estimate(likelihood_of(panel, **options), Unknowns.of("linear", {}))
 
 
 def assert_recovers(found, truth, widest):
@@ -73,7 +73,7 @@ def test_the_filter_gives_the_normal_density_of_the_answers(people):
         residuals = np.column_stack([residuals, values - values.mean()])
         opinion = 0.2 * source[0] + 0.6 * opinion + source[5 + 3 * wave]
         known = 0.6 * known + 0.2 * stances[:, wave]
-    assert evidence_of(panel).scores(Unknowns.of("linear", {}), point) == pytest.approx(expected, abs=1e-3)
+    assert likelihood_of(panel).log_by_user(Unknowns.of("linear", {}), point) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_missing_answer_tells_nothing_and_the_others_share_a_shift():
@@ -89,7 +89,7 @@ def test_a_missing_answer_tells_nothing_and_the_others_share_a_shift():
 @pytest.mark.parametrize("kind", ["linear", "backfire"])
 def test_the_compiled_rule_is_the_model_s_own(kind, people):
     panel = people(error=0.1, slots=2, **SOCIAL | {"steps": 2})
-    wave = waves_of(next(evidence_of(panel).rows.blocks(600))[1], None)[0]
+    wave = waves_of(next(likelihood_of(panel).rows.blocks(600))[1], None)[0]
     rule = Unknowns.of(kind, {}).parts({"opinion.gamma": 0.2, "anchoring": 0.25})[0]
     own = type("Own", (type(rule),), {"__module__": __name__})(**rule.as_table() | {"kind": "own"})
     mean = np.random.default_rng(0).uniform(-1.1, 1.1, (2, 600))
@@ -150,7 +150,7 @@ def test_a_graph_stands_in_for_what_was_heard(people):
     graph = nx.DiGraph([(user, int(friend)) for user, friends in enumerate(FRIENDS) for friend in friends])
     result = recloop.fit(people(error=0.2, **SOCIAL).drop(columns="heard"), ties=graph, compare=[])
     assert_recovers(result.found, TRUTH, 0.4)
-    assert result.trial.gain("linear", "opinions drift at random")[1] > 0
+    assert result.validation.gain("linear", "opinions drift at random")[1] > 0
 
 
 def test_noisy_measurements_of_a_targeted_feed_are_not_taken_for_influence(people):

@@ -2,16 +2,16 @@
 
 import numpy as np
 import pytest
+from recloop.analyses.sensitivity.question import Question
 
 import recloop
 from benchmarks.click_logs import make_log
 from recloop.analyses.fit.arrange import arrange
 from recloop.analyses.fit.clicks import Clicks
-from recloop.analyses.fit.instruments import MEMORY, score_test, sums_by_user, surprises, within_user
-from recloop.analyses.fit.maximum import NO_MOVEMENT, maximum_likelihood
+from recloop.analyses.fit.instruments import MEMORY, score_test, stance_innovations, sums_by_user, within_user
+from recloop.analyses.fit.maximum_likelihood import NO_MOVEMENT, maximum_likelihood
 from recloop.analyses.fit.read import read_rows
 from recloop.analyses.fit.unknowns import Unknowns
-from recloop.analyses.sensitivity.question import Question
 from recloop.scenario.design import read_design
 
 GAMMA = "opinion.gamma"
@@ -34,10 +34,12 @@ def test_the_test_within_users_has_no_bias_where_the_likelihood_has(world):
     log = Clicks(arrange(read_rows(make_log(users=4000, gamma=0, **world)), None)[0])
     unknowns = Unknowns.of("linear", {})
     null = maximum_likelihood(log, unknowns, NO_MOVEMENT)
-    weights = within_user(log.rows, surprises(log.rows), log.multipliers(unknowns, null.point, log.rows), MEMORY)
+    weights = within_user(
+        log.rows, stance_innovations(log.rows), log.multipliers(unknowns, null.point, log.rows), MEMORY
+    )
     moments = sums_by_user(log.rows, weights, log.residuals(unknowns, null.point))
     assert abs(score_test(moments, null.gradients())) < 3
-    assert log.scores(unknowns, null.point | {GAMMA: 0.01}).sum() > null.log_likelihood + 10
+    assert log.log_by_user(unknowns, null.point | {GAMMA: 0.01}).sum() > null.log_likelihood + 10
 
 
 @pytest.mark.parametrize("world", [{"unlogged": 30}, KNOWING, {"known": 0.15}, {"known": 0.5, "eagerness": 0.7}])

@@ -1,4 +1,4 @@
-"""What a log and a panel have in common, as far as fitting goes."""
+"""What the likelihoods of a log and of a panel have in common."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Forecasts(NamedTuple):
     observed: NDArray
 
 
-class Evidence(ABC):
+class Likelihood(ABC):
     observations: NDArray
     """How many each user has."""
 
@@ -33,7 +33,7 @@ class Evidence(ABC):
         """The parameters that data of this shape could never tell, each with the reason."""
 
     @abstractmethod
-    def scores(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
+    def log_by_user(self, unknowns: Unknowns, point: Point, training: NDArray | None = None) -> NDArray[np.float64]:
         """Every user's log-likelihood. Whatever is learned besides `point` comes from the `training` users."""
 
     @abstractmethod

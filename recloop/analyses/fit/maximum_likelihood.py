@@ -2,7 +2,7 @@
 
 from numpy.typing import NDArray
 
-from recloop.analyses.fit.evidence import Evidence
+from recloop.analyses.fit.likelihood import Likelihood
 from recloop.analyses.fit.nonsmooth import QUICK, THOROUGH, ImportanceSampler, has_jumps
 from recloop.analyses.fit.panel import DRIFT, Panel
 from recloop.analyses.fit.search import Point, Search
@@ -18,14 +18,14 @@ _FIRST_USERS = 200
 _ROUNDS_IF_NONSMOOTH = 3
 
 
-def without_influence(evidence: Evidence, unknowns: Unknowns, near: Search) -> Search:
+def without_influence(likelihood: Likelihood, unknowns: Unknowns, near: Search) -> Search:
     """The best fit in which nothing seen or heard moves anyone."""
-    fixed = NO_INFLUENCE if isinstance(evidence, Panel) else NO_MOVEMENT
-    return maximum_likelihood(evidence, unknowns.without_rule(), fixed, near=near)
+    fixed = NO_INFLUENCE if isinstance(likelihood, Panel) else NO_MOVEMENT
+    return maximum_likelihood(likelihood, unknowns.without_rule(), fixed, near=near)
 
 
 def maximum_likelihood(
-    evidence: Evidence,
+    likelihood: Likelihood,
     unknowns: Unknowns,
     fixed: Point | None = None,
     *,
@@ -37,30 +37,30 @@ def maximum_likelihood(
 
     `near` is a search that ended close by. A `quick` search is good for forecasts, but not for intervals.
     """
-    parameters = evidence.parameters(unknowns)
-    untold = evidence.untold()
+    parameters = likelihood.parameters(unknowns)
+    untold = likelihood.untold()
     fixed = fixed or {}
     free = [each for each in parameters if each.name not in (*fixed, *untold)]
     usual = {each.name: each.start for each in parameters}
     usual |= {name: 0.0 for name in _OFF_WHEN_UNTOLD if name in untold and name in usual}
 
-    def scores(point: Point) -> NDArray:
-        everyone = evidence.scores(unknowns, point, training)
+    def log_by_user(point: Point) -> NDArray:
+        everyone = likelihood.log_by_user(unknowns, point, training)
         return everyone if training is None else everyone[training]
 
-    if near is None and 3 * len(sample := evidence.rows.sample(_FIRST_ROWS, _FIRST_USERS)) < len(evidence.rows):
-        near = maximum_likelihood(type(evidence)(sample), unknowns, fixed, quick=True)
+    if near is None and 3 * len(sample := likelihood.rows.sample(_FIRST_ROWS, _FIRST_USERS)) < len(likelihood.rows):
+        near = maximum_likelihood(type(likelihood)(sample), unknowns, fixed, quick=True)
     reached = {name: value for name, value in near.point.items() if name in usual} if near else {}
-    search = Search(scores, free, usual | reached | fixed)
+    search = Search(log_by_user, free, usual | reached | fixed)
     if near:
         shrinkage = (len(near.by_user) / len(search.by_user)) ** 0.5
-        search.reach |= {name: reach * shrinkage for name, reach in near.reach.items()}
+        search.spacing |= {name: spacing * shrinkage for name, spacing in near.spacing.items()}
     else:
         search.scan()
 
     if any(each.first_spread for each in free) and has_jumps(unknowns.parts(usual)[0]):
         if not near:
             search.maximise(_ROUNDS_IF_NONSMOOTH).scan()
-        return ImportanceSampler(search, QUICK if quick else THOROUGH, near).settle()
+        return ImportanceSampler(search, QUICK if quick else THOROUGH, near).adapt()
     search.maximise()
     return search.maximise() if not near and search.scan() else search
