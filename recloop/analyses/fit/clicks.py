@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from recloop.agents.response_rules import Confirmation
 from recloop.analyses.fit.chances import click_chances
@@ -102,26 +103,33 @@ class Clicks(Likelihood):
     def multipliers(self, unknowns: Unknowns, point: Point, rows: Rows) -> NDArray[np.float64]:
         """By how much the slot, the time and the item multiply the chance of a click on each of these rows."""
         attention = unknowns.parts(point)[1].attention_to(np.arange(1, rows.last_slot + 1))
-        multiplier = attention[rows.slot - 1] * rows.columns.get("appeal", 1.0)
-        for name, (clock, curve, share_of_rows) in self._trends.items():
-            trend = np.exp(point.get(name, 0.0) * curve)
-            multiplier *= (trend / (trend @ share_of_rows))[_clocks(rows)[clock]]
-        return multiplier
+        periods, steps = self._shares_of_times.shape
+        drift = {"period": np.ones(periods), "step": np.ones(steps)}
+        for name, (clock, curve) in self._trends.items():
+            drift[clock] *= np.exp(point.get(name, 0.0) * curve)
+        mean_drift = drift["period"] @ (self._shares_of_times @ drift["step"])
+        by_time = (drift["period"] / mean_drift)[rows.columns["period"]] * drift["step"][rows.step]
+        return attention[rows.slot - 1] * by_time * rows.columns.get("appeal", 1.0)
 
     @cached_property
-    def _trends(self) -> dict[str, tuple[str, NDArray, NDArray]]:
-        """Curves along which everyone's click rate may drift, with their clocks and each time's share of rows."""
-        clocks = _clocks(self.rows)
-        found: dict[str, tuple[str, NDArray, NDArray]] = {}
+    def _shares_of_times(self) -> csr_array:
+        """The share of the rows at each (period, step)."""
+        return csr_array((np.full(len(self.rows), 1 / len(self.rows)), (self.rows.columns["period"], self.rows.step)))
+
+    @cached_property
+    def _trends(self) -> dict[str, tuple[str, NDArray]]:
+        """Curves along which everyone's click rate may drift, each by the calendar or by the time since arrival."""
+        clocks = {"period": self.rows.columns["period"], "step": self.rows.step}
+        found: dict[str, tuple[str, NDArray]] = {}
         for clock, times in clocks.items():
-            share = np.bincount(times) / len(times)
+            counts = np.bincount(times)
             repeats_calendar = bool(found) and (self.rows.anonymous or _are_alike(times, clocks["period"]))
-            if np.count_nonzero(share) == 1 or repeats_calendar:
+            if np.count_nonzero(counts) == 1 or repeats_calendar:
                 continue
-            line = np.linspace(-1, 1, len(share))
-            found[f"{clock}_trend"] = clock, line, share
-            if len(share) >= _FEWEST_PERIODS_TO_BEND:
-                found[f"{clock}_bend"] = clock, line**2, share
+            line = np.linspace(-1, 1, len(counts))
+            found[f"{clock}_trend"] = clock, line
+            if len(counts) >= _FEWEST_PERIODS_TO_BEND:
+                found[f"{clock}_bend"] = clock, line**2
         return found
 
     def _expected(self, unknowns: Unknowns, point: Point, training: NDArray | None, hindsight: bool) -> NDArray:
@@ -181,11 +189,6 @@ class Clicks(Likelihood):
             return work(users, Block(rows.starts, rows.step, rows.columns["clicked"], chance, multiplier), eagerness)
 
         return in_blocks(of_block, len(self._blocks), block=1)
-
-
-def _clocks(rows: Rows) -> dict[str, NDArray]:
-    """The calendar, and the time since each user arrived."""
-    return {"period": rows.columns["period"], "step": rows.step}
 
 
 def _are_alike(first: NDArray, second: NDArray) -> bool:
