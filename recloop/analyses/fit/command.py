@@ -11,6 +11,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import recloop
 from recloop.agents.opinion_rules import OpinionRule
@@ -101,7 +102,9 @@ def fit(
     del table  # for a large file, most of the memory
     rules = _rules(unknowns, compare, rows, name)
 
-    with claimed(folder, "fit", overwrite, _identity(rows, rules)) if folder else nullcontext():
+    claim = claimed(folder, "fit", overwrite, _identity(rows, rules)) if folder else nullcontext()
+    # The matrices are small, so more BLAS threads only wait for each other: on a busy machine, for most of the time.
+    with claim, threadpool_limits(1, "blas"):
         rows, on_sampling = _sampled(rows)
         likelihood, found = _estimated(rows, unknowns)
         scenario = fitted_scenario(name, rows, unknowns, found, ties_file, directed)

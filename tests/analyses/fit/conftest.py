@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 
 def _pull(rule, opinion, stance, clicked):
@@ -72,3 +73,10 @@ def simulate(
 @pytest.fixture(scope="session")
 def people():
     return simulate
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_blas_thread():
+    """As in `recloop.fit`, which many of these tests go round."""
+    with threadpool_limits(1, "blas"):
+        yield

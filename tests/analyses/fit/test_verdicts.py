@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from recloop.analyses.sensitivity.question import Question
 
 import recloop
 from benchmarks.click_logs import make_log
@@ -12,6 +11,7 @@ from recloop.analyses.fit.instruments import MEMORY, score_test, stance_innovati
 from recloop.analyses.fit.maximum_likelihood import NO_MOVEMENT, maximum_likelihood
 from recloop.analyses.fit.read import read_rows
 from recloop.analyses.fit.unknowns import Unknowns
+from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.scenario.design import read_design
 
 GAMMA = "opinion.gamma"
@@ -84,7 +84,7 @@ def test_a_spread_of_eagerness_is_fitted_and_carried_into_the_scenario(tmp_path)
     assert result.warnings() == []
     rates = recloop.LoopModel(tmp_path / "fitted.toml", seed=0).users.base_rate
     assert rates.std() == pytest.approx(0.14, abs=0.03)
-    assert "response.base_rate.mean" in Question(read_design(tmp_path / "fitted.toml")).assumptions
+    assert "response.base_rate.mean" in SensitivityProblem(read_design(tmp_path / "fitted.toml")).assumptions
 
 
 def test_a_spread_of_sway_is_a_failed_check_that_travels_with_the_scenario(tmp_path):
