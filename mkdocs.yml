@@ -59,7 +59,7 @@ plugins:
             members_order: source
             filters:  # a member is listed if it has a docstring, unless only recloop itself calls it
               - "!^_"
-              - "!^(family|named|described|take_over|as_table|tables|find|kinds|own_kinds|built_in_kind)$"
+              - "!^(family|named|described|take_over|as_table|tables|find|kinds|built_in_kind)$"
               - "!^(leap|fused|reschedule|keep_time_with|shift_clock|only_steps|(de)?register_agent|ComingAndGoing)$"
               - "!^(chance_of_one|relevance_in_place_of|attention_to|chances_in_first_slot|voice|next_opinions|tie_keys)$"
               - "!^(advance|require_sound|check|open|follow|of|bins_of|as_process|private)$"

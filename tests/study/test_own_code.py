@@ -95,16 +95,14 @@ def arms_of(**metrics):
 def test_every_kind_of_own_code_runs_anywhere_without_its_files(tmp_path, library, monkeypatch, request, where):
     bonus, model = functools.cache(lambda: 100), library.Model()
 
-    monkeypatch.setattr(recloop.Metric, "kinds", dict(recloop.Metric.kinds))
-
-    class FromNotebook(recloop.Metric, kind="mine"):
+    class FromNotebook(recloop.Metric):
         def measure(self, now):
             return bonus() + model.value
 
     arms = arms_of(
         one=project(tmp_path / "one", 1),
         two=project(tmp_path / "two", 2),
-        notebook="mine",
+        notebook=FromNotebook,
         trained=trained(10),
         field={"kind": Tally, "given": np.array([20])},
         instance=Tally(given=np.array([30])),
@@ -160,18 +158,17 @@ def test_so_does_an_edit_to_a_folder_or_a_relative_file_that_a_setting_names(tmp
         run("code/data/out", **own)
 
 
-def test_a_class_that_names_its_own_kind_is_part_of_a_run_s_identity(tmp_path, monkeypatch):
-    monkeypatch.setattr(recloop.Metric, "kinds", dict(recloop.Metric.kinds))
+def test_what_a_class_closes_over_is_part_of_a_run_s_identity(tmp_path):
     value = 1
 
-    class Named(recloop.Metric, kind="mine"):
+    class Closure(recloop.Metric):
         def measure(self, now):
             return value
 
-    run(tmp_path, metrics={"own": "mine"})
+    run(tmp_path, metrics={"own": Closure})
     value = 2
     with pytest.raises(InputError, match="differs in its plug-ins"):
-        run(tmp_path, metrics={"own": "mine"})
+        run(tmp_path, metrics={"own": Closure})
 
 
 def test_a_neighbour_shadows_no_package_and_its_objects_unpickle(tmp_path, monkeypatch):

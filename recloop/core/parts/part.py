@@ -34,8 +34,6 @@ class Part(Settings):
     family: ClassVar[type["Part"]]
     kinds: ClassVar[dict[str, type[Self]]]
     """recloop's own members of the family."""
-    own_kinds: ClassVar[dict[str, type["Part"]]]
-    """Classes of the user's that name themselves in the same way, which makes them no more trusted."""
     built_in_kind: ClassVar[str | None] = None
     """None for any class but recloop's own. What such a class returns is checked."""
     assumption_note: ClassVar[Notes] = ""
@@ -60,14 +58,11 @@ class Part(Settings):
         if family or Part in cls.__bases__:
             cls.family = cls
             cls.kinds = {}
-            cls.own_kinds = {}
         cls.built_in_kind = kind if cls.__module__.startswith("recloop.") else None
         if cls.built_in_kind:
             cls.kinds[cls.built_in_kind] = cast(Any, cls)
         elif kind in cls.kinds:
             raise InputError(f'{cls.__name__} cannot be called "{kind}": recloop has a kind of that name')
-        elif kind:
-            cls.own_kinds[kind] = cls
 
     @model_validator(mode="wrap")
     @classmethod
@@ -80,17 +75,14 @@ class Part(Settings):
             raise refusal("", f"a function cannot stand here; {cls.family.advice()}")
         if cls is not cls.family:
             return build({"kind": cls.built_in_kind or name_of(cls), **table})
-        chosen = cls.named(table.get("kind"))
-        if table["kind"] in cls.own_kinds:
-            table = table | {"kind": name_of(chosen)}  # no other process knows the short name
-        return chosen.model_validate(table)
+        return cls.named(table.get("kind")).model_validate(table)
 
     @classmethod
     def named(cls, kind: Any) -> type["Part"]:
         """The member of this family that `kind` names. Naming a Python file runs it."""
         if not isinstance(kind, str):
             raise refusal("kind", f"is required; choose from {', '.join(cls.kinds) or 'your own classes'}")
-        if known := cls.kinds.get(kind) or cls.own_kinds.get(kind):
+        if known := cls.kinds.get(kind):
             return known
         if ":" not in kind and not kind.endswith(".py"):
             advice = nearest(kind, cls.kinds) if cls.kinds else 'name your class as "my_file.py:MyClass"'

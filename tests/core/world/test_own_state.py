@@ -125,13 +125,13 @@ def test_the_contract_catches_a_part_that_writes_to_what_it_is_given(part):
         check_part(part)
 
 
-def test_a_short_name_of_ones_own_brings_no_trust():
+def test_a_class_that_names_a_kind_is_neither_trusted_nor_registered():
     class Mine(recloop.Recommender, kind="mine"):
         def recommend(self, view):
             return np.full((view.users, 1), 7)
 
     with pytest.raises(InputError, match="an item outside"):
-        LoopModel(recommender="mine").step()
+        LoopModel(recommender=Mine).step()
     assert "mine" not in recloop.Recommender.kinds
 
 
