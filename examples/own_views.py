@@ -32,4 +32,5 @@ class Fatigue(recloop.Process):
 
 
 if __name__ == "__main__":
-    recloop.run({"steps": 100, "processes": {"fatigue": Fatigue}}, out="results/fatigue")
+    results = recloop.run({"steps": 100, "processes": {"fatigue": Fatigue}}, out="results/fatigue")
+    print(results.users.fatigue.describe())

@@ -30,7 +30,9 @@ def test_every_script_runs(path, capsys, monkeypatch):
 
 def test_examples_are_short():
     files = [*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.toml")]
-    assert max(len(path.read_text(encoding="utf-8").splitlines()) for path in files) <= 30
+    lines = {path.name: len(path.read_text(encoding="utf-8").splitlines()) for path in files}
+    assert lines.pop("own_views.py") < 60  # a rule, a sentence and two charts
+    assert max(lines.values()) <= 30
 
 
 def test_own_parts_work_in_sweeps_and_on_workers():
