@@ -28,6 +28,7 @@ _HOMES = {
     "SelectiveRule": "agents.opinion_rules",
     "Metric": "metrics.base",
     "Process": "core.world.schedule",
+    "Flow": "core.world.schedule",
     "Column": "core.parts.column",
     "Chart": "core.parts.charts",
     "Member": "agents.member",

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import recloop
+from recloop.core.parts.part import Part
+from recloop.features import FeatureTables
 
 REGISTRY = Path(recloop.__file__).parent / "features" / "__init__.py"
 FEATURES = [path.parent.name for path in REGISTRY.parent.glob("*/__init__.py")]
@@ -45,3 +47,10 @@ def test_a_study_runs_without_the_folders_of_the_features():
     done = subprocess.run(command, input=registry_without(FEATURES), capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     assert done.stdout.split() == ["3", "False"]
+
+
+def test_every_part_of_a_feature_has_a_kind():
+    """Without one, `recloop list` would omit it, and result folders would name the module that it is in."""
+    parts = list(FeatureTables().find(Part))
+    assert parts
+    assert [type(part) for part in parts if not part.built_in_kind] == []

@@ -48,13 +48,14 @@ class Schedule(list[Stage]):
 
 
 class Flow(NamedTuple):
-    """Roughly how a process changes a population, for the estimate of a world's size."""
+    """Roughly how a process changes a population, for the estimate of a world's size. `Process.flows` returns these."""
 
     population: str
+    """Its name, such as "items"."""
     arrivals: float = 0
-    """In a step."""
+    """How many members the process adds in a step."""
     stay: float = math.inf
-    """In steps."""
+    """For how many steps a member stays."""
 
 
 class Process(Part):
