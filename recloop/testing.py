@@ -22,7 +22,7 @@ from recloop.features import TRIALS
 from recloop.metrics.base import Metric
 from recloop.model.loop_model import LoopModel
 from recloop.recommenders.base import ExposureModel, Recommender
-from recloop.recommenders.learner import Learner
+from recloop.recommenders.feedback_routing import Learner
 
 _STEPS = 8
 _PEOPLE = {"steps": _STEPS, "seed": 0, "users.count": 40, "network": {"kind": "random", "degree": 2}}

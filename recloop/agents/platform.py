@@ -10,7 +10,7 @@ from recloop.core.errors import InputError
 from recloop.core.world.history import History
 from recloop.core.world.world import World
 from recloop.recommenders.base import ExposureModel, PlatformView, Recommender
-from recloop.recommenders.learner import teach
+from recloop.recommenders.feedback_routing import teach
 from recloop.recommenders.slates import checked_slates, empty_slate, slates_of
 
 

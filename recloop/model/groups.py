@@ -17,7 +17,7 @@ from recloop.core.world.turnover import Turnover
 from recloop.core.world.users import Users
 from recloop.metrics.base import Metric, Snapshot, measured
 from recloop.metrics.group_snapshot import GroupSnapshot, Leavers, StoresOfRows
-from recloop.metrics.groups import OF_EVERY_GROUP
+from recloop.metrics.of_every_group import OF_EVERY_GROUP
 from recloop.model.user_columns import column_of
 from recloop.scenario.users_and_record import GroupsByColumn
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from recloop.core.parts.column import Store
 from recloop.core.world.population import STILL_HERE, Population
 from recloop.core.world.world import World
-from recloop.metrics.groups import OF_OPINIONS
+from recloop.metrics.of_every_group import OF_OPINIONS
 from recloop.metrics.opinion import of_twins
 from recloop.model.loop_model import LoopModel
 

@@ -16,7 +16,7 @@ from recloop.core.world.read_only import PlatformColumns, protected, read_only
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.core.world.world import World
-from recloop.recommenders.learner import Learner, teach_held
+from recloop.recommenders.feedback_routing import Learner, teach_held
 
 
 @dataclass(frozen=True)

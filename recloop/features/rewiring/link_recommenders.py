@@ -11,7 +11,7 @@ from recloop.core.parts.part import Part
 from recloop.core.world.step_state import Feedback
 from recloop.core.world.ties import Ties
 from recloop.recommenders.base import PlatformView
-from recloop.recommenders.learner import Learner, teach_held
+from recloop.recommenders.feedback_routing import Learner, teach_held
 from recloop.recommenders.side_counts import CountsSides
 
 

@@ -21,7 +21,7 @@ from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
 from recloop.features.rewiring.link_recommenders import LinkRecommender, RandomLinks
 from recloop.recommenders.base import PlatformView
-from recloop.recommenders.learner import Learner
+from recloop.recommenders.feedback_routing import Learner
 
 
 class Rewiring(ProcessSettings):
