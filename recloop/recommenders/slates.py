@@ -97,22 +97,22 @@ def close_gaps(slate: NDArray[np.int32]) -> NDArray[np.int32]:
     return np.take_along_axis(slate, np.argsort(empty, axis=1, kind="stable"), axis=1)
 
 
-def checked_slates(view: PlatformView, returned: object, author: str) -> NDArray[np.int32]:
+def checked_slates(view: PlatformView, returned: object, source: str) -> NDArray[np.int32]:
     """A user-written recommender's slates, made safe for kernels, which check no bounds."""
     slate = np.asarray(returned)
     shape = (view.users, view.slate_size)
     if slate.shape != shape or slate.dtype.kind not in "iu":
-        raise InputError(f"{author} must return integers of shape {shape}, not {slate.dtype} of shape {slate.shape}")
+        raise InputError(f"{source} must return integers of shape {shape}, not {slate.dtype} of shape {slate.shape}")
     if slate.min(initial=0) < EMPTY or slate.max(initial=EMPTY) >= view.items:
-        raise InputError(f"{author} returned an item outside −1 … {view.items - 1}")
+        raise InputError(f"{source} returned an item outside −1 … {view.items - 1}")
     slate = np.array(slate, np.int32, order="C")
     ordered = np.sort(slate, axis=1)
     if ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != EMPTY)).any():
-        raise InputError(f"{author} put the same item twice in one slate")
+        raise InputError(f"{source} put the same item twice in one slate")
     users, slots = np.nonzero(slate != EMPTY)
     if not view.candidates.allow(users, slate[users, slots]).all():
         fault = "not among view.candidates" if view.candidates.listed else "no longer eligible"
-        raise InputError(f"{author} recommended an item that is {fault} for its user")
+        raise InputError(f"{source} recommended an item that is {fault} for its user")
     return close_gaps(slate)
 
 
