@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recloop.core.parts.part import Part
-from recloop.scenario.listing import TABLES, keys_of
+from recloop.scenario.listing import TABLES, keys_of, kinds_of
 
 HEAD = """# Scenario keys
 
@@ -29,7 +29,7 @@ def _blocks() -> Iterator[str]:
         yield f"## {name}"
         shared = list(keys_of(cls))
         yield from _table(shared)
-        for kind, member in cls.kinds.items() if issubclass(cls, Part) else ():
+        for kind, member in kinds_of(cls) if issubclass(cls, Part) else ():
             yield f"**`{kind}`**: {member.summary()}"
             yield from _table([key for key in keys_of(member) if key not in shared])
 

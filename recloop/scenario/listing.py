@@ -56,6 +56,11 @@ def keys_of(cls: type[Settings]) -> Iterator[tuple[str, str, str]]:
             yield name, _default(cls, field), field.description
 
 
+def kinds_of(family: type[Part]) -> list[tuple[str, type[Part]]]:
+    """Its built-in members in alphabetical order, which does not depend on what was imported first."""
+    return sorted(family.kinds.items())
+
+
 def _default(cls: type[Settings], field: FieldInfo) -> str:
     if field.is_required():
         return "by catalogue" if cls is Scenario else "required"
@@ -74,7 +79,7 @@ def listing(name: str | None) -> str:
         raise InputError(f'there is no preset or table "{name}"; {nearest(name, [*presets(), *TABLES])}')
     cls = TABLES[name]
     lines = []
-    for kind, member in cls.kinds.items() if issubclass(cls, Part) else [("", cls)]:
+    for kind, member in kinds_of(cls) if issubclass(cls, Part) else [("", cls)]:
         lines += [f"{kind}: {member.summary()}"] if issubclass(member, Part) else []
         lines += [f"    {f'{key} = {default}':30} {about}" for key, default, about in keys_of(member)]
     return "\n".join(lines)
@@ -87,5 +92,5 @@ def _overview() -> Iterator[str]:
     for table, cls in TABLES.items():
         if issubclass(cls, Part):
             yield f"\n[{table}]"
-            yield from (f"    {kind:22} {member.summary()}" for kind, member in cls.kinds.items())
+            yield from (f"    {kind:22} {member.summary()}" for kind, member in kinds_of(cls))
     yield f"\nFor keys and defaults: `recloop list TABLE`, with one of {', '.join(TABLES)}"
