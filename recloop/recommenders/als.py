@@ -3,7 +3,7 @@
     Σ confidence(u, i)·(clicked(u, i) − P_u·Q_i)² + PENALTY·(‖P‖² + ‖Q‖²)
 
 over every pair, so the absent pairs teach it too. Confidence is 1 for those, and 1 + the rating for the rest.
-The same fit gives a click log its hidden truth.
+Under `catalogue.truth = "quintiles"`, the same fit gives a click log its hidden truth.
 """
 
 from typing import ClassVar
@@ -50,15 +50,25 @@ def fit_clicks(clicks: csr_array, rng: np.random.Generator) -> Factors:
 
 def best_factors(clicks: csr_array, others: NDArray[np.float64]) -> NDArray[np.float64]:
     """The exact minimum for each row of `clicks`, given the factors of its columns."""
-    rank = others.shape[1]
+    confidence = csr_array((1 + clicks.data, clicks.indices, clicks.indptr), clicks.shape)
+    upper = np.triu_indices(others.shape[1])
+    of_every_pair = PENALTY * np.eye(others.shape[1])
+    of_every_pair[upper] += (others[:, upper[0]] * others[:, upper[1]]).sum(axis=0)
+    return ridge_by_row(clicks, others, of_every_pair, confidence @ others)
+
+
+def ridge_by_row(weights: csr_array, features: NDArray, shared: NDArray, targets: NDArray) -> NDArray[np.float64]:
+    """For each row r, the x with (shared + Σ weights[r, c]·f_c f_cᵀ)·x = targets[r], where f_c is `features[c]`.
+
+    Only the upper triangle of `shared` is read.
+    """
+    rank = features.shape[1]
     upper = np.triu_indices(rank)
-    products = others[:, upper[0]] * others[:, upper[1]]  # each column's outer product; it is symmetric
-    of_every_pair = products.sum(axis=0) + PENALTY * (upper[0] == upper[1])
-    factors = np.empty((clicks.shape[0], rank))
-    for first in range(0, len(factors), _BLOCK):
-        rows = clicks[first : first + _BLOCK]
-        normal = np.empty((rows.shape[0], rank, rank))
-        normal[:, upper[0], upper[1]] = normal[:, upper[1], upper[0]] = of_every_pair + rows @ products
-        confidence = csr_array((1 + rows.data, rows.indices, rows.indptr), rows.shape)
-        factors[first : first + _BLOCK] = np.linalg.solve(normal, (confidence @ others)[..., None])[..., 0]
-    return factors
+    products = features[:, upper[0]] * features[:, upper[1]]  # each column's outer product; it is symmetric
+    solutions = np.empty(targets.shape)
+    for first in range(0, len(solutions), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        normal = np.empty((len(targets[block]), rank, rank))
+        normal[:, upper[0], upper[1]] = normal[:, upper[1], upper[0]] = shared[upper] + weights[block] @ products
+        solutions[block] = np.linalg.solve(normal, targets[block, :, None])[..., 0]
+    return solutions
