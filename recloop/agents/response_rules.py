@@ -19,6 +19,7 @@ from recloop.core.parts.plausible import Plausible
 from recloop.core.parts.settings import refusal
 from recloop.core.world.catalogue import relevance_of
 from recloop.core.world.read_only import read_only
+from recloop.core.world.readiness import Readiness
 from recloop.core.world.step_state import EMPTY, Encounter, Feedback
 from recloop.core.world.world import World
 
@@ -71,6 +72,8 @@ class Response(Part):
     """
 
     assumption_note: ClassVar[Notes] = _RELEVANCE
+    _RELEVANCE_OF_A_SURE_CLICK: ClassVar[int] = 2
+    """For a neutral user."""
 
     position_bias: Annotated[
         float, Plausible(0, 1, why="From reading the whole slate to halving the clicks by slot 2.")
@@ -78,7 +81,8 @@ class Response(Part):
     base_rate: Annotated[float | Values | None, Within(0, 1)] = Field(
         None,
         title="base click rate",
-        description="If set, a neutral user's chance of clicking the first slot: every item's relevance is twice this.",
+        description="If set, a neutral user's chance of clicking a random item in the first slot. Under a fitted truth "
+        "it scales all chances, and tastes stay; elsewhere every item's relevance is twice this.",
     )
 
     def click_chance(self, shown: Encounter) -> NDArray:
@@ -119,13 +123,22 @@ class Response(Part):
         return slots ** -float(self.position_bias)
 
     def chances_in_first_slot(self, shown: Encounter) -> NDArray[np.float32]:
-        """`click_chance` at the base rate, checked if it is the user's own."""
-        if self.base_rate is not None:
+        """`click_chance` at the users' readiness and the base rate, checked if it is the user's own."""
+        if readiness := getattr(shown.catalogue, "readiness", None):
+            shown = replace(shown, relevance=self._scaled_relevance(shown, readiness))
+        elif self.base_rate is not None:
             relevance = self.relevance_in_place_of(shown.relevance, shown.users)
             if np.ndim(relevance):
                 relevance = np.full(shown.items.shape, relevance[:, None])
             shown = replace(shown, relevance=relevance)
         return self._checked(self.click_chance(shown), shown, "click_chance", 0, 1)
+
+    def _scaled_relevance(self, shown: Encounter, readiness: Readiness) -> NDArray[np.float32]:
+        relevance = shown.relevance * shown.users.click_scale
+        if self.base_rate is None:
+            return np.minimum(relevance, 1)
+        factor = readiness.factor_for(of_each_user(self.base_rate, shown.users, "base_rate"))
+        return self._RELEVANCE_OF_A_SURE_CLICK * np.minimum(factor * relevance, 1)
 
     def chances(self, shown: Encounter) -> NDArray[np.float32]:
         """The chance of a click in each slot of `shown`, with the position bias, shape (users, slots)."""
@@ -242,10 +255,14 @@ class Confirmation(Response, kind="confirmation"):
 class Relevance(Response, kind="relevance"):
     """Users click on what they would rate highly, whatever its stance."""
 
+    _RELEVANCE_OF_A_SURE_CLICK: ClassVar[int] = 1
+
     @model_validator(mode="after")
     def _rate_is_a_chance(self) -> Self:
         if isinstance(self.base_rate, float) and self.base_rate > 0.5:
-            raise refusal("base_rate", "should be at most 0.5, since under this kind users click at twice that rate")
+            raise refusal(
+                "base_rate", "should be at most 0.5, since under this kind users may click at twice that rate"
+            )
         return self
 
     def click_chance(self, shown: Encounter) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from recloop.core.parts.outline import Outline, Stock
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Choice, Lookup, Values, Within
 from recloop.core.parts.plausible import Plausible
-from recloop.core.world.catalogue import Catalogue, Truth
+from recloop.core.world.catalogue import Catalogue, Truth, quintile_cuts
 from recloop.core.world.schedule import Process
 from recloop.data.ratings.rated_items import RatedItems
 
@@ -53,6 +53,11 @@ class CatalogueSource(Part):
         """The hidden factors of users who come later."""
         assert start.truth is not None
         return _near(start.truth.factors.users, rng.integers(len(start.truth.factors.users), size=count), rng)
+
+    def rest_of_new_users(self, start: Catalogue, tastes: NDArray, rng: np.random.Generator) -> dict[str, NDArray]:
+        """The other hidden columns of users who come later, and who have these `tastes`."""
+        assert start.truth is not None
+        return {"cuts": quintile_cuts(Factors(tastes, start.truth.factors.items))}
 
     def new_items(self, start: Catalogue, count: int, rng: np.random.Generator) -> dict[str, NDArray]:
         """The columns of items that come later. Each is like one of the starting items, picked at random."""

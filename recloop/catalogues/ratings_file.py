@@ -3,30 +3,44 @@
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+from scipy.sparse import csr_array
 
 from recloop.catalogues.base import SPREAD_OF_STANCES, Renewable, Stance, drawn_stances
+from recloop.catalogues.fitted.calibration import Calibration, assumed, fitted_to_ratings
+from recloop.catalogues.fitted.joining import MATTERS_OF_TASTE, FittedItems, cuts_for, joined_factors, readiness_of
+from recloop.catalogues.held_out_check import held_out_measures, sample_measures
+from recloop.catalogues.held_out_rows import split
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.field_markers import ImpliesKind, IsPath, PathText
 from recloop.core.parts.file_options import ColumnName, OneOrSeveral, RowMarks, Scale, TableFile
 from recloop.core.parts.outline import Outline, Stock
 from recloop.core.parts.plausible import Plausible
-from recloop.core.world.catalogue import Catalogue, Truth
+from recloop.core.parts.settings import Table
+from recloop.core.world.catalogue import Catalogue, NoiseKeys, Truth, drawn_noise_keys
 from recloop.data.ratings.movielens_download import NAMED
 from recloop.data.ratings.rated_items import RatedItems
 from recloop.recommenders import sgd
 from recloop.recommenders.als import fit_clicks
+
+_OF_QUINTILES = ("truth_regularization", "truth_epochs")
+_ASSUMED = ("choice_weight", "rating_gap")
+
+_CHOICE_WEIGHT = Plausible(0.25, 0.9, why="People may choose what they like, or merely what they were shown.")
+_RATING_GAP = Plausible(
+    0.1, 0.9, why="Random items were rated 0.3 standard deviations lower in Coat, and 0.7 in Yahoo! R3."
+)
 
 
 class RatingsFile(TableFile, Renewable, kind="ratings"):
     """The users and items of a file of ratings or clicks, which is also the starting history."""
 
     assumption_note: ClassVar[str] = (
-        "What users would give the items that they never rated is unknown. A model fitted to the file, cut into each "
-        "user's quintiles, stands in for it. That is recloop's choice, and may favour recommenders that factorise."
+        "What users would give the items that they never rated is unknown. A model fitted to the file stands in for it."
     )
     provides: ClassVar[tuple[str, ...]] = (*Renewable.provides, "genres")
-    suits: ClassVar[dict[str, Any]] = {"steps": 10, "slate_size": 10, "response": "relevance", "recommender": "mf"}
+    suits: ClassVar[dict[str, Any]] = {"steps": 10, "slate_size": 10, "response": "relevance", "recommender": "als"}
 
     path: Annotated[str, IsPath(or_named=NAMED), ImpliesKind()] = Field(
         description='A file of ratings or clicks, an unzipped MovieLens folder, "ml-100k" or "ml-1m".'
@@ -48,12 +62,41 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     stance: Annotated[Stance, SPREAD_OF_STANCES] = Field(
         None, description="Drawn stances, in place of the item file's, or of 0."
     )
+    truth: Literal["fitted", "quintiles"] = Field(
+        "fitted",
+        description='How the hidden ratings are made. truth_regularization or truth_epochs implies "quintiles".',
+    )
+    random_sample: PathText | None = Field(
+        None, description="A file, written like the main one, of ratings of items that were shown at random."
+    )
+    choice_weight: Annotated[float, _CHOICE_WEIGHT] = Field(
+        0.6,
+        ge=0,
+        le=1,
+        title="weight of choices",
+        description="In a fitted truth, the weight of what people chose; the rest goes to how they rated it.",
+    )
+    rating_gap: Annotated[float, _RATING_GAP] = Field(
+        0.4,
+        ge=0,
+        le=3,
+        title="rating gap of random items",
+        description="In a fitted truth, how far random items are rated below the file's, in standard deviations.",
+    )
     truth_regularization: Annotated[
         float, Plausible(0.01, 0.3, log=True, why="From a truth of personal tastes to one of shared quality.")
-    ] = Field(sgd.REGULARIZATION, ge=0, le=10, description="The penalty β of the MF fit that is the truth of ratings.")
+    ] = Field(sgd.REGULARIZATION, ge=0, le=10, description="The penalty β of the MF fit that is cut into quintiles.")
     truth_epochs: Annotated[int, Plausible(10, 50, why="From a smooth fit to a detailed one.")] = Field(
         sgd.EPOCHS, ge=1, description="The passes of that fit."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _quintiles_if_their_keys_are_set(cls, table: Any) -> Any:
+        """Scenarios that were saved before there was a choice have these keys, and so keep their rule."""
+        if isinstance(table, dict) and table.keys() & _OF_QUINTILES:
+            return {"truth": "quintiles"} | table
+        return table
 
     def named_columns(self, *roles: str) -> dict[str, str]:
         return {role: name for role, name in self.columns.items() if role in roles}
@@ -85,16 +128,71 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     def build(self, users: int, read: RatedItems | None, draws: Draws) -> Catalogue:
         assert read is not None
         rng = draws.generator("truth")
-        if read.are_clicks:
-            fit = fit_clicks(read.ratings, rng)
-        else:
-            start = sgd.random_factors(read.ratings.shape, sgd.FACTORS, rng)
-            fit = sgd.train(read.ratings, start, rng, epochs=self.truth_epochs, penalty=self.truth_regularization)
         if self.stance is None and read.stance is not None:
             stance = read.stance.astype(np.float32)
         else:
             stance = drawn_stances(self.stance, len(read.ids), draws)
-        return Catalogue(read.ids, stance, Truth(fit, read.ratings), read.genres)
+        if self.truth == "quintiles":
+            return Catalogue(read.ids, stance, self._quintiles(read.ratings, read.are_clicks, rng), read.genres)
+        assert isinstance(read, FittedItems)
+        signals = read.fit.signals
+        calibration = self.calibration(read)
+        noise_keys = NoiseKeys(drawn_noise_keys(users, rng), drawn_noise_keys(len(read.ids), rng))
+        truth = Truth(joined_factors(signals, calibration), read.ratings, cuts_for(users, calibration), noise_keys)
+        readiness = readiness_of(signals, calibration)
+        return Catalogue(read.ids, stance, truth, read.genres, MATTERS_OF_TASTE, readiness=readiness)
+
+    def calibration(self, read: FittedItems) -> Calibration:
+        """From responses to items that were shown, if there are any; otherwise from the two assumptions."""
+        if sample := read.sample:
+            return fitted_to_ratings(read.fit.signals.of(sample.user, sample.item), sample.rating)
+        return assumed(read.fit, self.choice_weight, self.rating_gap)
+
+    def _quintiles(self, ratings: csr_array, are_clicks: bool, rng: np.random.Generator) -> Truth:
+        if are_clicks:
+            return Truth(fit_clicks(ratings, rng), ratings)
+        start = sgd.random_factors(ratings.shape, sgd.FACTORS, rng)
+        fit = sgd.train(ratings, start, rng, epochs=self.truth_epochs, penalty=self.truth_regularization)
+        return Truth(fit, ratings)
+
+    def held_out_check(self, read: RatedItems) -> Table:
+        """How well the people, fitted without a fifth of the file, match that fifth. It is plain data."""
+        settled_by = None
+        if isinstance(read, FittedItems):
+            rows = read.fit.rows
+            calibration = self.calibration(read)
+            signals = read.fit.known_signals
+            measures = held_out_measures(
+                rows, read.ratings, lambda users, items: calibration.expected_ratings(signals.of(users, items))
+            )
+            if read.sample:
+                settled_by = "random sample"
+                measures += sample_measures(read.sample, read.ratings, read.fit.signals)
+        else:
+            rng = np.random.default_rng(0)
+            rows = split(read.ratings, read.times, rng)
+            measures = held_out_measures(rows, read.ratings, self._quintiles(rows.known, read.are_clicks, rng).unrated)
+        return {
+            "split": "latest" if read.times is not None and np.ptp(read.times) else "random",
+            "rows": len(rows.held_out),
+            "users": len(np.unique(rows.held_out.user)),
+            "settled_by": settled_by,
+            "measures": measures,
+        }
+
+    def rest_of_new_users(self, start: Catalogue, tastes: NDArray, rng: np.random.Generator) -> dict[str, NDArray]:
+        if not (start.truth and start.readiness):
+            return super().rest_of_new_users(start, tastes, rng)
+        models = rng.integers(len(start.truth.cuts), size=len(tastes))
+        return {
+            "cuts": start.truth.cuts[models],
+            "click_scale": start.readiness.click_scale[models],
+            "noise_key": drawn_noise_keys(len(tastes), rng),
+        }
+
+    def new_items(self, start: Catalogue, count: int, rng: np.random.Generator) -> dict[str, NDArray]:
+        columns = super().new_items(start, count, rng)
+        return columns | ({"noise_key": drawn_noise_keys(count, rng)} if self.truth == "fitted" else {})
 
     def stock(self, users: int, read: RatedItems | None) -> Stock:
         assert read is not None
@@ -104,5 +202,8 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
         return Stock(len(read.ids), read.ratings.nnz, lacks, from_clicks=read.are_clicks)
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
-        of_ratings = ["truth_regularization", "truth_epochs"]
-        return dict.fromkeys(of_ratings, "on a log of clicks") if outline.stock.from_clicks else {}
+        if self.truth == "quintiles":
+            idle = dict.fromkeys(["random_sample", *_ASSUMED], 'with truth = "quintiles"')
+            return idle | (dict.fromkeys(_OF_QUINTILES, "on a log of clicks") if outline.stock.from_clicks else {})
+        idle = dict.fromkeys(_OF_QUINTILES, 'with truth = "fitted"')
+        return idle | (dict.fromkeys(_ASSUMED, "where a random sample settles it") if self.random_sample else {})

@@ -9,6 +9,9 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.catalogues.fitted.joining import FittedItems
+from recloop.catalogues.fitted.random_sample import matched_sample
+from recloop.catalogues.fitted.signals import fit_file
 from recloop.catalogues.ratings_file import RatingsFile
 from recloop.core.errors import InputError
 from recloop.core.kernels.keyed_draws import Draws
@@ -159,8 +162,25 @@ class InputReader:
             inputs.add_notes(items.note, items.account)
         ratings = from_pairs(read.user, read.item, read.rating, (len(read.user_ids), len(read.item_ids)))
         inputs.ids = read.user_ids
-        inputs.items = RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks)
+        inputs.items = RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks, read.time)
+        if catalogue.truth == "fitted":
+            self._add_fit(inputs, inputs.items, catalogue)
         return str(path)
+
+    def _add_fit(self, inputs: Inputs, items: RatedItems, catalogue: RatingsFile) -> None:
+        """The fit depends on the file alone, so all arms, weights and replications share it."""
+        reading = catalogue.reading_of_ratings()
+        sample = None
+        if catalogue.random_sample:
+            inputs.files.append(path := Path(catalogue.random_sample))
+            sample, note = matched_sample(
+                path, self._once(read_ratings, path, **reading), np.asarray(inputs.ids), items
+            )
+            inputs.add_notes(note)
+        key = repr((fit_file.__name__, catalogue.path, reading))
+        if key not in self._known:
+            self._known[key] = fit_file(items.ratings, items.times)
+        inputs.items = FittedItems(**vars(items), fit=self._known[key], sample=sample)
 
     def _graph(self, inputs: Inputs, network: GivenNetwork) -> tuple[Graph, str]:
         if isinstance(network, NetworkFile):

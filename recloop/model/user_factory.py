@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.agents.opinion_weights import REST, complete_weights
-from recloop.core.kernels.factors import Factors
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.column import Column
 from recloop.core.parts.per_user_values import Lookup, Values
 from recloop.core.parts.settings import SettingError
-from recloop.core.world.catalogue import Catalogue, quintile_cuts
+from recloop.core.world.catalogue import Catalogue
 from recloop.core.world.clock import Clock
 from recloop.core.world.random_streams import Newcomers
 from recloop.core.world.users import RATES, WEIGHTS, Users
@@ -77,10 +76,11 @@ class UserFactory:
         values |= {name: later(name, setting) for name, setting in self._rates.items()}
         if settings.group is not None:
             values["group"] = self._groups(values["prejudice"], new.serial)
-        if truth := self._catalogue.truth:
-            drawn = self._scenario.catalogue.new_tastes(self._catalogue, new.count, new.generator("taste"))
-            values["taste"] = given.get("taste", drawn)
-            values["cuts"] = quintile_cuts(Factors(values["taste"], truth.factors.items))
+        if self._catalogue.truth:
+            source = self._scenario.catalogue
+            rng = new.generator("taste")
+            values["taste"] = given.get("taste", source.new_tastes(self._catalogue, new.count, rng))
+            values |= source.rest_of_new_users(self._catalogue, values["taste"], rng)
         return values
 
     def under(self, scenario: Scenario, users: Users, named: Collection[str]) -> dict[str, Any]:

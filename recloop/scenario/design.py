@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, starmap
 from pathlib import Path
@@ -13,7 +13,6 @@ from pydantic import Field
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Settings, Table, nearest, validate
 from recloop.presets import presets
-from recloop.scenario.click_log_default import with_recommender_for_clicks
 from recloop.scenario.dotted_keys import flatten, nest, overlaid
 from recloop.scenario.original_paths import with_paths_restored
 from recloop.scenario.overrides import UnknownKeyError, as_arm, overridden, set_in_arms, with_settings
@@ -65,7 +64,7 @@ class Design:
     def scenario(self, table: Table, arm: str | None = None) -> Scenario:
         """Validate `table`, naming the file and the arm in any error."""
         try:
-            return validate(Scenario, with_recommender_for_clicks(table))
+            return validate(Scenario, table)
         except SettingError as error:
             raise self.located(error, arm) from error
 
@@ -79,14 +78,6 @@ class Design:
 
 def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
     """Read a scenario. An override applies to every arm that has its key, and ends any sweep of it."""
-    design = _as_written(source, overrides)
-    if any(key.partition(".")[0] in ("recommender", "catalogue") for key in design.sweep):
-        return design  # each point of the sweep gets its own default
-    # Named in the arms, it is also what a remedy wraps and what a sensitivity study varies.
-    return replace(design, arms={arm: with_recommender_for_clicks(table) for arm, table in design.arms.items()})
-
-
-def _as_written(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
     name, origin, folder, table = _read(source)
     settings = dict(overrides or {})
     here = Path.cwd()
@@ -157,7 +148,7 @@ def _arm(name: str, base: Table, own: Table, folder: Path) -> Table:
 
 def read_scenario(source: Source, arm: str | None, overrides: Mapping[str, Any]) -> Scenario:
     """The settings of one arm, or with None those above the arms. They must have every overridden key."""
-    design = _as_written(source)
+    design = read_design(source)
     if arm is not None and arm not in design.arms:
         raise InputError(f'{design.origin}: there is no arm "{arm}"; {nearest(arm, design.arms)}')
     table, missed = with_settings(design.base if arm is None else design.arms[arm], overrides, Path.cwd())

@@ -40,11 +40,15 @@ def fitted_to_ratings(signals: NDArray, ratings: NDArray) -> Calibration:
 
 
 def assumed(fit: FileFit, choice_weight: float, rating_gap: float) -> Calibration:
-    """The most likely one for the validation rows, given the signals' shares and the mean rating of random items."""
+    """The most likely one for the validation rows, given the signals' shares and the mean rating of random items.
+
+    That mean lies `rating_gap` standard deviations below the mean of the file's ratings.
+    """
     typical = fit.signals.of(*fit.signals.typical_pairs())
     if fit.tuning.penalty is None:
         return _assumed_for_clicks(typical, choice_weight * fit.signals.choice_spread, _MIDDLE_RATING - rating_gap)
-    level = float(fit.rows.known.data.mean(dtype=float)) - rating_gap
+    known = fit.rows.known.data
+    level = float(known.mean(dtype=float) - rating_gap * known.std(dtype=float))
     free_directions = np.array([[1 - choice_weight, choice_weight, 0], [0, 0, 1]]).T
     return _most_likely(fit.validation_signals, fit.validation_ratings, free_directions, (typical, _on_scale(level)))
 
@@ -55,7 +59,10 @@ def _on_scale(level: float) -> float:
 
 
 def _assumed_for_clicks(typical: NDArray, log_odds: float, level: float) -> Calibration:
-    """Clicks give no scale. A star doubles the chance of a click, so it stands for twice the odds of a choice."""
+    """Clicks give no scale, so they count as ratings of 3 ± 1.
+
+    A star doubles the chance of a click, and so stands for twice the odds of a choice.
+    """
     weights = _STAR * np.array([0, log_odds / np.log(2), 1])
 
     def too_high(shift: float) -> float:

@@ -43,7 +43,7 @@ def tuned_settings(rows: Split, ratings: csr_array, rng: np.random.Generator) ->
         more_alike = likeness.pairs(chosen.user, chosen.item) - likeness.pairs(chosen.user, unchosen)
         leads = np.column_stack([more_alike, popularity[chosen.item] - popularity[unchosen]])
         best = minimize(_logistic_loss, np.ones(2), (leads,), bounds=[(0, None)] * 2)
-        losses[ChoiceSettings(rank, *best.x)] = best.fun
+        losses[ChoiceSettings(rank, *best.x.tolist())] = best.fun
     return min(losses, key=losses.__getitem__)
 
 

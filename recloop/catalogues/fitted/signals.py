@@ -1,6 +1,6 @@
 """All that is costly in a fitted truth. It depends on the file alone, so a study makes it once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,9 @@ class Signals:
 
     def of(self, users: NDArray, items: NDArray) -> NDArray[np.float64]:
         """Shape (pairs, 3): the rating signal, the choice signal and the user's level."""
-        return np.column_stack([self.rating.pairs(users, items), self.choice.pairs(users, items), self.user_level[users]])
+        return np.column_stack(
+            [self.rating.pairs(users, items), self.choice.pairs(users, items), self.user_level[users]]
+        )
 
     def typical_pairs(self) -> tuple[NDArray, NDArray]:
         """Users and items at random; the same in every call."""
@@ -84,7 +86,7 @@ def fit_file(ratings: csr_array, times: NDArray | None) -> FileFit:
     return FileFit(
         tuning=tuning,
         signals=tuning.fit(ratings, rng),
-        rows=rows,
+        rows=replace(rows, known_times=None),  # every run is sent this, and none needs the times
         known_signals=tuning.fit(rows.known, rng),
         validation_signals=tuning.fit(validation.known, rng).of(unseen.user, unseen.item),
         validation_ratings=unseen.rating,

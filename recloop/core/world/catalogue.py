@@ -1,14 +1,17 @@
 """The items at the start of a run, and the ratings that users would give them. The platform never sees the latter."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from recloop.core.kernels.compiled import in_blocks, kernel, span
+from recloop.core.kernels.compiled import helper, in_blocks, kernel, span
 from recloop.core.kernels.factors import Factors, for_user_blocks, score_of
+from recloop.core.kernels.keyed_draws import HALF_A_STEP, uniform
 from recloop.core.kernels.sparse import flat, row_numbers
+from recloop.core.world.readiness import Readiness
 
 _BLOCK = 4_096  # users
 
@@ -30,9 +33,33 @@ def quintile_cuts(factors: Factors) -> NDArray[np.float32]:
     return np.concatenate(for_user_blocks(cut, users, items))
 
 
+class NoiseKeys(NamedTuple):
+    """A random number for each user and each item, of shape (members, 1). A pair's noise is a hash of its two."""
+
+    users: NDArray[np.int64]
+    items: NDArray[np.int64]
+
+
+def drawn_noise_keys(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    return rng.integers(2**63, size=(count, 1))
+
+
+@helper
+def _logistic_noise(user_key: np.int64, item_key: np.int64) -> np.float32:
+    draw = uniform(np.uint64(user_key), np.uint64(item_key)) + HALF_A_STEP
+    return np.float32(np.log(draw / (1 - draw)))
+
+
 @kernel
 def _rate(
-    start: int, stop: int, users: NDArray, starts: NDArray, items: NDArray, hidden: tuple[NDArray, ...], out: NDArray
+    start: int,
+    stop: int,
+    users: NDArray,
+    starts: NDArray,
+    items: NDArray,
+    hidden: tuple[NDArray, ...],
+    noise_keys: tuple[NDArray, NDArray] | None,
+    out: NDArray,
 ) -> None:
     """A rating is 1 + the number of its user's cuts that the score passes."""
     tastes, traits, cuts = hidden
@@ -43,17 +70,30 @@ def _rate(
         third = cuts[user, 2]
         fourth = cuts[user, 3]
         for entry in span(starts[row], starts[row + 1]):
-            score = score_of(tastes, traits, user, max(items[entry], 0))
+            item = max(items[entry], 0)
+            score = score_of(tastes, traits, user, item)
+            if noise_keys is not None:
+                score += _logistic_noise(noise_keys[0][user], noise_keys[1][item])
             out[entry] = 1 + (score > first) + (score > second) + (score > third) + (score > fourth)
 
 
 class Truth:
-    """Each user's scores cut into ratings 1–5, kept as factors and four cut points a user."""
+    """Each user's scores cut into ratings 1–5, kept as factors and four cut points a user.
 
-    def __init__(self, factors: Factors, observed: csr_array | None = None, cuts: NDArray | None = None) -> None:
+    The cuts are by default each user's quintiles. With `noise_keys`, each pair's score has logistic noise of its own.
+    """
+
+    def __init__(
+        self,
+        factors: Factors,
+        observed: csr_array | None = None,
+        cuts: NDArray | None = None,
+        noise_keys: NoiseKeys | None = None,
+    ) -> None:
         self.factors = factors
         self.observed = observed
         self.cuts = quintile_cuts(factors) if cuts is None else cuts
+        self.noise_keys = noise_keys
 
     def unrated(self, users: NDArray, items: NDArray) -> NDArray[np.float32]:
         """True ratings of pairs that are not in the ratings file."""
@@ -79,7 +119,8 @@ class Truth:
         users, starts = (rows.astype(np.int64) for rows in (users, starts))
         items, ratings = flat(items.astype(np.int32, copy=False)), np.empty(items.size, np.float32)
         hidden = self.factors.users, self.factors.items, self.cuts
-        in_blocks(_rate, len(users), users, starts, items, hidden, ratings, block=_BLOCK)
+        noise_keys = self.noise_keys and tuple(map(flat, self.noise_keys))
+        in_blocks(_rate, len(users), users, starts, items, hidden, noise_keys, ratings, block=_BLOCK)
         return ratings
 
     def _with_observed(self, ratings: NDArray, users: NDArray, items: NDArray) -> NDArray[np.float32]:
@@ -102,6 +143,8 @@ class Catalogue:
     """The hidden factors on which users differ."""
     common_rating: float | None = None
     """In place of a `truth`: the rating that every user would give every item."""
+    readiness: Readiness | None = None
+    """None unless the truth is fitted to how people click."""
 
     def __len__(self) -> int:
         return len(self.stance)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from recloop.core.kernels.compiled import in_blocks, kernel, span
 from recloop.core.kernels.factors import Factors
 from recloop.core.parts.column import Column
-from recloop.core.world.catalogue import Catalogue, Truth
+from recloop.core.world.catalogue import Catalogue, NoiseKeys, Truth
 from recloop.core.world.population import Origin, Population
 from recloop.core.world.read_only import protected
 from recloop.core.world.step_state import EMPTY
@@ -37,6 +37,8 @@ class Items(Population):
     """None in place of the array where no item file gives them."""
     traits = Column(np.float32, of="items", shape=0, recorded=False)
     """Hidden factors, as many as the users' `taste` has."""
+    noise_key = Column(np.int64, of="items", shape=0, recorded=False)
+    """Under a fitted truth, with a user's, it fixes the noise of the pair."""
 
     def __init__(self, catalogue: Catalogue, users: Users, origin: Origin | None = None) -> None:
         """Start from a catalogue, and give the users their tastes. What is large is shared with other runs."""
@@ -51,12 +53,18 @@ class Items(Population):
         """The ratings of the file, which are the truth for their pairs."""
         self.matters_of_taste = catalogue.matters_of_taste
         """The columns of `traits` on which users differ. Any others are the item's quality."""
+        self.readiness = catalogue.readiness
         self.stance = catalogue.stance
         self.stores["genres"].values = protected(catalogue.genres)
         if truth:
             self.stores["traits"].values = protected(truth.factors.items)
             users.stores["taste"].values = protected(truth.factors.users)
             users.stores["cuts"].values = protected(truth.cuts)
+        if truth and truth.noise_keys:
+            self.stores["noise_key"].values = protected(truth.noise_keys.items)
+            users.stores["noise_key"].values = protected(truth.noise_keys.users)
+        if self.readiness:
+            users.stores["click_scale"].values = protected(self.readiness.click_scale)
 
     @property
     def truth(self) -> Truth | None:
@@ -64,7 +72,9 @@ class Items(Population):
         if not self._has_tastes:
             return None
         factors = Factors(protected(self._users.taste), protected(self.traits))
-        return Truth(factors, protected(self.observed), protected(self._users.cuts))
+        noise_keys = NoiseKeys(protected(self._users.noise_key), protected(self.noise_key))
+        has_noise = self.noise_key.shape[1] > 0
+        return Truth(factors, protected(self.observed), protected(self._users.cuts), noise_keys if has_noise else None)
 
     def stance_of(self, items: NDArray[np.int32]) -> NDArray[np.float32]:
         """The stance in each slot of these slates; 0 in empty ones."""

@@ -43,6 +43,10 @@ class Users(Population):
     """Hidden factors. Their product with an item's `traits` is the user's true score for it."""
     cuts = Column(np.float32, shape=0, recorded=False)
     """The four scores that divide the user's true ratings 1–5."""
+    noise_key = Column(np.int64, shape=0, recorded=False)
+    """Under a fitted truth, with an item's, it fixes the noise of the pair."""
+    click_scale = Column(np.float32, shape=0, recorded=False)
+    """Under a fitted truth, what an item's relevance is multiplied by to give this user's chance of a click."""
 
     opinion_total = Column()
     stance_total = Column()

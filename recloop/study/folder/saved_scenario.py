@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import platform
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import tomli_w
 
 import recloop
+from recloop.catalogues.ratings_file import RatingsFile
 from recloop.core.parts.settings import Table
 from recloop.scenario.design import ONLY_ARM
 from recloop.scenario.original_paths import ORIGINAL_PATHS, with_text_replaced
@@ -82,6 +84,7 @@ def _filled_in(written: Table, agreed: Table) -> Table:
 def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[list[Table]]) -> Table:
     """`endings` holds, for each condition, the `used_up` and `empty_since` of each finished run."""
     files = {path for condition in plan.conditions for path in condition.inputs.files}
+    checks = _held_out_checks(plan)
     return {
         "title": plan.design.title or plan.design.name,
         **({"caveats": plan.design.caveats} if plan.design.caveats else {}),
@@ -94,11 +97,22 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[li
         "metrics": metrics,
         "own_parts": own_parts(condition.scenario for condition in plan.conditions),
         "conditions": [
-            {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity, **_ending(runs)}
-            for c, runs in zip(plan.conditions, endings, strict=True)
+            {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity, **check, **_ending(runs)}
+            for c, check, runs in zip(plan.conditions, checks, endings, strict=True)
         ],
         "failures": failures,
     }
+
+
+def _held_out_checks(plan: Plan) -> Iterator[Table]:
+    """For each condition. Those with the same catalogue share one check."""
+    checks: dict[str, Table] = {}
+    for condition in plan.conditions:
+        source = condition.scenario.catalogue
+        key = repr(source)
+        if key not in checks and isinstance(source, RatingsFile) and condition.inputs.items:
+            checks[key] = {"held_out": source.held_out_check(condition.inputs.items)}
+        yield checks.get(key, {})
 
 
 def _ending(runs: list[Table]) -> Table:

@@ -42,7 +42,7 @@ def read_data(place: str | Path) -> Data:
         raise InputError(f"{path}: is too small to split: it needs {_FEWEST_RATINGS:,} ratings, and a user with 4")
     if count > pairs / 2:
         raise InputError(f"{path}: rates over half of all user–item pairs, which leaves too little to recommend")
-    catalogue = {"kind": "ratings", "path": str(path.resolve())}
+    catalogue = {"kind": "ratings", "path": str(path.resolve()), "truth": "quintiles"}
     notes = [ratings.note]
     if items := items or _items_beside(path):
         catalogue["items"] = str(items.resolve())
