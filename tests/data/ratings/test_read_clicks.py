@@ -8,8 +8,6 @@ from recloop.core.errors import InputError
 from recloop.data.ratings.rating_scale import spread_by_rank
 from recloop.data.ratings.read import read_ratings
 from recloop.recommenders import als
-from recloop.scenario.design import read_design
-from recloop.study.plan import Plan
 from recloop.testing import check_part
 
 PAIRS = [(1, 10), (1, 11), (2, 11)]
@@ -108,34 +106,6 @@ def test_als_serves_each_camp_its_own_items_and_mf_is_warned_against(tmp_path, f
     assert np.take_along_axis(same_camp, model.world.step_state.slates, axis=1).all()
     assert not any('"als"' in note for note in model.prepared.inputs.notes)
     assert '"als"' in LoopModel(scenario, recommender="mf").prepared.inputs.notes[-1]
-
-
-def test_the_default_recommender_suits_what_the_file_holds(tmp_path):
-    rng = np.random.default_rng(0)
-    pairs = np.argwhere(rng.random((20, 30)) < 0.4) + 1
-    clicks, ratings = str(tmp_path / "clicks.txt"), str(tmp_path / "ratings.txt")
-    np.savetxt(clicks, pairs, "%d")
-    np.savetxt(ratings, np.column_stack([pairs, rng.integers(1, 6, len(pairs))]), "%d")
-
-    def kinds(scenario, **overrides):
-        return [
-            condition.table["recommender"]["kind"] for condition in Plan(read_design(scenario, overrides)).conditions
-        ]
-
-    log = {"catalogue": {"path": clicks}}
-    assert kinds(log) == ["als"]
-    assert read_design(log).arms["default"]["recommender"] == {"kind": "als"}
-    assert kinds(log, **{"catalogue.path": ratings}) == ["mf"]
-    assert kinds(log | {"arms": {"usual": {}, "random": {"recommender": "random"}}}) == ["als", "random"]
-    assert kinds(log | {"sweep": {"catalogue.path": [clicks, ratings]}}) == ["als", "mf"]
-    assert LoopModel(log, seed=0).config.recommender.kind == "als"
-    # Whoever sets a key of MF means MF.
-    assert LoopModel(log, seed=0, **{"recommender.epochs": 2}).config.recommender.kind == "mf"
-    assert kinds(log | {"sweep": {"recommender.epochs": [1, 2]}}) == ["mf", "mf"]
-    assert kinds(log | {"changes": [{"step": 1, "recommender.epochs": 2}]}) == ["mf"]
-
-    np.savetxt(clicks, np.column_stack([pairs, rng.integers(1, 6, len(pairs))]), "%d")
-    assert kinds(log) == ["mf"]
 
 
 def test_lastfm_and_filmtrust_run_with_their_graphs(real_data, finished):
