@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from recloop.data.tables.cells import Cells
 from recloop.data.tables.numbers_and_dates import parse_numbers
 
-CLICKED_NAMES = ("clicked", "click isclick isclicked wasclicked", "label")
+CLICKED_NAMES = ("clicked", "click isclick isclicked wasclicked")
 SLOT_NAMES = ("slot", "position pos rank")
 YES = r"(?i)1([.,]0+)?|true|t|yes|y|click|clicked"
 NO = r"(?i)0([.,]0+)?|false|f|no|n|impression"

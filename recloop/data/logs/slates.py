@@ -19,7 +19,7 @@ _SHOWN = "shown impressions slate inview articleidsinview recommended recommenda
 _ITEMS = "items itemids movies products articles tracks"
 _NAMES = {
     "item": ITEM_NAMES,
-    "clicked": (*CLICKED_NAMES, "clicks labels opened clickeditems clickeditem clickedids articleidsclicked"),
+    "clicked": (*CLICKED_NAMES, "clicks label labels opened clickeditems clickeditem clickedids articleidsclicked"),
     "slot": (*SLOT_NAMES, "slots positions ranks"),
     "history": ("history clickhistory",),
 }
