@@ -1,16 +1,38 @@
-"""The front as a figure: harm against benefit."""
+"""The figures: what each remedy changes at its best, and the front of harm against benefit."""
 
 from itertools import cycle
 
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from recloop.analyses.frontier.pareto_front import ParetoFront
-from recloop.analyses.frontier.sentences import words_for
+from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
+from recloop.analyses.frontier.answer import words_for
 from recloop.analyses.frontier.settings import BASELINE
+from recloop.study.report.formatting import cell_text
+from recloop.study.report.interval_plot import Estimate, interval_plot
 from recloop.study.report.style import COLOURS, FAINT, INK, MUTED, styled
 
 _MARKERS = "os^Dv<>P"
+
+
+def draw_changes(front: ParetoFront) -> Figure:
+    problem = front.problem
+    colours = dict(zip((remedy.name for remedy in problem.remedies), cycle(COLOURS)))
+    estimates = []
+    for column, goal in problem.goals.items():
+        title = f"{words_for(front, goal).title}; {goal.better} is better"
+        for row in front.ranking.drop(BASELINE_ROW).to_dict("records") + [front.fresh.iloc[BASELINE_ROW].to_dict()]:
+            mean, low, high = (row[f"{column}_change{end}"] for end in ("", "_low", "_high"))
+            colour = colours.get(row["remedy"], INK)
+            is_clear = not low <= 0 <= high or row["remedy"] == BASELINE
+            estimates.append(Estimate(title, row["remedy"], mean, low, high, colour, is_clear, cell_text(row[column])))
+    with styled():
+        figure = interval_plot(estimates, "Difference from the baseline", "level")
+        sign = problem.benefit.sign
+        level = front.fresh["benefit"][BASELINE_ROW]
+        budget = sign * problem.least_merit(sign * level) - level
+        figure.axes[1].axvline(budget, color=INK, linewidth=0.8, linestyle="--")
+    return figure
 
 
 def draw_front(front: ParetoFront) -> Figure:
@@ -32,26 +54,15 @@ def draw_front(front: ParetoFront) -> Figure:
             )
             key.append((bars.lines[0], name))
         (line,) = axes.plot(front.table["benefit"], front.table["harm"], color=MUTED, linewidth=1, zorder=1)
-        best = front.ranking.iloc[0]
-        axes.scatter(best["benefit"], best["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
-        # No point lies in the corner where both goals are best, so the label goes there.
-        right = problem.benefit.sign > 0
-        top = problem.harm.sign > 0
-        axes.annotate(
-            f"Recommended: {best['remedy']}",
-            (best["benefit"], best["harm"]),
-            xytext=(0.98 if right else 0.02, 0.9 if top else 0.1),
-            textcoords="axes fraction",
-            ha="right" if right else "left",
-            arrowprops={"arrowstyle": "-", "color": INK, "linewidth": 0.8, "shrinkB": 8},
-        )
+        tied = front.ranking.query("tied")
+        ring = axes.scatter(tied["benefit"], tied["harm"], s=220, facecolors="none", edgecolors=INK, zorder=4)
 
         sign = problem.benefit.sign
         limits = axes.get_xlim()
         edge = sign * problem.least_merit(sign * fresh["benefit"][0])
         band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
         axes.set_xlim(limits)
-        key += [(line, "front"), (band, f"at most {100 * problem.settings.max_loss:g}% lost")]
+        key += [(line, "front"), (band, f"at most {100 * problem.settings.max_loss:g}% lost"), (ring, "least harm there")]
         figure.legend(*zip(*key, strict=True), loc="outside right upper", labelspacing=0.9)
         for goal, label in ((problem.benefit, axes.set_xlabel), (problem.harm, axes.set_ylabel)):
             label(f"{words_for(front, goal).title}; {goal.better} is better")

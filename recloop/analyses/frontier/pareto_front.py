@@ -128,15 +128,14 @@ class ParetoFront:
         """The answer. It is the baseline if no remedy within the budget does less harm."""
         return self.points[self.ranking.index[0]]
 
-    def harm_gap(self, row: int, other: int) -> dict[str, NDArray]:
-        """The paired difference in harm between two rows of `fresh`, with its interval."""
-        harm = self.problem.harm.metric
+    def gap(self, metric: str, row: int, other: int) -> dict[str, NDArray]:
+        """The paired difference between two rows of `fresh`, with its interval."""
         pairs = zip(self.remeasured[self.points[row]], self.remeasured[self.points[other]], strict=True)
-        return interval([first.outcomes[harm] - second.outcomes[harm] for first, second in pairs])
+        return interval([own.outcomes.get(metric, np.nan) - its.outcomes.get(metric, np.nan) for own, its in pairs])
 
     def _ties(self, row: int, leader: int) -> bool:
         """Whether the gap between them may be chance, or is a negligible part of what the leader achieves."""
-        gap = self.harm_gap(row, leader)
+        gap = self.gap(self.problem.harm.metric, row, leader)
         return _includes_zero(gap) or bool(abs(gap["mean"]) <= NEGLIGIBLE * abs(self.fresh["harm_change"][leader]))
 
     def polarises(self, row: int) -> bool:
@@ -146,7 +145,7 @@ class ParetoFront:
         return hidden and bool(variance[row] > variance[BASELINE_ROW])
 
     def may_not_help(self, row: int) -> bool:
-        return _includes_zero(self.harm_gap(row, BASELINE_ROW))
+        return _includes_zero(self.gap(self.problem.harm.metric, row, BASELINE_ROW))
 
     def may_cost_too_much(self, row: int) -> bool:
         """Whether the interval of its loss of benefit reaches past the budget."""

@@ -31,6 +31,7 @@ class FrontierProblem:
             self.settings = validate(FrontierSettings, design.frontier)
             self.benefit = self.settings.benefit
             self.harm = self.settings.harm
+            self.goals = {"harm": self.harm, "benefit": self.benefit}
             self.baseline = baseline_point(self._baseline_table())
             self.remedies = [
                 Remedy(name, written, self.baseline.table, design) for name, written in self.settings.remedies.items()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.analyses.sensitivity.drivers import Drivers, drivers_table, find_drivers
+from recloop.analyses.sensitivity.drivers import Drivers, Region, drivers_table, find_drivers, find_region
 from recloop.analyses.sensitivity.findings import Finding, own_findings
 from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.replications import search_replications
@@ -28,6 +28,10 @@ class TestedFinding:
     drivers: Drivers
     tips: list[TippingPoint]
     reversal: Reversal | None
+    region: Region | None
+    """Where the rarer of two directions gathers."""
+    within_budget: int | None
+    """In how many worlds the change from the baseline keeps to the budget, if this metric has one."""
 
 
 class Analysis:
@@ -46,6 +50,8 @@ class Analysis:
                 find_drivers(self.problem, self.sample, spread),
                 [tip for tip in tips if tip.finding == finding],
                 reversals.get(finding),
+                self._reversing_region(spread),
+                self._within_budget(finding),
             )
             for finding, spread in zip(findings, spreads, strict=True)
         ]
@@ -71,20 +77,12 @@ class Analysis:
                 by_metric.setdefault(tested.finding.metric, []).append(tested)
         return by_metric
 
-    def alone(self, finding: Finding, key: str) -> pd.Series:
-        """The difference, by position, when only this assumption is changed."""
-        own = self.problem.assumptions[key].own
-        replications = search_replications(self.problem.settings)
-        worlds = {world[0][1]: world for world in rung_worlds(self.problem) if world[0][0] == key}
-        worlds |= {} if own is None else {own: OWN_WORLD}
-        differences = {
-            position: self.runs.compare(world, finding.arm, finding.metric, replications).difference
-            for position, world in worlds.items()
-        }
-        return pd.Series(differences, dtype=float).sort_index()
+    def _reversing_region(self, spread: Spread) -> Region | None:
+        if not spread.finding.traced or len(spread.directions) < 2:
+            return None
+        return find_region(self.problem, self.sample, spread, spread.signs == spread.directions[1])
 
-    def within_budget(self, finding: Finding) -> int | None:
-        """In how many worlds the change from the baseline keeps to the budget, if this metric has one."""
+    def _within_budget(self, finding: Finding) -> int | None:
         if (limit := self.problem.settings.budget.get(finding.metric)) is None:
             return None
         own, baseline = (self.sample.levels(arm, finding.metric) for arm in (finding.arm, self.problem.baseline))
@@ -93,7 +91,7 @@ class Analysis:
     def _with_budget(self, robustness: pd.DataFrame) -> pd.DataFrame:
         if not self.problem.settings.budget:
             return robustness
-        counts = pd.Series([self.within_budget(tested.finding) for tested in self.findings], dtype=float)
+        counts = pd.Series([tested.within_budget for tested in self.findings], dtype=float)
         return robustness.assign(share_within_budget=counts / len(self.sample.worlds))
 
 

@@ -1,76 +1,94 @@
-"""The figures: every finding's shares, and each finding against the assumptions that decide it."""
+"""The figures: in how many worlds each finding goes each way, and each finding against the assumptions that decide it.
+
+Both colour a direction only if it is one of `Spread.directions`, as the answer names it only then.
+"""
 
 import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
 from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
-from recloop.analyses.sensitivity.drivers import DUMMY
-from recloop.analyses.sensitivity.sentences import value_text
+from recloop.analyses.sensitivity.answer import value_text
+from recloop.analyses.sensitivity.robustness import Spread, share_interval
 from recloop.study.report.labels import capitalised, metric_words
 from recloop.study.report.panels import labels, panels, shortened
-from recloop.study.report.style import COLOURS, FAINT, INK, MUTED, styled
+from recloop.study.report.style import COLOURS, INK, MUTED, styled
 from recloop.study.search_space import Numbers
 
-MOST_ARMS_DRAWN = 8
-
-_COLOUR_OF = {-1: COLOURS[0], 1: COLOURS[1], 0: "#aab2bb"}  # the first two are the pens of the legend
+_MOST_PANELS = 16
 _ASSUMPTIONS_EACH = 2
+_COLOUR_OF = {1: COLOURS[1], -1: COLOURS[0], 0: "#aab2bb"}
+_PENS = [{"color": colour} for colour in _COLOUR_OF.values()]
 
 
-def _legend(analysis: Analysis) -> list[str]:
-    return [f"{direction} than {shortened(analysis.problem.baseline, 24)}" for direction in ("lower", "higher")]
+def _legend(analysis: Analysis, grey: str) -> list[str]:
+    return [*(f"{way} than {shortened(analysis.problem.baseline, 24)}" for way in ("higher", "lower")), grey]
 
 
-def draw_shares(analysis: Analysis) -> Figure:
-    traced = analysis.traced
+def _colour(spread: Spread, sign: int) -> str:
+    return _COLOUR_OF[sign if sign in spread.directions else 0]
+
+
+def draw_counts(analysis: Analysis) -> Figure:
+    """For each arm, a bar to the right for the worlds in which it is higher, and one to the left for lower."""
     worlds = len(analysis.sample.worlds)
-    titles = [metric_words(metric, analysis.metrics[metric]).title for metric in traced]
     arms = analysis.problem.rivals
     with styled():
         figure, all_axes = panels(
-            titles,
-            "Share of the worlds",
-            legend=_legend(analysis),
+            [metric_words(metric, analysis.metrics[metric]).title for metric in analysis.traced],
+            f"← lower      worlds, of {worlds:,}      higher →",
+            legend=_legend(analysis, "too few to tell from chance"),
+            pens=_PENS,
             columns=2,
             same_scale=True,
-            left=1.5,
-            height=0.25 + 0.28 * len(arms),
+            left=0.35 + 0.075 * max(map(len, labels(arms, 18))),
+            height=0.3 + 0.32 * len(arms),
         )
-        for axes, findings in zip(all_axes, traced.values(), strict=True):
-            rows = [arms.index(tested.finding.arm) for tested in findings]
-            lower, higher = (np.array([own.spread.count(sign) for own in findings]) / worlds for sign in (-1, 1))
-            axes.barh(rows, 1, 0.65, color=FAINT)
-            axes.barh(rows, lower, 0.65, color=_COLOUR_OF[-1])
-            axes.barh(rows, higher, 0.65, left=1 - higher, color=_COLOUR_OF[1])
-            axes.set(xlim=(0, 1), ylim=(len(arms) - 0.5, -0.5))
-            axes.set_yticks(range(len(arms)), labels(arms, 18))
-            axes.set_xticks([0, 0.5, 1])
-            axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
-            axes.set_xlabel("Share of the worlds, %")
-            axes.grid(False)
+        for axes, findings in zip(all_axes, analysis.traced.values(), strict=True):
+            for tested in findings:
+                for sign in (1, -1):
+                    _draw_count(axes, arms.index(tested.finding.arm), tested.spread, sign)
+            axes.axvline(0, color=MUTED, linewidth=0.8)
+            axes.set(xlim=(-1.25 * worlds, 1.25 * worlds), ylim=(len(arms) - 0.4, -0.6))
+            axes.set_yticks(range(len(arms)), labels(arms, 18), color=INK)
+            axes.set_xticks([-worlds, 0, worlds], [f"{worlds:,}", "0", f"{worlds:,}"])
+            axes.yaxis.grid(False)
     return figure
 
 
-def deciding(tested: TestedFinding) -> list[str]:
-    """Those that stand out in the sample, then those that tip the finding alone, then the most important."""
-    by_importance = [key for key in tested.drivers.importance.index if key != DUMMY]
-    tipping = {tip.assumption.key for tip in tested.tips}
-    keys = [*tested.drivers.standing_out, *(key for key in by_importance if key in tipping), *by_importance]
-    return list(dict.fromkeys(keys))[:_ASSUMPTIONS_EACH]
+def _draw_count(axes: Axes, row: int, spread: Spread, sign: int) -> None:
+    count = spread.count(sign)
+    worlds = len(spread.comparisons)
+    ends = sign * worlds * np.array(share_interval(count, worlds))
+    axes.barh(row, sign * count, 0.6, color=_colour(spread, sign))
+    axes.plot(ends, [row, row], color=INK, linewidth=1)
+    axes.text(ends[1], row, f" {count:,} ", ha="left" if sign > 0 else "right", va="center")
 
 
-def draw_drivers(analysis: Analysis, findings: list[TestedFinding]) -> Figure:
-    pairs = [(tested, key) for tested in findings[:MOST_ARMS_DRAWN] for key in deciding(tested)]
-    titles = [
-        f"{shortened(tested.finding.arm, 24)}, by {analysis.problem.assumptions[key].name}" for tested, key in pairs
-    ]
+def deciding(findings: list[TestedFinding]) -> list[tuple[TestedFinding, str]]:
+    """For each finding, the keys that the tables name: those that stand out in the sample, or else tip it alone."""
+    pairs = []
+    for tested in findings:
+        keys = dict.fromkeys([*tested.drivers.standing_out, *(tip.assumption.key for tip in tested.tips)])
+        pairs += [(tested, key) for key in list(keys)[:_ASSUMPTIONS_EACH]]
+    return pairs[:_MOST_PANELS]
+
+
+def draw_drivers(analysis: Analysis, pairs: list[tuple[TestedFinding, str]]) -> Figure:
     with styled():
         figure, all_axes = panels(
-            titles, "", legend=_legend(analysis), columns=2, ylabel="Difference", same_scale=True, left=0.85, height=1.7
+            [f"{shortened(own.finding.arm, 24)}, by {analysis.problem.assumptions[key].name}" for own, key in pairs],
+            "",
+            legend=_legend(analysis, "not told from chance"),
+            pens=_PENS,
+            columns=2,
+            ylabel="Difference",
+            same_scale=True,
+            left=0.85,
+            height=1.7,
         )
         for axes, (tested, key) in zip(all_axes, pairs, strict=True):
             _draw_against(axes, analysis, tested, key)
@@ -81,7 +99,6 @@ def _draw_against(axes: Axes, analysis: Analysis, tested: TestedFinding, key: st
     assumption = analysis.problem.assumptions[key]
     spread = tested.spread
     positions = np.array([dict(world)[key] for world in analysis.sample.worlds], float)
-    alone = analysis.alone(tested.finding, key)
     axis = assumption.axis
     if isinstance(axis, Numbers):
         axes.set_xlabel(capitalised(assumption.name))
@@ -98,8 +115,9 @@ def _draw_against(axes: Axes, analysis: Analysis, tested: TestedFinding, key: st
         axes.set_xlim(-0.5, len(choices) - 0.5)
         positions += 0.5 * (analysis.sample.points[:, -1] - 0.5)  # spread sideways, so that dots do not hide others
     axes.axhline(0, color=MUTED, linewidth=0.8)
-    axes.scatter(positions, spread.difference, s=11, c=[_COLOUR_OF[sign] for sign in spread.signs], linewidths=0)
-    line = "-" if isinstance(axis, Numbers) else ""
-    axes.plot(alone.index, alone.to_numpy(), linestyle=line, marker="_", markersize=0 if line else 22, color=INK)
+    axes.scatter(positions, spread.difference, s=11, c=[_colour(spread, sign) for sign in spread.signs], linewidths=0)
+    marks = [(tip.position, tip.fresh, "x") for tip in tested.tips if tip.assumption is assumption]
     if assumption.own is not None:
-        axes.plot(assumption.own, alone[assumption.own], "o", markerfacecolor="white", color=INK, markersize=6)
+        marks.append((assumption.own, tested.finding.own, "o"))
+    for position, there, marker in marks:
+        axes.errorbar(position, there.difference, there.margin, marker=marker, color=INK, mfc="white", elinewidth=1)

@@ -17,8 +17,8 @@ from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import Positions, labelled
 from recloop.core.parts.settings import Table
 
-SOME = 0.1
-_HOW_OFTEN = {0.9: "nearly always", 0.5: "mostly", SOME: "sometimes"}
+_SOME = 0.1
+_HOW_OFTEN = {0.9: "nearly always", 0.5: "mostly", _SOME: "sometimes", 0: "rarely"}
 _TOO_MANY_UNKNOWN = 0.25
 _CHANCE_EACH_WAY = 0.04  # nominally 0.025, but moderated intervals are a little narrow where worlds differ in noise
 
@@ -63,25 +63,24 @@ class Spread:
         return [each.apparent_sign for each in self.judged if each.apparent_sign and not each.sign]
 
     @property
-    def usual_sign(self) -> int:
-        """Of the directions beyond chance: that of the scenario's own finding, or else the commoner. 0 if none is."""
-        signs = [sign for sign in (1, -1) if self.beyond_chance(sign)]
-        return self.finding.sign if self.finding.sign in signs else max(signs, key=self.count, default=0)
+    def directions(self) -> list[int]:
+        """The signs that are beyond chance, the commoner first. The report's words and colours show no others."""
+        return sorted(filter(self.beyond_chance, (1, -1)), key=self.count, reverse=True)
 
     @property
     def verdict(self) -> str:
         worlds = len(self.comparisons)
         share = {sign: self.count(sign) / worlds if self.beyond_chance(sign) else 0 for sign in (1, -1)}
-        if min(share.values()) >= SOME:
+        if min(share.values()) >= _SOME:
             return "depends"
         if (worlds - len(self.judged)) / worlds >= _TOO_MANY_UNKNOWN:
             return "unknown"
         sign = max(share, key=lambda sign: share[sign])
         for least, how_often in _HOW_OFTEN.items():
-            if share[sign] >= least:
+            if share[sign] and share[sign] >= least:
                 return f"{how_often} {DIRECTIONS[sign]}"
         unclear = self.lost_in_noise
-        if len(unclear) / worlds >= SOME and stats.binomtest(unclear.count(1), len(unclear)).pvalue < LEVEL:
+        if len(unclear) / worlds >= _SOME and stats.binomtest(unclear.count(1), len(unclear)).pvalue < LEVEL:
             return "too noisy to tell"
         return "no difference"
 
@@ -132,6 +131,11 @@ class Sample:
         return pd.concat(parts).sort_index(kind="stable").rename_axis("world").reset_index()
 
 
+def share_interval(count: int, worlds: int) -> tuple[float, float]:
+    """Wilson's, at 95%."""
+    return stats.binomtest(count, worlds).proportion_ci(method="wilson")
+
+
 def robustness_table(spreads: list[Spread], failed: int) -> pd.DataFrame:
     """Every share is of all the worlds, including the `failed` ones."""
     rows = []
@@ -141,8 +145,8 @@ def robustness_table(spreads: list[Spread], failed: int) -> pd.DataFrame:
         row: Table = {"arm": finding.arm, "metric": finding.metric, "verdict": spread.verdict}
         for sign in (1, -1):
             name = f"share_{DIRECTIONS[sign]}"
-            ends = stats.binomtest(spread.count(sign), worlds).proportion_ci(method="wilson")
-            row |= {name: spread.count(sign) / worlds, f"{name}_low": ends.low, f"{name}_high": ends.high}
+            low, high = share_interval(spread.count(sign), worlds)
+            row |= {name: spread.count(sign) / worlds, f"{name}_low": low, f"{name}_high": high}
         row |= {
             "share_neither": spread.count(0) / worlds,
             "share_undefined": (worlds - len(spread.judged) - failed) / worlds,

@@ -83,8 +83,8 @@ def test_own_findings_pass_holm_s_correction():
 
 @pytest.mark.parametrize(("worlds", "fewest"), [(4, 2), (8, 3), (16, 3), (32, 5), (64, 7)])
 def test_a_direction_needs_more_worlds_than_chance_gives(worlds, fewest):
-    assert spread(worlds, higher=fewest).usual_sign == 1
-    assert spread(worlds, higher=fewest - 1).usual_sign == 0
+    assert spread(worlds, higher=fewest).directions == [1]
+    assert spread(worlds, higher=fewest - 1).directions == []
     assert spread(worlds, higher=fewest - 1).verdict == "no difference"
 
 
@@ -99,7 +99,8 @@ def test_a_direction_needs_more_worlds_than_chance_gives(worlds, fewest):
         ({"lower": 50}, "mostly lower"),
         ({"higher": 49}, "sometimes higher"),
         ({"higher": 10}, "sometimes higher"),
-        ({"higher": 9}, "no difference"),
+        ({"higher": 9}, "rarely higher"),
+        ({"higher": 8}, "no difference"),
         ({"noisy_up": 9, "noisy_down": 1}, "too noisy to tell"),
         ({"noisy_up": 8, "noisy_down": 2}, "no difference"),
         ({"noisy_up": 9}, "no difference"),
@@ -121,7 +122,7 @@ def test_chance_is_seldom_a_direction_however_the_noise_differs_between_worlds(r
         for study in zip(means, margins, strict=True)
     ]
     assert np.mean([each.signs != 0 for each in spreads]) <= 2 * 0.04  # as the binomial test allows for
-    assert np.mean([each.usual_sign != 0 for each in spreads]) <= 0.05
+    assert np.mean([bool(each.directions) for each in spreads]) <= 0.05
 
 
 def test_the_prior_of_the_variances_has_the_moments_of_their_logs():
