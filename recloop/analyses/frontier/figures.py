@@ -5,8 +5,8 @@ from itertools import cycle
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
 from recloop.analyses.frontier.answer import words_for
+from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
 from recloop.analyses.frontier.settings import BASELINE
 from recloop.study.report.formatting import cell_text
 from recloop.study.report.interval_plot import Estimate, interval_plot
@@ -62,7 +62,11 @@ def draw_front(front: ParetoFront) -> Figure:
         edge = sign * problem.least_merit(sign * fresh["benefit"][0])
         band = axes.axvspan(edge, limits[sign > 0], color=FAINT, alpha=0.6, linewidth=0, zorder=0)
         axes.set_xlim(limits)
-        key += [(line, "front"), (band, f"at most {100 * problem.settings.max_loss:g}% lost"), (ring, "least harm there")]
+        key += [
+            (line, "front"),
+            (band, f"at most {100 * problem.settings.max_loss:g}% lost"),
+            (ring, "least harm there"),
+        ]
         figure.legend(*zip(*key, strict=True), loc="outside right upper", labelspacing=0.9)
         for goal, label in ((problem.benefit, axes.set_xlabel), (problem.harm, axes.set_ylabel)):
             label(f"{words_for(front, goal).title}; {goal.better} is better")

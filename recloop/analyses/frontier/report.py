@@ -15,7 +15,7 @@ from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.first_screen import first_lines, first_screen
 from recloop.study.report.formatting import listed, with_margin, without_folders
 from recloop.study.report.labels import arm_words, capitalised, key_words, metric_words, part_words
-from recloop.study.report.page import Bullets, Details, Grid, Heading, Paragraph, write_page
+from recloop.study.report.page import Bullets, Details, Grid, Heading, write_page
 from recloop.study.report.pictures import picture
 from recloop.study.terminal import print_summary, text_table
 

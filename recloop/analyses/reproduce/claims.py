@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from numpy.typing import ArrayLike
+
+from recloop.study.report.formatting import with_margin
+from recloop.study.statistics import interval
+
 SIGNIFICANCE = 0.05
 
 
@@ -30,5 +35,7 @@ def by_cases(passed: Iterable[bool]) -> Verdict:
     return Verdict.REPLICATES if all(cases) else Verdict.DEPENDS
 
 
-def number(value: float, spec: str = ".3f") -> str:
-    return format(value, spec).replace("-", "−")
+def mean_text(samples: ArrayLike, signed: bool = False) -> str:
+    """The mean ± its 95% margin."""
+    level = interval(samples)
+    return with_margin(level["mean"], level["high"], signed)

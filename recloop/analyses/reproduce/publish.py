@@ -9,14 +9,18 @@ import pandas as pd
 
 from recloop.analyses.reproduce.claims import Claim, Verdict
 from recloop.study.folder.files import write_csv
-from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Link, Paragraph, Strong, write_page
+from recloop.study.report.first_screen import first_lines, first_screen
+from recloop.study.report.formatting import listed
+from recloop.study.report.page import Block, Details, Grid, Heading, Link, Paragraph, Picture, write_page
 from recloop.study.terminal import print_summary, text_table
 
-_PLURAL = dict(zip(Verdict, ("replicate", "depend", "do not replicate"), strict=True))
-_QUICK = (
-    "These are --quick results. In experiments this small a true claim can fail its test, "
-    "so quote only the verdicts of a full run."
-)
+_QUESTION = "Do the paper's claims hold when its experiments are run again?"
+_QUICK = "These are --quick results, in which a true claim can fail its test. Quote only a full run."
+_VERBS = {
+    Verdict.REPLICATES: ("replicates", "replicate"),
+    Verdict.DEPENDS: ("holds only in some cases", "hold only in some cases"),
+    Verdict.DOES_NOT_REPLICATE: ("does not replicate", "do not replicate"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Paper:
     """What a reproduction's page says of its paper, whatever the results."""
 
     title: str
+    central: tuple[str, str]
+    """The two claims that the opening names, and that its figure shows."""
     source: str
     method: str
     terms: Mapping[str, str]
@@ -32,25 +38,29 @@ class Paper:
     """To the figures and tables that show a claim."""
 
 
-def publish(out: Path, paper: Paper, claims: list[Claim], evidence: Sequence[Block], *, quick: bool) -> None:
+def publish(
+    out: Path, paper: Paper, claims: list[Claim], figure: Picture, evidence: Sequence[Block], *, quick: bool
+) -> None:
     table = pd.DataFrame([asdict(claim) for claim in claims])
     write_csv(table, out / "claims.csv")
+    verdicts = {claim.claim: claim.verdict for claim in claims}
+    answer = [_tally(claims), *(f"“{claim}” {_VERBS[verdicts[claim]][0]}." for claim in paper.central)]
+    warnings = [_QUICK] * quick
     blocks = [
-        Paragraph(tally(claims), "lead"),
-        *[Paragraph(_QUICK, "warning")] * quick,
-        Paragraph(paper.source),
-        Heading("Words and symbols"),
-        Bullets([[Strong(term), f": {meaning}"] for term, meaning in paper.terms.items()]),
+        *first_screen(_QUESTION, answer, figure, paper.terms, warnings),
         Heading("Claims"),
-        Paragraph(paper.method),
-        Grid(_claims_table(claims, paper), "Each claim of the paper, and what was measured.", "claims"),
-        Details("The rule behind each verdict", [Grid(table[["claim", "rule"]].rename(columns=str.capitalize))]),
+        Paragraph(paper.source),
+        Grid(_claims_table(claims, paper), "Ranges in brackets, and ±, are 95% intervals.", "claims"),
+        Details(
+            "The rule behind each verdict",
+            [Paragraph(paper.method), Grid(table[["claim", "rule"]].rename(columns=str.capitalize))],
+        ),
         *evidence,
     ]
     write_page(out / "report.html", paper.title, blocks)
-
-    verdicts = text_table(["claim", "verdict"], [(claim.claim, claim.verdict) for claim in claims])
-    print_summary([verdicts, "", tally(claims), *[_QUICK] * quick], out)
+    print_summary(
+        [*first_lines(_QUESTION, answer, warnings), text_table(["Claim", "Verdict"], verdicts.items()), ""], out
+    )
 
 
 def _claims_table(claims: list[Claim], paper: Paper) -> pd.DataFrame:
@@ -61,11 +71,7 @@ def _claims_table(claims: list[Claim], paper: Paper) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Claim", "Verdict", "In the paper", "Measured", "See"])
 
 
-def tally(claims: list[Claim]) -> str:
+def _tally(claims: list[Claim]) -> str:
     counts = Counter(claim.verdict for claim in claims)
-    parts = [
-        f"{counts[kind]} {kind if counts[kind] == 1 else words}" for kind, words in _PLURAL.items() if counts[kind]
-    ]
-    if len(counts) == 1:
-        return f"All {len(claims)} claims {_PLURAL[claims[0].verdict]}."
-    return f"Of {len(claims)} claims, {', '.join(parts)}."
+    parts = [f"{counts[kind]} {forms[counts[kind] > 1]}" for kind, forms in _VERBS.items() if counts[kind]]
+    return f"Of {len(claims)} claims, {listed(parts)}."

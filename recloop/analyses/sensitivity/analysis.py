@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from recloop.analyses.sensitivity.drivers import Drivers, Region, drivers_table, find_drivers, find_region
 from recloop.analyses.sensitivity.findings import Finding, own_findings
 from recloop.analyses.sensitivity.problem import SensitivityProblem
-from recloop.analyses.sensitivity.replications import search_replications
 from recloop.analyses.sensitivity.reversals import Reversal, find_reversals
 from recloop.analyses.sensitivity.robustness import Sample, Spread, ranks_table, robustness_table
-from recloop.analyses.sensitivity.tipping import TippingPoint, find_tipping_points, rung_worlds, tipping_table
+from recloop.analyses.sensitivity.tipping import TippingPoint, find_tipping_points, tipping_table
 from recloop.analyses.sensitivity.world_runs import WorldRuns
-from recloop.analyses.sensitivity.worlds import OWN_WORLD, Positions
+from recloop.analyses.sensitivity.worlds import Positions
 from recloop.core.parts.settings import Table
 from recloop.study.search_space import Numbers
 

@@ -83,7 +83,9 @@ def reversals(analysis: Analysis, findings: list[TestedFinding]) -> pd.DataFrame
     for tested in findings:
         if reversal := tested.reversal:
             (key, value), *others = labelled(analysis.problem, reversal.world).items()
-            change = "several assumptions" if others else f"{analysis.problem.assumptions[key].name}: {value_text(value)}"
+            change = (
+                "several assumptions" if others else f"{analysis.problem.assumptions[key].name}: {value_text(value)}"
+            )
             rows.append((tested.finding.arm, change, _difference(reversal.fresh), reversal.file))
     return pd.DataFrame(rows, columns=["Arm", "Changed", "Difference there", "Scenario"])
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from recloop.analyses.frontier.sentences import answer, doubts, ties
 
 import recloop
 from recloop.analyses.frontier.command import find_frontier
 from recloop.analyses.frontier.figures import draw_front
 from recloop.analyses.frontier.pareto_front import ParetoFront, table_of
 from recloop.analyses.frontier.problem import FrontierProblem
-from recloop.analyses.frontier.sentences import answer, doubts, ties
 from recloop.scenario.design import read_design
 from recloop.study.evaluator import Evaluation
 from recloop.study.options import RunOptions

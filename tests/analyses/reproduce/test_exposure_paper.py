@@ -52,7 +52,7 @@ def test_the_page_has_every_claim_and_figure(out):
     assert len(claims) == 14
     assert set(claims["verdict"]) <= set(Verdict)
     assert "nan" not in " ".join(claims["measured"])
-    assert page.count("<figure") == len(list(out.glob("figures/*.pdf"))) == 4
+    assert page.count("<figure") == len(list(out.glob("figures/*.pdf"))) == 5
     assert "movies.dat" in page
     assert set(recloop.load(out / "runs" / "figure-2").manifest["arms"]) == set(ARMS)
 

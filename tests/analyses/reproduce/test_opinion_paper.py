@@ -36,11 +36,12 @@ def contents(folder):
 
 def test_every_figure_and_claim_is_written(out):
     expected = {f"figure-{number:02}.{kind}" for number in range(2, 14) for kind in ("pdf", "png")}
+    expected |= {"neutral-users.pdf", "neutral-users.png"}
     assert {path.name for path in (out / "figures").iterdir()} == expected
     claims, page = pd.read_csv(out / "claims.csv"), (out / "report.html").read_text(encoding="utf-8")
     assert list(claims) == ["claim", "paper", "measured", "verdict", "rule"]
     assert all(claim in page for claim in claims["claim"])
-    assert page.count("<figure") == 12
+    assert page.count("<figure") == 13
     assert "--quick results" in page
 
 

@@ -16,7 +16,7 @@ NOISE = np.array([-0.01, 0.005, 0.0, 0.01, -0.005])
 
 @pytest.mark.parametrize(("gaps", "verdict"), [([0.01, -0.02], YES), ([0.01, -0.03], DEPENDS), ([0.1, np.nan], NO)])
 def test_means_against_a_closed_form(gaps, verdict):
-    assert matches(gaps, 0.02, "cases").of("", "").verdict == verdict
+    assert matches(pd.DataFrame({"mean": gaps, "margin": 0.001}), 0.02, "cases").of("", "").verdict == verdict
 
 
 def test_no_cases_are_no_evidence():
@@ -36,7 +36,7 @@ def test_a_stray_group_counts_unless_rare_and_is_always_reported(minority, verdi
     runs = pd.DataFrame({"alpha": 0.1, "prejudice": 0.5, "majority": 1 - 2 * minus, "got": 0.3 * minus, "due": 0.0})
     claim = groups_match(runs, "got", "due", 0.02).of("", "")
     assert claim.verdict == verdict
-    assert "0.300" in claim.measured
+    assert "0.3 ± 0" in claim.measured
 
 
 @pytest.mark.parametrize(
@@ -95,5 +95,11 @@ def test_the_claim_about_table_1(poisson, verdict):
     ("rmse", "ndcg", "verdict"), [(0.9, 0.9, YES), (0.9, 0.7, DEPENDS), (1.1, 0.9, DEPENDS), (1.1, 0.7, NO)]
 )
 def test_the_claim_about_cross_validation(rmse, ndcg, verdict):
-    folds = pd.DataFrame({"weight": [0.3, 1.0], "rmse": [1.0, rmse], "ndcg": [0.8, ndcg]})
+    folds = pd.DataFrame({"fold": 0, "weight": [0.3, 1.0], "rmse": [1.0, rmse], "ndcg": [0.8, ndcg]})
     assert validation_claim(folds).verdict == verdict
+
+
+@pytest.mark.parametrize(("lead", "best"), [(0.1, "λ = 1;"), (0.001, "λ = 1 and λ = 0.3 (a tie);")])
+def test_cross_validation_calls_a_tie_a_tie(lead, best):
+    folds = pd.DataFrame({"fold": [*range(5)] * 2, "weight": np.repeat([0.3, 1.0], 5), "ndcg": [*NOISE, *[lead] * 5]})
+    assert f"nDCG is best at {best}" in validation_claim(folds.assign(rmse=1.0)).measured

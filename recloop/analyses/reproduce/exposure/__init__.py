@@ -7,7 +7,7 @@ from recloop.analyses.reproduce.exposure.claims import LOOP_CLAIMS, auc_claim, v
 from recloop.analyses.reproduce.exposure.cross_validation import QUICK_WEIGHTS, WEIGHTS, cross_validate
 from recloop.analyses.reproduce.exposure.data import read_data
 from recloop.analyses.reproduce.exposure.experiments import FULL, QUICK, run_loops
-from recloop.analyses.reproduce.exposure.report import evidence, paper_on
+from recloop.analyses.reproduce.exposure.report import evidence, opening_figure, paper_on
 from recloop.analyses.reproduce.publish import publish
 from recloop.analyses.reproduce.workspace import workspace
 from recloop.study.terminal import console
@@ -26,4 +26,5 @@ def reproduce(
         folds = space.table("folds", lambda: cross_validate(read.ratings, QUICK_WEIGHTS if quick else WEIGHTS))
         loops = run_loops(space, read.catalogue, sizes)
         claims = [auc_claim(scores), validation_claim(folds), *(claim.judged(loops) for claim in LOOP_CLAIMS)]
-        publish(out, paper_on(read.notes), claims, evidence(out, sizes, loops, scores, folds), quick=quick)
+        figure = opening_figure(out, loops[0])
+        publish(out, paper_on(read.notes), claims, figure, evidence(out, sizes, loops, scores, folds), quick=quick)

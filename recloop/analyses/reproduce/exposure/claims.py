@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from recloop.analyses.reproduce.claims import Claim, by_cases, number
+from recloop.analyses.reproduce.claims import Claim, by_cases, mean_text
 from recloop.analyses.reproduce.exposure.experiments import ARMS, METRICS, PAPER_WEIGHT, Loop
 from recloop.analyses.reproduce.exposure.verdict_criteria import Finding, judge
+from recloop.study.report.ranking import ranking
 
 _PAPER_ARMS = tuple(arm for arm in ARMS if arm != "control")
 
@@ -24,8 +25,7 @@ class Above:
         return outcome[self.higher] - outcome[self.lower]
 
     def measured(self, loop: Loop) -> dict[str, str]:
-        means = loop.outcome(self.metric).mean()
-        return {arm: number(means[arm]) for arm in (self.higher, self.lower)}
+        return {arm: mean_text(loop.outcome(self.metric)[arm]) for arm in (self.higher, self.lower)}
 
     def __str__(self) -> str:
         return f"{METRICS[self.metric]}: {ARMS[self.higher]} above {ARMS[self.lower]}"
@@ -42,7 +42,7 @@ class Falls:
         return -loop.change(self.metric)[self.arm]
 
     def measured(self, loop: Loop) -> dict[str, str]:
-        return {self.arm: number(loop.change(self.metric)[self.arm].mean(), "+.3f")}
+        return {self.arm: mean_text(loop.change(self.metric)[self.arm], signed=True)}
 
     def __str__(self) -> str:
         return f"{METRICS[self.metric]}: {ARMS[self.arm]} ends below its first value"
@@ -120,7 +120,7 @@ def auc_claim(scores: pd.DataFrame) -> Claim:
     protocols = dict(list(scores.groupby(scores["cut"] + ", " + scores["training"], sort=False)))
     finding = judge({name: (own["poisson"] - own["popularity"]).to_frame() for name, own in protocols.items()})
     means = "; ".join(
-        f"{number(own['poisson'].mean())} against {number(own['popularity'].mean())} with {cut}"
+        f"{mean_text(own['poisson'])} against {mean_text(own['popularity'])} with {cut}"
         for cut, own in scores[scores["training"] == scores["training"].iloc[0]].groupby("cut", sort=False)
     )
     return Claim(
@@ -133,17 +133,18 @@ def auc_claim(scores: pd.DataFrame) -> Claim:
 
 
 def validation_claim(folds: pd.DataFrame) -> Claim:
-    means = folds.groupby("weight").mean()
-    best = {"RMSE": means["rmse"].idxmin(), "nDCG": means["ndcg"].idxmax()}
+    chosen = []
+    measured = []
+    for name, higher_is_better in {"RMSE": False, "nDCG": True}.items():
+        scores = folds.pivot(index="fold", columns="weight", values=name.lower())
+        leaders = ranking(scores.rename(columns="λ = {:g}".format), higher_is_better)
+        chosen.append(leaders.leaders[0] == f"λ = {PAPER_WEIGHT:g}")
+        measured.append(f"{name} is best at {leaders}; at λ = 1 it is {mean_text(scores[PAPER_WEIGHT])}.")
     return Claim(
         "Cross-validation selects λ = 1",
         "Section 4.2",
-        " ".join(
-            f"{name} is best at λ = {weight:g}: {number(means.loc[weight, name.lower()])}, "
-            f"and {number(means.loc[PAPER_WEIGHT, name.lower()])} at λ = 1."
-            for name, weight in best.items()
-        ),
-        by_cases(weight == PAPER_WEIGHT for weight in best.values()),
+        " ".join(measured),
+        by_cases(chosen),
         "λ = 1 has the best mean over the folds by both RMSE and nDCG@10 (replicates), by one (depends) or by neither.",
     )
 

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from recloop.analyses.reproduce.exposure.experiments import ARMS, PAPER_WEIGHT, Loop
 from recloop.analyses.reproduce.figure_layout import legend_below, panels
+from recloop.study.report.interval_plot import Estimate, interval_plot
 from recloop.study.report.style import COLOURS, INK, MUTED
 from recloop.study.statistics import interval
 
@@ -20,6 +21,16 @@ _LOOKS: dict[str, dict[str, Any]] = {
         ARMS.items(), [*COLOURS[:3], COLOURS[5], COLOURS[4], INK], "osD^vx", strict=True
     )
 }
+
+
+def against_mf(loop: Loop) -> Figure:
+    estimates = []
+    for metric, title in {"epc": _TITLES["epc"], "gini": "Gini; lower is more even", "hit_rate": "Hit rate"}.items():
+        outcome = loop.outcome(metric)
+        for arm in [arm for arm in ARMS if arm != "mf"]:
+            mean, low, high = (float(interval(outcome[arm] - outcome["mf"])[name]) for name in ("mean", "low", "high"))
+            estimates.append(Estimate(title, ARMS[arm], mean, low, high, _LOOKS[arm]["color"], not low <= 0 <= high))
+    return interval_plot(estimates, "Difference from MF")
 
 
 def over_rounds(loop: Loop) -> Figure:

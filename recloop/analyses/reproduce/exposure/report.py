@@ -10,7 +10,7 @@ from recloop.analyses.reproduce.exposure import figures, tables
 from recloop.analyses.reproduce.exposure.experiments import Loop, Sizes
 from recloop.analyses.reproduce.exposure.verdict_criteria import METHOD
 from recloop.analyses.reproduce.publish import Paper
-from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Link, Paragraph
+from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Link, Paragraph, Picture
 from recloop.study.report.pictures import picture
 from recloop.study.report.style import styled
 
@@ -19,6 +19,7 @@ _SOURCE = (
     "simulated with recloop. The paper leaves much of its protocol open, so each claim is tested under our default "
     "choices and under variations of them; the last section lists the choices. The data are {}."
 )
+_CENTRAL = ("PEAR-MF has the highest novelty (EPC)", "PEAR-MF ends with a lower Gini than MF")
 _TERMS = {
     "Exposure": "the chance that a user has seen an item at all, whether or not they rated it.",
     "MF": "matrix factorisation, which predicts a rating from a few hidden factors of the user and the item. "
@@ -62,7 +63,15 @@ _OPEN_CHOICES = (
 def paper_on(data: Sequence[str]) -> Paper:
     """`data` holds a note on each file that was read."""
     source = _SOURCE.format(" and ".join(note.replace(": ", " (", 1) + ")" for note in data))
-    return Paper("The exposure paper, reproduced", source, METHOD, _TERMS, _links)
+    return Paper("The exposure paper, reproduced", _CENTRAL, source, METHOD, _TERMS, _links)
+
+
+def opening_figure(out: Path, loop: Loop) -> Picture:
+    caption = (
+        "Each recommender against plain MF under our default protocol, with 95% intervals. A hollow dot may be chance."
+    )
+    with styled():
+        return picture(figures.against_mf(loop), out, "against-mf", caption)
 
 
 def _links(claim: Claim) -> list[Link]:
@@ -110,10 +119,7 @@ def _table_1(scores: pd.DataFrame, sizes: Sizes) -> list[Block]:
 def _figure_2(out: Path, loop: Loop, sizes: Sizes) -> list[Block]:
     return [
         Heading("Figure 2: the feedback loop"),
-        Paragraph(
-            "Each round shows every user 10 items, and adds those clicked to the ratings. The uniform control is our "
-            "addition: PEAR-MF with the same mean penalty given to every user, whatever each has seen."
-        ),
+        Paragraph("Each round shows every user 10 items, and adds those clicked to the ratings."),
         picture(
             figures.over_rounds(loop),
             out,

@@ -1,11 +1,10 @@
 """The exposure reproduction's tables, as text for the page."""
 
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from recloop.analyses.reproduce.claims import mean_text
 from recloop.analyses.reproduce.exposure.claims import LOOP_CLAIMS
 from recloop.analyses.reproduce.exposure.experiments import ARMS, METRICS, Loop
-from recloop.study.report.formatting import with_margin
 from recloop.study.statistics import holm, interval
 
 
@@ -13,8 +12,8 @@ def table_1(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Batches; trained on": f"{cut}; {training}",
-            "Poisson": _mean_of(own["poisson"]),
-            "Popularity": _mean_of(own["popularity"]),
+            "Poisson": mean_text(own["poisson"]),
+            "Popularity": mean_text(own["popularity"]),
             "p": _p(float(interval(own["poisson"] - own["popularity"])["p"])),
             "New user or item": f"{own['new'].mean():.0%}",
         }
@@ -23,7 +22,7 @@ def table_1(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def outcomes(loop: Loop) -> pd.DataFrame:
-    columns = {title: [_mean_of(loop.outcome(metric)[arm]) for arm in ARMS] for metric, title in METRICS.items()}
+    columns = {title: [mean_text(loop.outcome(metric)[arm]) for arm in ARMS] for metric, title in METRICS.items()}
     return pd.DataFrame({"Arm": list(ARMS.values()), **columns})
 
 
@@ -35,7 +34,7 @@ def differences(loop: Loop) -> pd.DataFrame:
         outcome = loop.outcome(metric)
         for arm, other in pairs:
             gap = outcome[arm] - outcome[other]
-            cells = title, f"{ARMS[arm]} − {ARMS[other]}", _mean_of(gap), float(interval(gap)["p"])
+            cells = title, f"{ARMS[arm]} − {ARMS[other]}", mean_text(gap), float(interval(gap)["p"])
             rows.append(cells)
     table = pd.DataFrame(rows, columns=["Metric", "Arms", "Difference", "p"])
     return table.assign(p=[_p(p) for p in holm(table["p"])])
@@ -49,11 +48,6 @@ def where_claims_hold(loops: list[Loop]) -> pd.DataFrame:
         labels = [loop.protocol.label for loop in loops]
         rows.append({"Claim": claim.claim} | {label: words.get(label, "unclear") for label in labels})
     return pd.DataFrame(rows)
-
-
-def _mean_of(samples: ArrayLike) -> str:
-    level = interval(samples)
-    return with_margin(float(level["mean"]), float(level["high"]))
 
 
 def _p(p: float) -> str:

@@ -9,6 +9,7 @@ from recloop import theory
 from recloop.analyses.reproduce.workspace import Workspace
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.settings import Table
+from recloop.study.statistics import t_margin
 
 EPSILON = 0.05
 RANDOM = 0.5
@@ -42,8 +43,9 @@ class Simulations:
         """One row for each point of the simplex."""
         own = self.simplex[self.simplex["prejudice"] == prejudice]
         points = own.groupby(["alpha", "gamma"], as_index=False).agg(
-            ctr=("ctr", "mean"), plus=("plus", "mean"), count=("plus", "size")
+            ctr=("ctr", "mean"), ctr_error=("ctr", "sem"), plus=("plus", "mean"), count=("plus", "size")
         )
+        points["ctr_margin"] = t_margin(points.pop("ctr_error"), points["count"] - 1)
         points["discrepancy"] = theory.discrepancy(points["alpha"], points["gamma"], EPSILON)
         return points
 

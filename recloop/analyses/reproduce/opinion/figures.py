@@ -11,11 +11,31 @@ from recloop import theory
 from recloop.analyses.reproduce.figure_layout import legend_below, panels
 from recloop.analyses.reproduce.opinion.experiments import EPSILON, LEANING, RANDOM, STUBBORN, Simulations
 from recloop.analyses.reproduce.opinion.trajectories import SIDES
+from recloop.study.report.formatting import cell_text
+from recloop.study.report.interval_plot import Estimate, interval_plot
 from recloop.study.report.style import COLOURS, FAINT, INK, MUTED
+from recloop.study.statistics import interval
 
 _ENDS = np.array([-1.0, 1.0])
 _SINGLE = {"height": 4.0, "width": 6.0}
 _THEORY: dict[str, Any] = {"color": INK, "linewidth": 1.0, "linestyle": "--"}
+
+
+def neutral_users(runs: Simulations) -> Figure:
+    random, personal = (table[np.isclose(table["prejudice"], 0, atol=1e-6)] for table in (runs.random, runs.even))
+    groups = [("Random", MUTED, random)]
+    groups += [
+        (f"Personalised, mostly {name}", colour, personal[personal["majority"] == side])
+        for side, (name, colour) in SIDES.items()
+    ]
+    measures = {"Average opinion": ("average_opinion", "limit_opinion"), "Click-through rate": ("ctr", "limit_ctr")}
+    estimates = []
+    for title, (measured, predicted) in measures.items():
+        for label, colour, own in groups:
+            mean, low, high = (float(interval(own[measured])[name]) for name in ("mean", "low", "high"))
+            closed_form = cell_text(round(own[predicted].mean(), 3))
+            estimates.append(Estimate(title, label, mean, low, high, colour, note=closed_form))
+    return interval_plot(estimates, "", "theory", zero_line=False)
 
 
 def split(runs: Simulations) -> Figure:

@@ -13,7 +13,7 @@ from recloop.analyses.reproduce.opinion.experiments import EPSILON, EVEN, LEANIN
 from recloop.analyses.reproduce.opinion.trajectories import CANDIDATES, PREJUDICE, STEPS, follow, trajectory
 from recloop.analyses.reproduce.opinion.verdict_criteria import METHOD
 from recloop.analyses.reproduce.publish import Paper
-from recloop.study.report.page import Block, Bullets, Heading, Link
+from recloop.study.report.page import Block, Bullets, Heading, Link, Picture
 from recloop.study.report.pictures import picture
 from recloop.study.report.style import styled
 
@@ -50,7 +50,17 @@ def _links(claim: Claim) -> list[Link]:
     return [Link(f"Figure {number}", f"figure-{number:0>2}") for number in re.findall(r"\d+", figures_named)]
 
 
-PAPER = Paper("The opinion paper, reproduced", _SOURCE, METHOD, _TERMS, _links)
+_CENTRAL = ("Opinions split in two, around the closed forms", "Personalising wins more clicks than chance")
+PAPER = Paper("The opinion paper, reproduced", _CENTRAL, _SOURCE, METHOD, _TERMS, _links)
+
+
+def opening_figure(out: Path, runs: Simulations) -> Picture:
+    caption = (
+        "Users who start neutral, by what they were shown: means with 95% intervals, which may be narrower than "
+        "their dots. “Theory” is the paper's closed form."
+    )
+    with styled():
+        return picture(figures.neutral_users(runs), out, "neutral-users", caption)
 
 
 def evidence(out: Path, runs: Simulations, each: int) -> list[Block]:
@@ -116,16 +126,13 @@ def _many_users(runs: Simulations, each: int) -> Iterator[tuple[Figure, str]]:
 def _beyond_the_threshold(runs: Simulations) -> str:
     points = runs.by_weights(LEANING)
     beyond = points[theory.prejudice_threshold(points["alpha"], points["gamma"], EPSILON) < LEANING]
-    minus = (1 - beyond["plus"]).sort_values(ascending=False)
+    minus = 1 - beyond["plus"]
     theory_says = "Left of the dashed line, equation 20 says that a −1 majority cannot last in the long run."
     if not minus.any():
         return f"{theory_says} None of these simulations had one."
-    most = [
-        f"{minus[n]:.1%} of runs (α = {beyond['alpha'][n]:.2g}, γ = {beyond['gamma'][n]:.2g})" for n in minus.index[:2]
-    ]
     return (
         f"{theory_says} In 1,000 steps it still occurred at {(minus > 0).sum()} of the {len(minus)} settings there, "
-        f"at most in {' and '.join(most)}."
+        f"at most in {minus.max():.1%} of runs."
     )
 
 
