@@ -10,6 +10,7 @@ from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
 from recloop.analyses.frontier.settings import BASELINE
 from recloop.study.report.formatting import cell_text
 from recloop.study.report.interval_plot import Estimate, interval_plot
+from recloop.study.report.labels import capitalised
 from recloop.study.report.style import COLOURS, FAINT, INK, MUTED, styled
 
 _MARKERS = "os^Dv<>P"
@@ -20,8 +21,8 @@ def draw_changes(front: ParetoFront) -> Figure:
     colours = dict(zip((remedy.name for remedy in problem.remedies), cycle(COLOURS)))
     estimates = []
     for column, goal in problem.goals.items():
-        title = f"{words_for(front, goal).title}; {goal.better} is better"
-        for row in front.ranking.drop(BASELINE_ROW).to_dict("records") + [front.fresh.iloc[BASELINE_ROW].to_dict()]:
+        title = f"{capitalised(words_for(front, goal).name)}; {goal.better} is better"
+        for row in front.ranking.to_dict("records"):
             mean, low, high = (row[f"{column}_change{end}"] for end in ("", "_low", "_high"))
             colour = colours.get(row["remedy"], INK)
             is_clear = not low <= 0 <= high or row["remedy"] == BASELINE

@@ -139,10 +139,9 @@ class ParetoFront:
         return _includes_zero(gap) or bool(abs(gap["mean"]) <= NEGLIGIBLE * abs(self.fresh["harm_change"][leader]))
 
     def polarises(self, row: int) -> bool:
-        """Whether it lowers distortion while opinions spread further than under the baseline."""
-        variance = self.fresh.get("mean_opinion_variance")
-        hidden = variance is not None and self.problem.harm.metric == "distortion"
-        return hidden and bool(variance[row] > variance[BASELINE_ROW])
+        """Whether the harm is distortion, and opinions spread clearly further than under the baseline."""
+        is_hidden = self.problem.harm.metric == "distortion"
+        return is_hidden and bool(self.gap("opinion_variance", row, BASELINE_ROW)["low"] > 0)
 
     def may_not_help(self, row: int) -> bool:
         return _includes_zero(self.gap(self.problem.harm.metric, row, BASELINE_ROW))

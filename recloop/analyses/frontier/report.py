@@ -49,7 +49,7 @@ def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
     if front.failures:
         causes = [without_folders(f"{label}: {cause}") for label, cause in front.failures.items()]
         blocks.append(Details("Failed settings", [Bullets(causes)]))
-    write_page(out / "report.html", design.title or design.name, blocks)
+    write_page(out / "report.html", design.title or f"Remedies: {design.name}", blocks)
 
 
 def print_front(front: ParetoFront, out: Path) -> None:
@@ -71,7 +71,7 @@ def _glossary(front: ParetoFront) -> dict[str, str]:
         arms = {problem.baseline.remedy: unchanged, point.remedy: scenario.as_table()}
         line = arm_words(arms, ignore=point.settings, own=own)[point.remedy]
         searched = listed([key_words(key, [arms[point.remedy]]) for key in point.settings])
-        lines[point.remedy] = line + f" Searched: {searched}." * bool(searched)
+        lines[point.remedy] = line + f" The search varies its {searched}." * bool(searched)
     for goal in problem.goals.values():
         lines[words_for(front, goal).title] = front.metrics[goal.metric]["description"]
     return lines
@@ -94,7 +94,7 @@ def _ranking(front: ParetoFront) -> pd.DataFrame:
     harm = front.problem.harm
     table = _levels(front, rows)
     table[f"{capitalised(words_for(front, harm).name)} against {front.best.remedy}"] = [
-        _gap_text(front, harm.metric, row, rows.index[0]) + ", a tie" * (rows["tied"][row] and row != rows.index[0])
+        _gap_text(front, harm.metric, row, rows.index[0]) + ", a tie" * bool(rows["tied"][row] and row != rows.index[0])
         for row in rows.index
     ]
     found = [capitalised(listed(drawbacks(front, row))) for row in rows.index]
@@ -122,7 +122,7 @@ def _method(front: ParetoFront, plan: Plan) -> list[str]:
         f"baseline were run {problem.settings.fresh_replications} times on a seed that the search never saw "
         "(remeasured.csv). Every number on this page is from those runs, and every difference is paired.",
         "A remedy ties with the least harmful one if the 95% interval of their difference includes 0, or if it "
-        f"achieves {1 - NEGLIGIBLE:.0%} of that one's improvement. Of those that tie, best.toml has the fewest drawbacks.",
+        f"achieves {1 - NEGLIGIBLE:.0%} of that one's improvement. Of those, best.toml has the fewest drawbacks.",
     ]
 
 

@@ -14,7 +14,6 @@ from recloop.study.report.formatting import listed
 from recloop.study.report.page import Block, Details, Grid, Heading, Link, Paragraph, Picture, write_page
 from recloop.study.terminal import print_summary, text_table
 
-_QUESTION = "Do the paper's claims hold when its experiments are run again?"
 _QUICK = "These are --quick results, in which a true claim can fail its test. Quote only a full run."
 _VERBS = {
     Verdict.REPLICATES: ("replicates", "replicate"),
@@ -28,6 +27,7 @@ class Paper:
     """What a reproduction's page says of its paper, whatever the results."""
 
     title: str
+    authors: str
     central: tuple[str, str]
     """The two claims that the opening names, and that its figure shows."""
     source: str
@@ -43,11 +43,12 @@ def publish(
 ) -> None:
     table = pd.DataFrame([asdict(claim) for claim in claims])
     write_csv(table, out / "claims.csv")
+    question = f"Do the claims of {paper.authors} hold when their experiments are run again?"
     verdicts = {claim.claim: claim.verdict for claim in claims}
     answer = [_tally(claims), *(f"“{claim}” {_VERBS[verdicts[claim]][0]}." for claim in paper.central)]
     warnings = [_QUICK] * quick
     blocks = [
-        *first_screen(_QUESTION, answer, figure, paper.terms, warnings),
+        *first_screen(question, answer, figure, paper.terms, warnings),
         Heading("Claims"),
         Paragraph(paper.source),
         Grid(_claims_table(claims, paper), "Ranges in brackets, and ±, are 95% intervals.", "claims"),
@@ -59,7 +60,7 @@ def publish(
     ]
     write_page(out / "report.html", paper.title, blocks)
     print_summary(
-        [*first_lines(_QUESTION, answer, warnings), text_table(["Claim", "Verdict"], verdicts.items()), ""], out
+        [*first_lines(question, answer, warnings), text_table(["Claim", "Verdict"], verdicts.items()), ""], out
     )
 
 

@@ -68,12 +68,15 @@ class Analysis:
         """By the name of each one's file."""
 
     @property
+    def traced_findings(self) -> list[TestedFinding]:
+        return [tested for tested in self.findings if tested.finding.traced]
+
+    @property
     def traced(self) -> dict[str, list[TestedFinding]]:
         """By metric."""
         by_metric: dict[str, list[TestedFinding]] = {}
-        for tested in self.findings:
-            if tested.finding.traced:
-                by_metric.setdefault(tested.finding.metric, []).append(tested)
+        for tested in self.traced_findings:
+            by_metric.setdefault(tested.finding.metric, []).append(tested)
         return by_metric
 
     def _reversing_region(self, spread: Spread) -> Region | None:

@@ -32,7 +32,7 @@ def answer(analysis: Analysis) -> list[str]:
             sentences += [_counts(analysis, tested) for tested in findings]
         elif room:
             sentences.append(_verdicts(analysis, findings))
-    traced = [tested for findings in analysis.traced.values() for tested in findings]
+    traced = analysis.traced_findings
     sentences += [_budget(analysis, tested) for tested in traced if tested.within_budget is not None]
     sentences += [f"{_metric(analysis, own)} under {own.finding.arm} is {where(own)}." for own in traced if own.region]
     return sentences[:_MOST_SENTENCES]
@@ -62,8 +62,8 @@ def _counts(analysis: Analysis, tested: TestedFinding) -> str:
 def _verdicts(analysis: Analysis, findings: list[TestedFinding]) -> str:
     arms: dict[str, list[str]] = {}
     for tested in findings:
-        arms.setdefault(tested.spread.verdict, []).append(tested.finding.arm)
-    verdicts = "; ".join(f"{verdict} for {listed(names, most=4)}" for verdict, names in arms.items())
+        arms.setdefault(tested.spread.verdict.replace("depends", "either way"), []).append(tested.finding.arm)
+    verdicts = "; ".join(f"{verdict} under {listed(names, most=4)}" for verdict, names in arms.items())
     return f"{_metric(analysis, findings[0])}, against {analysis.problem.baseline}: {verdicts}."
 
 

@@ -16,7 +16,7 @@ from recloop.study.search_space import Choices
 
 DUMMY = "dummy"
 
-FEWEST_WORLDS = 16
+_FEWEST_WORLDS = 16
 """With fewer, no assumption is said to stand out."""
 _LEAST_EXPLAINED = 0.2
 _LEAST_IMPORTANCE = 0.1
@@ -82,7 +82,7 @@ def find_drivers(problem: SensitivityProblem, sample: Sample, spread: Spread) ->
     difference = spread.difference[known]
     if len(difference) < 2 or not np.ptp(difference):
         return Drivers(pd.Series(0.0, [*problem.assumptions, DUMMY]), float("nan"))
-    enough = len(difference) >= FEWEST_WORLDS
+    enough = len(difference) >= _FEWEST_WORLDS
     trees = ExtraTreesRegressor(_TREES, bootstrap=True, oob_score=enough, random_state=0)
     trees.fit(columns.to_numpy(), difference / difference.std())
     importance = pd.Series(trees.feature_importances_, columns.columns).groupby(level=0, sort=False).sum()
@@ -96,7 +96,7 @@ def find_region(problem: SensitivityProblem, sample: Sample, spread: Spread, hit
     usable = [key for key, assumption in problem.assumptions.items() if assumption.own is not None]
     columns = _columns(problem, sample).loc[known, usable]
     hits = hits[known]
-    if len(hits) < FEWEST_WORLDS or hits.all() or not hits.any():
+    if len(hits) < _FEWEST_WORLDS or hits.all() or not hits.any():
         return None
     tree = DecisionTreeClassifier(max_depth=2, min_samples_leaf=4, random_state=0).fit(columns.to_numpy(), hits)
     members = tree.decision_path(columns.to_numpy()).toarray().astype(bool).T

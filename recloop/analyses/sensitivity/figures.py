@@ -24,8 +24,8 @@ _COLOUR_OF = {1: COLOURS[1], -1: COLOURS[0], 0: "#aab2bb"}
 _PENS = [{"color": colour} for colour in _COLOUR_OF.values()]
 
 
-def _legend(analysis: Analysis, grey: str) -> list[str]:
-    return [*(f"{way} than {shortened(analysis.problem.baseline, 24)}" for way in ("higher", "lower")), grey]
+def _legend(analysis: Analysis) -> list[str]:
+    return [*(f"{way} than {shortened(analysis.problem.baseline, 24)}" for way in ("higher", "lower")), "may be chance"]
 
 
 def _colour(spread: Spread, sign: int) -> str:
@@ -39,10 +39,9 @@ def draw_counts(analysis: Analysis) -> Figure:
     with styled():
         figure, all_axes = panels(
             [metric_words(metric, analysis.metrics[metric]).title for metric in analysis.traced],
-            f"← lower      worlds, of {worlds:,}      higher →",
-            legend=_legend(analysis, "too few to tell from chance"),
+            "← lower    worlds    higher →",
+            legend=_legend(analysis),
             pens=_PENS,
-            columns=2,
             same_scale=True,
             left=0.35 + 0.075 * max(map(len, labels(arms, 18))),
             height=0.3 + 0.32 * len(arms),
@@ -52,10 +51,11 @@ def draw_counts(analysis: Analysis) -> Figure:
                 for sign in (1, -1):
                     _draw_count(axes, arms.index(tested.finding.arm), tested.spread, sign)
             axes.axvline(0, color=MUTED, linewidth=0.8)
-            axes.set(xlim=(-1.25 * worlds, 1.25 * worlds), ylim=(len(arms) - 0.4, -0.6))
+            axes.set(xlim=(-1.33 * worlds, 1.33 * worlds), ylim=(len(arms) - 0.4, -0.6))
             axes.set_yticks(range(len(arms)), labels(arms, 18), color=INK)
             axes.set_xticks([-worlds, 0, worlds], [f"{worlds:,}", "0", f"{worlds:,}"])
             axes.yaxis.grid(False)
+            axes.spines["left"].set_visible(False)
     return figure
 
 
@@ -65,7 +65,7 @@ def _draw_count(axes: Axes, row: int, spread: Spread, sign: int) -> None:
     ends = sign * worlds * np.array(share_interval(count, worlds))
     axes.barh(row, sign * count, 0.6, color=_colour(spread, sign))
     axes.plot(ends, [row, row], color=INK, linewidth=1)
-    axes.text(ends[1], row, f" {count:,} ", ha="left" if sign > 0 else "right", va="center")
+    axes.text(1.16 * sign * worlds, row, f"{count:,}", ha="center", va="center", fontweight="bold")
 
 
 def deciding(findings: list[TestedFinding]) -> list[tuple[TestedFinding, str]]:
@@ -82,7 +82,7 @@ def draw_drivers(analysis: Analysis, pairs: list[tuple[TestedFinding, str]]) -> 
         figure, all_axes = panels(
             [f"{shortened(own.finding.arm, 24)}, by {analysis.problem.assumptions[key].name}" for own, key in pairs],
             "",
-            legend=_legend(analysis, "not told from chance"),
+            legend=_legend(analysis),
             pens=_PENS,
             columns=2,
             ylabel="Difference",

@@ -40,6 +40,7 @@ def write_report(analysis: Analysis, out: Path) -> None:
         caveat_lines(problem.design.caveats),
     )
     blocks += [Paragraph(warning, "warning") for warning in _warnings(analysis)]
+    blocks += [Heading("Verdicts"), Grid(tables.verdicts(analysis, analysis.traced_findings), _VERDICTS)]
     if rules := _rules(analysis):
         blocks += [Heading("The rules that were tried"), glossary_block(rules)]
     for number, findings in enumerate(analysis.traced.values(), 1):
@@ -58,7 +59,7 @@ def write_report(analysis: Analysis, out: Path) -> None:
 
 def print_findings(analysis: Analysis, report_folder: Path | None) -> None:
     opening = first_lines(question(analysis), answer(analysis), caveat_lines(analysis.problem.design.caveats))
-    verdicts = tables.verdicts(analysis, [tested for tested in analysis.findings if tested.finding.traced])
+    verdicts = tables.verdicts(analysis, analysis.traced_findings)
     verdicts = verdicts.drop(columns="Own world")
     table = text_table(verdicts.columns, verdicts.itertuples(index=False))
     print_summary([*opening, table, "", _COUNTS, *_warnings(analysis)], report_folder)
@@ -105,15 +106,10 @@ def _warnings(analysis: Analysis) -> list[str]:
 def _section(analysis: Analysis, findings: list[TestedFinding], out: Path, number: int) -> list[Block]:
     metric = findings[0].finding.metric
     about = analysis.metrics[metric]
-    words = metric_words(metric, about)
-    stated = analysis.problem.settings.matters.get(metric)
-    matters = "2% of the metric's size in that world" if stated is None else cell_text(stated)
-    blocks: list[Block] = [
-        Heading(words.title),
-        Paragraph(f"{about['description']} A difference counts if it is beyond its noise and above {matters}.", "note"),
-        Grid(tables.verdicts(analysis, findings), _VERDICTS),
-        Grid(tables.deciding_assumptions(analysis, findings)),
-    ]
+    blocks: list[Block] = [Heading(metric_words(metric, about).title), Paragraph(about["description"], "note")]
+    assumptions = tables.deciding_assumptions(analysis, findings)
+    if len(assumptions):
+        blocks.append(Grid(assumptions))
     if pairs := deciding(findings):
         caption = (
             f"The difference from {analysis.problem.baseline}. A dot is a world with every assumption varied. The ring "
@@ -124,8 +120,8 @@ def _section(analysis: Analysis, findings: list[TestedFinding], out: Path, numbe
     if len(tips):
         grid = Grid(tips, "Tipping points: where one assumption, changed alone, ends the own world's finding.")
         blocks.append(Details(f"{len(tips)} tipping points", [grid]) if len(tips) > _MOST_UNFOLDED else grid)
-    else:
-        blocks.append(Paragraph("No tipping point was found.", "note"))
+    elif any(tested.finding.sign for tested in findings):
+        blocks.append(Paragraph("No assumption, changed alone, was found to end a finding of the own world."))
     reversals = tables.reversals(analysis, findings)
     if len(reversals):
         blocks.append(Grid(reversals, "The nearest world found to reverse the own world's finding, for recloop run."))
@@ -134,7 +130,9 @@ def _section(analysis: Analysis, findings: list[TestedFinding], out: Path, numbe
 
 def _method(analysis: Analysis) -> list[str]:
     settings = analysis.problem.settings
+    stated = "".join(f", or {cell_text(least)} for {metric}" for metric, least in settings.matters.items())
     return [
+        f"A difference counts if it is beyond its noise, and above 2% of the metric's size in that world{stated}.",
         "The worlds are spread evenly over all the ranges by a Sobol sequence. In each, every arm met the same people "
         f"and random draws in {len(world_replications(settings, 0))} runs, which gave it a moderated t-interval.",
         "Tipping points are sought for each clear finding of the scenario's own world. Each assumption was moved alone "

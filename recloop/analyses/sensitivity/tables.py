@@ -5,7 +5,6 @@ import pandas as pd
 from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
 from recloop.analyses.sensitivity.answer import budget_text, value_text, where
 from recloop.analyses.sensitivity.comparison import Comparison
-from recloop.analyses.sensitivity.drivers import FEWEST_WORLDS
 from recloop.analyses.sensitivity.robustness import share_interval
 from recloop.analyses.sensitivity.worlds import labelled
 from recloop.study.report.formatting import listed, with_margin, without_folders
@@ -58,9 +57,8 @@ def deciding_assumptions(analysis: Analysis, findings: list[TestedFinding]) -> p
     rows = []
     for tested in findings:
         names = [analysis.problem.assumptions[key].name for key in tested.drivers.standing_out]
-        nothing = "none stands out" if len(tested.spread.judged) >= FEWEST_WORLDS else "too few worlds to tell"
-        row = {"Arm": tested.finding.arm, "Its size depends most on": listed(names) or nothing}
-        rows.append(row | {"The rarer direction": where(tested)})
+        if names or tested.region:
+            rows.append({"Arm": tested.finding.arm, "Size depends most on": listed(names), "Exception": where(tested)})
     return _used_columns(rows)
 
 

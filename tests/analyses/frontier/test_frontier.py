@@ -119,7 +119,7 @@ def test_another_search_is_refused_and_nothing_changes(finished, key, value):
 
 def test_the_report_states_the_baseline_and_the_assumptions(finished):
     page = (finished[1] / "report.html").read_text(encoding="utf-8")
-    assert "400 users, 60 steps" in page
+    assert "400 users and 60 steps" in page
     assert "These are simulated people" in page
 
 

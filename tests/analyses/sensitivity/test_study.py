@@ -40,7 +40,7 @@ def test_a_failed_world_is_counted_and_shown(planted, tested, tmp_path):
     assert row.share_higher + row.share_lower + row.share_neither == 0.75
     failed = study.worlds[study.worlds.failure != ""]
     assert failed.index.equals(study.worlds.index[study.worlds["response.idle"] > 0.75])
-    assert re.search("4 of the 16 worlds failed.*too idle.*1 change of one assumption failed", text_of(tmp_path))
+    assert re.search("4 of the 16 worlds, a run failed.*1 change of one assumption failed.*too idle", text_of(tmp_path))
 
 
 def test_a_world_without_a_value_is_undefined_and_not_a_tie(planted, parts, tested, tmp_path):
@@ -49,7 +49,7 @@ def test_a_world_without_a_value_is_undefined_and_not_a_tie(planted, parts, test
     row = study.robustness.set_index("metric").loc["late"]
     assert (row.share_higher, row.share_neither, row.share_undefined, row.verdict) == (0.5, 0, 0.5, "unknown")
     assert study.tipping.empty
-    assert re.search("in 2 of the 2 worlds that can be judged.*undefined in 2 worlds", text_of(tmp_path))
+    assert re.search("in 2 of the 2 worlds that can be judged.*Undefined or failed", text_of(tmp_path))
 
 
 def test_the_report_says_why_an_assumption_was_not_varied(planted_study):
@@ -61,12 +61,12 @@ def test_the_report_says_why_an_assumption_was_not_varied(planted_study):
 def test_the_report_opens_in_plain_words_and_says_where_the_finding_reverses(planted_study):
     text, (row,) = text_of(planted_study.folder), planted_study.robustness.itertuples()
     opening = re.search(
-        r"plus earns more clicks than random in (\d+) of 64 worlds. It does the opposite when the lever"
-        r"[a-z ]* is above ([\d.]+)",
-        text[:300],
+        r"is higher under plus than under random in (\d+) of 64 worlds, and lower in (\d+). "
+        r"Click-through rate under plus is lower when the lever[a-z ]* is above ([\d.]+)",
+        text[:400],
     )
-    assert int(opening[1]) == 64 * row.share_higher
-    assert float(opening[2]) == pytest.approx(0.62, abs=0.04)
+    assert (int(opening[1]), int(opening[2])) == (64 * row.share_higher, 64 * row.share_lower)
+    assert float(opening[3]) == pytest.approx(0.62, abs=0.04)
     assert "not probabilities" in text
     assert "Nothing reads it. <b>" in text
 
@@ -98,14 +98,14 @@ def test_a_frontier_s_answer_is_tested_against_its_budget(command, tmp_path):
     assert command("frontier", "fix.toml", "--jobs=1", "--out=found")[0] == 0
     status, output, errors = command("sensitivity", "found", "--worlds=8", "--jobs=1")
     assert status == 0, errors
-    assert "explore polarises less than baseline in" in output
+    assert "is lower under explore than under baseline in" in output
 
     folder = tmp_path / "results" / "found-sensitivity"
     clicks = pd.read_csv(folder / "worlds.csv").pivot(index="world", columns="arm", values="ctr")
     kept = (clicks.explore >= 0.94 * clicks.baseline).mean()
     assert 0 < kept < 1
     assert pd.read_csv(folder / "robustness.csv").set_index("metric").share_within_budget["ctr"] == kept
-    assert f"a fall of at most 6%, is kept in {8 * kept:.0f} of 8" in output
+    assert f"a fall of at most 6%, in {8 * kept:.0f} of 8" in output
 
 
 def test_worlds_that_run_dry_are_counted(tested, tmp_path):

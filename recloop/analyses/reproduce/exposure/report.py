@@ -63,7 +63,7 @@ _OPEN_CHOICES = (
 def paper_on(data: Sequence[str]) -> Paper:
     """`data` holds a note on each file that was read."""
     source = _SOURCE.format(" and ".join(note.replace(": ", " (", 1) + ")" for note in data))
-    return Paper("The exposure paper, reproduced", _CENTRAL, source, METHOD, _TERMS, _links)
+    return Paper("The exposure paper, reproduced", "Khenissi and Nasraoui", _CENTRAL, source, METHOD, _TERMS, _links)
 
 
 def opening_figure(out: Path, loop: Loop) -> Picture:

@@ -51,7 +51,7 @@ def _links(claim: Claim) -> list[Link]:
 
 
 _CENTRAL = ("Opinions split in two, around the closed forms", "Personalising wins more clicks than chance")
-PAPER = Paper("The opinion paper, reproduced", _CENTRAL, _SOURCE, METHOD, _TERMS, _links)
+PAPER = Paper("The opinion paper, reproduced", "Rossi, Polderman and Frasca", _CENTRAL, _SOURCE, METHOD, _TERMS, _links)
 
 
 def opening_figure(out: Path, runs: Simulations) -> Picture:

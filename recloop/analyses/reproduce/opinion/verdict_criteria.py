@@ -88,7 +88,7 @@ def majority_groups(simulations: pd.DataFrame, column: str) -> pd.DataFrame:
 def trend(x: ArrayLike, y: ArrayLike, sign: int, between: str) -> Check:
     result = stats.pearsonr(stats.rankdata(x), stats.rankdata(y))  # Spearman's, which gains an interval this way
     low, high = result.confidence_interval()
-    estimate = f"{result.statistic:.2f} ({low:.2f} to {high:.2f})".replace("-", "−")
+    estimate = f"{result.statistic:.3f} ({low:.3f} to {high:.3f})".replace("-", "−")
     return Check(
         [bool(result.statistic * sign > 0 and result.pvalue < SIGNIFICANCE)],
         f"Rank correlation of {between}: {estimate}.",
