@@ -35,7 +35,8 @@ def answer(front: ParetoFront) -> list[str]:
         verdict = f"{listed(list(tied['remedy']), most=4)} tie."
     else:
         gap = front.gap(front.problem.harm.metric, *ranking.index[:2])
-        verdict = f"{best.remedy} does best, ahead of {ranking['remedy'].iloc[1]} by {size_with_margin(gap['mean'], gap['high'])}."
+        lead = size_with_margin(gap["mean"], gap["high"])
+        verdict = f"{best.remedy} does best, ahead of {ranking['remedy'].iloc[1]} by {lead}."
     harm, benefit = (
         f"{words_for(front, goal).name} is {cell_text(ranking[column].iloc[0])} "
         f"instead of {cell_text(front.fresh[column][BASELINE_ROW])}"
