@@ -149,12 +149,16 @@ def fit(
     header: Annotated[bool | None, typer.Option(help="Whether the first row names the columns.")] = None,
     comments: Annotated[bool | None, typer.Option(help="Whether lines that start with # are comments.")] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    skip_rows: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="""Rows to leave out, such as '{ user = ["NA"] }'.""")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Estimate the model from real clicks or opinions, and test it on held-out people."""
     from recloop.analyses.fit.command import fit_from_command_line
 
     reading = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
+    reading |= {"skip_rows": _value_of(skip_rows, "--skip-rows") if skip_rows else None}
     options = {"rule": rule, "compare": compare, "items": items, "ties": ties, "directed": directed, "scale": scale}
     fit_from_command_line(file, out, column or [], _overrides(settings), overwrite=overwrite, **options, **reading)
 
@@ -185,20 +189,23 @@ def exposure(
 
 
 def _overrides(settings: list[str] | None) -> dict[str, Any]:
-    """Each value is read as TOML, or else taken as a bare word or path."""
     overrides = {}
     for setting in settings or ():
         key, equals, text = (piece.strip() for piece in setting.partition("="))
         if not (key and equals and text):
             raise InputError(f"--set {setting}: should read key=value, such as recommender.epsilon=0.2")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError as error:
-            if text[0] in "[{":
-                raise InputError(f"--set {key}: {text} is not TOML; words inside it need quotes") from error
-            value = float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
-        overrides[key.replace('"', "")] = value
+        overrides[key.replace('"', "")] = _value_of(text, f"--set {key}")
     return overrides
+
+
+def _value_of(text: str, option: str) -> Any:
+    """It is read as TOML, or else taken as a bare word or path."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        if text[0] in "[{":
+            raise InputError(f"{option}: {text} is not TOML; words inside it need quotes") from error
+        return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.analyses.fit.click_rows import merge_click_rows
 from recloop.analyses.fit.read import Unsorted
 from recloop.analyses.fit.rows import Rows
 from recloop.core.errors import InputError
@@ -13,6 +12,7 @@ from recloop.core.world.ties import Ties
 from recloop.data.files import counted
 from recloop.data.graphs.graph import Graph
 from recloop.data.ids import align
+from recloop.data.logs.click_rows import join_click_rows
 
 FEWEST_USERS = 10
 _MOST_PERIODS = 200
@@ -22,7 +22,7 @@ _WIDEST_SLATE = 1000
 
 def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
     """The rows, and notes on how they were understood."""
-    table, on_merging = (table, []) if "opinion" in table.columns else merge_click_rows(table)
+    table, on_merging = (table, []) if "opinion" in table.columns else _with_click_rows_joined(table)
     source = table.user_cells.source
     columns = table.columns
     if len(table.ids) < FEWEST_USERS:
@@ -74,6 +74,22 @@ def arrange(table: Unsorted, graph: Graph | None) -> tuple[Rows, list[str]]:
         repeated = ~opens_step & (np.diff(rows.columns["slot"], prepend=0) == 0)
         refuse(repeated, "has this slot twice in one step; drop repeated rows, or keep one value of a sweep")
     return rows, _notes_on_log(rows, source, int(opens_step.sum())) + on_merging
+
+
+def _with_click_rows_joined(table: Unsorted) -> tuple[Unsorted, list[str]]:
+    """With a note if any click had a row of its own. Without items, a stance stands for one."""
+    item = table.columns.get("item", table.columns.get("stance"))
+    if item is None or table.anonymous:
+        return table, []
+    kept, clicked = join_click_rows(table.user, item, table.when, table.columns["clicked"])
+    if kept.all():
+        return table, []
+    columns = {role: column[kept] for role, column in (table.columns | {"clicked": clicked}).items()}
+    joined = replace(
+        table, user=table.user[kept], when=table.when[kept], columns=columns, user_cells=table.user_cells.where(kept)
+    )
+    clicks = counted(np.count_nonzero(~kept), "click")
+    return joined, [f"{clicks} had a row of their own, and were merged with their impressions."]
 
 
 def _periods(when: NDArray) -> NDArray[np.int16]:

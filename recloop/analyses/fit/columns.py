@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from recloop.core.errors import InputError
 from recloop.data.ids import align, index_ids
-from recloop.data.tables.cells import Cells
+from recloop.data.tables.cells import MISSING, Cells
 from recloop.data.tables.column_names import ITEM_NAMES
 from recloop.data.tables.numbers_and_dates import parse_numbers
 from recloop.data.tables.read import read_columns
@@ -19,15 +19,12 @@ COLUMN_OPTION = "--column"
 Scale = tuple[float, float] | None
 
 _ITEM_FILE = {"item": (*ITEM_NAMES, "id"), "stance": ("stance",)}
-_YES = r"(?i)1([.,]0+)?|true|t|yes|y"
-_NO = r"(?i)0([.,]0+)?|false|f|no|n"
-_MISSING = r"(?i)|n/?a|#n/a|nan|null|none|-"
 _FURTHEST_MEASUREMENT = 2.5
 
 
 def _with_blanks(cells: Cells, allowed: bool, parse: Callable[[Cells], NDArray]) -> NDArray[np.float32]:
     """NaN for a blank."""
-    present = ~cells.matches(_MISSING) if allowed else np.ones(len(cells.places), bool)
+    present = ~cells.matches(MISSING) if allowed else np.ones(len(cells.places), bool)
     values = np.full(len(present), np.nan, np.float32)
     if present.any():
         values[present] = parse(cells.where(present))
@@ -78,13 +75,6 @@ def stances_of_items(
     return _with_blanks(cells, may_be_blank, look_up)
 
 
-def clicks_in(cells: Cells, may_be_blank: bool) -> NDArray[np.bool_]:
-    yes = cells.matches(_YES)
-    no = cells.matches(f"{_NO}|{_MISSING}" if may_be_blank else _NO)
-    cells.refuse(~yes & ~no, "is neither 0 nor 1, true nor false, yes nor no")
-    return yes
-
-
 def opinions_in(cells: Cells, scale: Scale) -> NDArray[np.float32]:
     """On the scale from −1 to 1. Unless its ends are stated, an error may take a few measurements past them."""
     low, high = scale or (-1, 1)
@@ -96,10 +86,3 @@ def opinions_in(cells: Cells, scale: Scale) -> NDArray[np.float32]:
     fault = "is off the scale from −1 to 1; give the ends of another as `--scale LOW HIGH`"
     cells.refuse(np.abs(opinion) > _FURTHEST_MEASUREMENT if are_few else beyond, fault)
     return opinion
-
-
-def slots_in(cells: Cells) -> NDArray[np.int16]:
-    """Counted from 1, whether the file counts from 0 or from 1."""
-    slots = parse_numbers(cells)
-    cells.refuse((slots != np.round(slots)) | (slots < 0) | (slots > 1000), "is not a whole number from 0 to 1000")
-    return (slots + (slots.min() == 0)).astype(np.int16)

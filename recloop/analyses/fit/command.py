@@ -28,7 +28,8 @@ from recloop.analyses.fit.rows import Rows
 from recloop.analyses.fit.scenario import as_toml, fitted_scenario
 from recloop.analyses.fit.unknowns import Unknowns
 from recloop.core.errors import InputError
-from recloop.core.parts.settings import Table
+from recloop.core.parts.file_options import TableFile
+from recloop.core.parts.settings import Table, validate
 from recloop.data.graphs.graph import Graph
 from recloop.data.graphs.read import from_networkx, read_graph
 from recloop.study.folder.claim import claimed
@@ -56,6 +57,7 @@ def fit(
     header: bool | None = None,
     comments: bool | None = None,
     sheet: str | None = None,
+    skip_rows: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     **fixed: Any,
 ) -> Fit:
@@ -76,6 +78,7 @@ def fit(
         header: Whether the first row names the columns, where that is in doubt.
         comments: Whether lines that start with # are comments, where that is in doubt.
         sheet: Which sheet of a workbook to read.
+        skip_rows: Rows to leave out, by their values in a column, as in `{"user": ["NA", ""]}`.
         overwrite: Whether to replace other results in `out`.
         **fixed: Dotted keys of `opinion` and `response` that are known, and so are not estimated, as in
             `**{"opinion.alpha": 0.2}`.
@@ -94,7 +97,8 @@ def fit(
     name = file.name if file else "the table"
 
     graph = _graph(ties, directed, encoding)
-    options = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
+    options: dict[str, Any] = {"encoding": encoding, "header": header, "comments": comments, "sheet": sheet}
+    options |= {"skip_rows": validate(TableFile, {"skip_rows": skip_rows}).skip_rows}
     table = read_rows(file or data, items=item_file, columns=columns, scale=scale, **options)
     rows, notes = arrange(table, graph)
     notes = notes + ([graph.note] if graph else [])

@@ -13,11 +13,9 @@ from numpy.typing import NDArray
 
 from recloop.analyses.fit.columns import (
     COLUMN_OPTION,
-    clicks_in,
     groups_in,
     opinions_in,
     refuse_one_side,
-    slots_in,
     stances_in,
     stances_of_items,
 )
@@ -25,6 +23,8 @@ from recloop.analyses.fit.wide import ADVICE, in_long_form
 from recloop.core.errors import InputError
 from recloop.data.files import Reading
 from recloop.data.ids import Ids, index_ids
+from recloop.data.logs.impressions import CLICKED_NAMES, SLOT_NAMES, clicks_in, slots_in
+from recloop.data.logs.slates import one_item_to_a_row
 from recloop.data.tables.cells import Cells
 from recloop.data.tables.column_names import ITEM_NAMES, TIME_NAMES, USER_NAMES, known_names
 from recloop.data.tables.numbers_and_dates import parse_amounts, parse_times
@@ -37,8 +37,8 @@ _NAMES = {
     "time": TIME_NAMES,
     "stance": ("stance",),
     "item": ITEM_NAMES,
-    "clicked": ("clicked", "click isclick isclicked wasclicked"),
-    "slot": ("slot", "position pos rank"),
+    "clicked": CLICKED_NAMES,
+    "slot": SLOT_NAMES,
     "opinion": ("opinion", "attitude"),
     "heard": ("heard",),
     "randomised": ("randomised randomized israndomised israndomized", "random israndom isrand"),
@@ -74,10 +74,10 @@ def read_rows(
     scale: tuple[float, float] | None = None,
     **options: Any,
 ) -> Unsorted:
-    """A table with an opinion column is a panel, and may have blanks. `options` are those of `Reading`."""
+    """A table with an opinion column is a panel, and may have blanks. `options` are as in `Reading.from_keys`."""
     given = dict(columns or {})
     of_items = {"stance": given.pop("stance")} if items and "stance" in given else {}
-    cells, account = _cells(data, given, Reading("--", **options))
+    cells, account = _cells(data, given, Reading.from_keys("--", **options))
     source = next(iter(cells.values())).source
     is_panel = "opinion" in cells
     if not is_panel and "clicked" not in cells:
@@ -86,11 +86,11 @@ def read_rows(
         )
     if "user" not in cells:
         return _anonymous_log(cells, account)
-    if "step" not in cells and "time" not in cells:
+    if not {"step", "time"} & cells.keys() and (is_panel or items or "stance" in cells):
         raise InputError(
             f"{source}: has no step or time column; name one, as in `--column step=NAME`" + f"; {ADVICE}" * is_panel
         )
-    when = parse_amounts(cells["step"]) if "step" in cells else parse_times(cells["time"], "give a step column")
+    when = _times_in(cells)
 
     found = {} if is_panel else _columns_of_log(cells)
     of_stances = None if is_panel else scale
@@ -120,9 +120,18 @@ def read_rows(
     return Unsorted(ids, user, when, "step" in cells, found, cells["user"], account)
 
 
+def _times_in(cells: dict[str, Cells]) -> NDArray[np.float64]:
+    """Steps or times. Where no opinion can move, the order of the lines will do."""
+    if "step" in cells:
+        return parse_amounts(cells["step"])
+    if "time" in cells:
+        return parse_times(cells["time"], "give a step column")
+    return cells["clicked"].places.astype(float)
+
+
 def _columns_of_log(cells: dict[str, Cells]) -> dict[str, NDArray]:
     """All but the stance."""
-    found: dict[str, NDArray] = {"clicked": clicks_in(cells["clicked"], may_be_blank=False)}
+    found: dict[str, NDArray] = {"clicked": clicks_in(cells["clicked"])}
     if "slot" in cells:
         found["slot"] = slots_in(cells["slot"])
     if "item" in cells:
@@ -135,10 +144,8 @@ def _columns_of_log(cells: dict[str, Cells]) -> dict[str, NDArray]:
 def _anonymous_log(cells: dict[str, Cells], account: str) -> Unsorted:
     """Runs of rows in the order of time stand in for users, so that the intervals allow for rows being alike."""
     count = len(cells["clicked"].places)
-    place = np.arange(count)
-    if "step" in cells or "time" in cells:
-        when = parse_amounts(cells["step"]) if "step" in cells else parse_times(cells["time"], "give a step column")
-        place[np.argsort(when, kind="stable")] = np.arange(count)
+    place = np.empty(count, int)
+    place[np.argsort(_times_in(cells), kind="stable")] = np.arange(count)
     runs = min(count, _RUNS_OF_ANONYMOUS_ROWS)
     run = (place * runs // count).astype(np.int32)
     columns = _columns_of_log(cells)
@@ -154,12 +161,15 @@ def _cells(data: Path | pd.DataFrame, given: dict[str, str], reading: Reading) -
         table = CellTable("the table", typed.column_names, typed.columns, np.arange(1, len(data) + 1), "row", reading)
         if not len(data):
             raise InputError("the table: has no rows")
+        table = table.selected(reading.selection)
     else:
         table = read_table(data, known_names(_NAMES, given), reading)
-    as_written = table
-    table = in_long_form(as_written, _NAMES, given)
-    assumed = [] if table is as_written else ["the numbers in the columns' names count waves"]
-    if assumed:
+    log = one_item_to_a_row(table, given, COLUMN_OPTION)
+    given = log.given
+    assumed = list(log.assumed)
+    table = in_long_form(log.table, _NAMES, given)
+    if table is not log.table:
+        assumed.append("the numbers in the columns' names count waves")
         given = {role: name for role, name in given.items() if role != "step"}
     if given.get("time"):
         given = {"step": ""} | given

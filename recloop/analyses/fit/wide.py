@@ -52,7 +52,8 @@ def in_long_form(table: CellTable, usual: Names, given: Mapping[str, str]) -> Ce
         header.append(table.names[at])
         pieces.append([table.columns[at]] * len(numbers))
     columns = [pa.chunked_array([chunk for piece in column for chunk in piece.chunks]) for column in pieces]
-    return replace(table, header=header, columns=columns, lines=np.tile(table.lines, len(numbers)))
+    reading = replace(table.reading, selection=None)  # so that no message names these columns in `skip_rows`
+    return replace(table, header=header, columns=columns, lines=np.tile(table.lines, len(numbers)), reading=reading)
 
 
 def _numbered(table: CellTable, stems: list[str]) -> dict[int, int]:

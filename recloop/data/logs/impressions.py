@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recloop.data.tables.cells import Cells
+from recloop.data.tables.cells import MISSING, Cells
 from recloop.data.tables.numbers_and_dates import parse_numbers
 
 CLICKED_NAMES = ("clicked", "click isclick isclicked wasclicked")
@@ -35,9 +35,10 @@ class Impressions:
         return Impressions(self.user[rows], self.item[rows], self.clicked[rows], slot, time)
 
 
-def clicks_in(cells: Cells) -> NDArray[np.bool_]:
+def clicks_in(cells: Cells, may_be_blank: bool = False) -> NDArray[np.bool_]:
     yes = cells.matches(YES)
-    cells.refuse(~yes & ~cells.matches(NO), "is neither 0 nor 1, true nor false, yes nor no", skippable=True)
+    no = cells.matches(f"{NO}|{MISSING}" if may_be_blank else NO)
+    cells.refuse(~yes & ~no, "is neither 0 nor 1, true nor false, yes nor no", skippable=True)
     return yes
 
 

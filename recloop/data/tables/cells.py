@@ -15,6 +15,7 @@ from recloop.data.tables.selection import Selection, disagreeing
 
 NUMBER = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 GAP = r"|[Nn]/?[Aa]|[Nn][Aa][Nn]"
+MISSING = r"(?i)|n/?a|#n/a|nan|null|none|-"
 is_number = re.compile(NUMBER).fullmatch
 
 _MOST_VALUES_OFFERED = 5

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -25,9 +26,13 @@ class Selection:
         """Whether `skip_rows` speaks of this column, or says that no row at all is to be left out."""
         return self.skip_rows is not None and (not self.skip_rows or column in self.skip_rows)
 
+    def key(self, name: str) -> str:
+        return self.prefix + name.replace("_", "-") if self.prefix == "--" else self.prefix + name
+
     def setting(self, key: str, value: object) -> str:
-        """A key with its value, to be pasted into a scenario."""
-        return f"`{self.prefix}{key} = {_toml(value)}`"
+        """A key with its value, to be pasted into a scenario, or after the prefix "--" into a command."""
+        assignment = f" {shlex.quote(_toml(value))}" if self.prefix == "--" else f" = {_toml(value)}"
+        return f"`{self.key(key)}{assignment}`"
 
     def skipping_rows(self, column: str, values: Sequence[str]) -> str:
         """The setting that leaves out these rows, as well as those that are already left out."""

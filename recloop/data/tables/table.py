@@ -62,12 +62,12 @@ class CellTable:
         skipped = np.zeros(len(self.lines), bool)
         left_out = list(self.left_out)
         for name, marks in (selection.skip_rows or {}).items():
-            cells = self.cells(self.position(name, f"{selection.prefix}skip_rows"), name)
+            cells = self.cells(self.position(name, selection.key("skip_rows")), name)
             marked = cells.are_among([mark.strip() for mark in marks if isinstance(mark, str)])
             marked |= cells.mean_any_of([mark for mark in marks if not isinstance(mark, str)])
             skipped |= marked
             left_out.append(f"{counted(marked.sum(), 'row')} with {some(marks)} in column {name!r}")
-        dropped = {self.position(name, f"{selection.prefix}skip_columns") for name in selection.skip_columns or ()}
+        dropped = {self.position(name, selection.key("skip_columns")) for name in selection.skip_columns or ()}
         if dropped:
             left_out.append(f"{counted(len(dropped), 'column')} ({some(self.names[at] for at in sorted(dropped))})")
         kept = [at for at in range(len(self.columns)) if at not in dropped]
