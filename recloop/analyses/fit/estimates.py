@@ -70,7 +70,9 @@ class Estimates:
             for key, value in self.settings.items()
             if key in self.intervals or key in self.untold
         ]
-        return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"])
+        return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"]).round(
+            12
+        )  # or a bound of 0 is 1e-18
 
 
 def estimate(

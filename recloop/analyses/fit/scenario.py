@@ -9,8 +9,9 @@ import tomli_w
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.prejudices import SHAPE, candidates
 from recloop.analyses.fit.rows import Rows
-from recloop.analyses.fit.unknowns import ALPHA, BASE_RATE, BETA, GAMMA, RATE_SD, Unknowns
+from recloop.analyses.fit.unknowns import ALPHA, BASE_RATE, BETA, GAMMA, POSITION_BIAS, RATE_SD, Unknowns
 from recloop.core.parts.settings import Table
+from recloop.scenario.dotted_keys import flatten
 
 _MOST_USERS = 2000
 _MOST_STEPS = 1000
@@ -38,6 +39,8 @@ def fitted_scenario(
             scenario["network"] = {"kind": "random", "degree": min(_mean_degree(rows), scenario["users"]["count"] // 2)}
     scenario |= {"opinion": {"kind": unknowns.rule.kind}, "response": {"kind": unknowns.response.kind}}
     settings = {key: _rounded(value) for key, value in found.settings.items() if key not in (BETA, RATE_SD)}
+    if POSITION_BIAS in found.untold and scenario.get("slate_size", 1) == 1:
+        settings.pop(POSITION_BIAS, None)  # or every run would note that it has no effect
     if found.eagerness_differs:
         settings[BASE_RATE] = {
             "kind": "beta_by_mean",
@@ -60,11 +63,8 @@ def fitted_scenario(
 
 
 def as_toml(scenario: Table, found: Estimates) -> str:
-    stand_ins = [
-        key
-        for key in found.untold
-        if key not in (BETA, RATE_SD) and key in found.settings and not key.startswith("users.")
-    ]
+    written = flatten(scenario)
+    stand_ins = [key for key in found.untold if key in written and not key.startswith("users.")]
     remark = f"# The data cannot tell {', '.join(stand_ins)}: what stands here is not an estimate.\n"
     return _HEADING + remark * bool(stand_ins) + "\n" + tomli_w.dumps(scenario)
 

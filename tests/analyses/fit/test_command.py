@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import recloop
+from recloop.agents.response_rules import Confirmation
 from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.scenario.design import read_design
 
@@ -52,6 +53,7 @@ def test_what_cannot_be_told_is_blank_and_a_fit_of_other_data_is_kept(command, p
     assert command("fit", "<b>log.csv", "--out", "out", *QUICK)[0] == 0
     written = Path("out/estimates.csv").read_text()
     assert "opinion.alpha,,,\n" in written
+    assert "position_bias" not in Path("out/fitted.toml").read_text("utf-8")
     assert "<b>" not in (page := Path("out/report.html").read_text("utf-8"))
     assert "cannot tell opinion.alpha" in page
     prejudice = recloop.LoopModel("out/fitted.toml", seed=0).users.prejudice
@@ -61,6 +63,17 @@ def test_what_cannot_be_told_is_blank_and_a_fit_of_other_data_is_kept(command, p
     status, _, errors = command("fit", "other.csv", "--out", "out", *QUICK)
     assert (status, Path("out/estimates.csv").read_text()) == (1, written)
     assert "--overwrite" in errors
+
+
+class Keener(Confirmation):
+    pass
+
+
+def test_a_fit_with_another_response_does_not_replace_the_stored_one(people, tmp_path):
+    log = people(users=12, steps=4).drop(columns="stance")
+    recloop.fit(log, tmp_path)
+    with pytest.raises(recloop.InputError, match=r"differs in response\.kind"):
+        recloop.fit(log, tmp_path, response=Keener)
 
 
 @pytest.mark.parametrize(
