@@ -16,7 +16,7 @@ from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Values, Within, of_each_user
 from recloop.core.parts.plausible import Plausible
-from recloop.core.parts.settings import refusal
+from recloop.core.parts.settings import Table, refusal
 from recloop.core.world.catalogue import relevance_of
 from recloop.core.world.read_only import read_only
 from recloop.core.world.readiness import Readiness
@@ -77,7 +77,12 @@ class Response(Part):
 
     position_bias: Annotated[
         float, Plausible(0, 1, why="From reading the whole slate to halving the clicks by slot 2.")
-    ] = Field(0.0, ge=0, description="A click on slot k is k to this power times less likely.")
+    ] = Field(
+        0.0,
+        ge=0,
+        description="A click on slot k is k to this power times less likely. Unless it is set, that of a log of "
+        "impressions with slots holds.",
+    )
     base_rate: Annotated[float | Values | None, Within(0, 1)] = Field(
         None,
         title="base click rate",
@@ -143,9 +148,19 @@ class Response(Part):
     def chances(self, shown: Encounter) -> NDArray[np.float32]:
         """The chance of a click in each slot of `shown`, with the position bias, shape (users, slots)."""
         chance = self.chances_in_first_slot(shown)
+        readiness = getattr(shown.catalogue, "readiness", None)
         if self.position_bias:
             chance *= self.attention_to(np.arange(1, chance.shape[1] + 1))
+        elif readiness and readiness.attention is not None and "position_bias" not in self.model_fields_set:
+            chance *= readiness.attention.take(np.arange(chance.shape[1]), mode="clip")
         return chance
+
+    def as_table(self) -> Table:
+        """Without `position_bias` unless it was set, since even a stated 0 takes the place of a log's."""
+        table = super().as_table()
+        if "position_bias" not in self.model_fields_set:
+            del table["position_bias"]
+        return table
 
     def feedback(self, shown: Encounter, chance: NDArray[np.float32]) -> Feedback:
         """Draw the clicks on `shown` from `chance`, of shape (users, slots), and reveal the ratings of those items."""

@@ -43,19 +43,24 @@ class Split:
     held_out: Responses
 
 
-def split(ratings: csr_array, times: NDArray | None, rng: np.random.Generator) -> Split:
+def are_known(user: NDArray, times: NDArray | None, rng: np.random.Generator, users: int) -> NDArray[np.bool_]:
     """Hold out each user's last fifth, or without times a random fifth. Nobody loses their only row.
 
     A fifth that is no whole number is rounded up or down at random, so that users with few rows take part too.
     """
-    rows = Responses.of(ratings)
-    counts = np.diff(ratings.indptr)
+    counts = np.bincount(user, minlength=users)
     held_out_count = np.minimum(np.floor(HELD_OUT_SHARE * counts + rng.random(len(counts))), counts - 1)
-    shuffled = rng.permutation(len(rows))  # breaks ties in time
-    keys = [rows.user[shuffled]] if times is None else [times[shuffled], rows.user[shuffled]]
+    shuffled = rng.permutation(len(user))  # breaks ties in time
+    keys = [user[shuffled]] if times is None else [times[shuffled], user[shuffled]]
     in_order = shuffled[np.lexsort(keys)]
-    is_known = np.empty(len(rows), bool)
-    is_known[in_order] = np.arange(len(rows)) < np.repeat(ratings.indptr[1:] - held_out_count, counts)
+    is_known = np.empty(len(user), bool)
+    is_known[in_order] = np.arange(len(user)) < np.repeat(np.cumsum(counts) - held_out_count, counts)
+    return is_known
+
+
+def split(ratings: csr_array, times: NDArray | None, rng: np.random.Generator) -> Split:
+    rows = Responses.of(ratings)
+    is_known = are_known(rows.user, times, rng, users=ratings.shape[0])
     known = rows.take(is_known)
     return Split(
         known=from_pairs(known.user, known.item, known.rating, ratings.shape),

@@ -12,6 +12,7 @@ from recloop.catalogues.fitted.calibration import Calibration, assumed, fitted_t
 from recloop.catalogues.fitted.joining import MATTERS_OF_TASTE, FittedItems, cuts_for, joined_factors, readiness_of
 from recloop.catalogues.held_out_check import held_out_measures, sample_measures
 from recloop.catalogues.held_out_rows import split
+from recloop.catalogues.replay_check import replay_check
 from recloop.core.kernels.keyed_draws import Draws
 from recloop.core.parts.field_markers import ImpliesKind, IsPath, PathText
 from recloop.core.parts.file_options import ColumnName, OneOrSeveral, RowMarks, Scale, TableFile
@@ -23,6 +24,8 @@ from recloop.data.ratings.movielens_download import NAMED
 from recloop.data.ratings.rated_items import RatedItems
 from recloop.recommenders import sgd
 from recloop.recommenders.als import fit_clicks
+
+Role = Literal["user", "item", "rating", "count", "time", "clicked", "slot", "history", "id", "genres", "stance"]
 
 _OF_QUINTILES = ("truth_regularization", "truth_epochs")
 _ASSUMED = ("choice_weight", "rating_gap")
@@ -43,7 +46,7 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     suits: ClassVar[dict[str, Any]] = {"steps": 10, "slate_size": 10, "response": "relevance", "recommender": "als"}
 
     path: Annotated[str, IsPath(or_named=NAMED), ImpliesKind()] = Field(
-        description='A file of ratings or clicks, an unzipped MovieLens folder, "ml-100k" or "ml-1m".'
+        description='A file of ratings or clicks, an unzipped MovieLens or MIND folder, "ml-100k" or "ml-1m".'
     )
     items: PathText | None = Field(None, description="A file of the items' genres or stances.")
     items_sheet: str | None = Field(None, description="The item file's sheet, in a workbook with several.")
@@ -51,7 +54,7 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
     items_repeats: Literal["mean", "first", "last"] | None = Field(
         None, description="How to combine the rows of one item: mean, first or last."
     )
-    columns: dict[Literal["user", "item", "rating", "count", "time", "id", "genres", "stance"], ColumnName] = Field(
+    columns: dict[Role, ColumnName] = Field(
         {}, description='Unusual column names in either file, such as { user = "member" }; id is the item file’s.'
     )
     matrix: bool | None = Field(None, description="Whether rows are users and columns items, if that is not plain.")
@@ -103,12 +106,13 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
 
     def reading_of_ratings(self) -> dict[str, Any]:
         """The options of `read_ratings`."""
-        columns = self.named_columns("user", "item", "rating", "count", "time")
+        columns = self.named_columns("user", "item", "rating", "count", "time", "clicked", "slot", "history")
         return {
             "columns": columns,
             "scale": self.scale,
             "missing": self.missing,
             "matrix": self.matrix,
+            "keep_unclicked": self.truth == "fitted",
         } | self.reading()
 
     def reading_of_items(self) -> dict[str, Any]:
@@ -135,7 +139,7 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
         if self.truth == "quintiles":
             return Catalogue(read.ids, stance, self._quintiles(read.ratings, read.are_clicks, rng), read.genres)
         assert isinstance(read, FittedItems)
-        signals = read.fit.signals
+        signals = read.log.whole.signals if read.log else read.fit.signals
         calibration = self.calibration(read)
         noise_keys = NoiseKeys(drawn_noise_keys(users, rng), drawn_noise_keys(len(read.ids), rng))
         truth = Truth(joined_factors(signals, calibration), read.ratings, cuts_for(users, calibration), noise_keys)
@@ -144,6 +148,8 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
 
     def calibration(self, read: FittedItems) -> Calibration:
         """From responses to items that were shown, if there are any; otherwise from the two assumptions."""
+        if read.log:
+            return read.log.whole.calibration
         if sample := read.sample:
             return fitted_to_ratings(read.fit.signals.of(sample.user, sample.item), sample.rating)
         return assumed(read.fit, self.choice_weight, self.rating_gap)
@@ -157,6 +163,8 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
 
     def held_out_check(self, read: RatedItems) -> Table:
         """How well the people, fitted without a fifth of the file, match that fifth. It is plain data."""
+        if isinstance(read, FittedItems) and read.log:
+            return replay_check(read.log)
         settled_by = None
         if isinstance(read, FittedItems):
             rows = read.fit.rows
@@ -199,11 +207,14 @@ class RatingsFile(TableFile, Renewable, kind="ratings"):
         from_file = self.stance is None and read.stance is not None and bool(read.stance.any())
         given = {"stances": from_file or self.stance, "genres": read.genres is not None}
         lacks = frozenset(name for name, is_given in given.items() if not is_given)
-        return Stock(len(read.ids), read.ratings.nnz, lacks, from_clicks=read.are_clicks)
+        from_impressions = read.impressions is not None
+        return Stock(len(read.ids), read.ratings.nnz, lacks, read.are_clicks, from_impressions)
 
     def idle_keys(self, outline: Outline) -> dict[str, str]:
         if self.truth == "quintiles":
             idle = dict.fromkeys(["random_sample", *_ASSUMED], 'with truth = "quintiles"')
             return idle | (dict.fromkeys(_OF_QUINTILES, "on a log of clicks") if outline.stock.from_clicks else {})
         idle = dict.fromkeys(_OF_QUINTILES, 'with truth = "fitted"')
+        if outline.stock.from_impressions:
+            return idle | dict.fromkeys(["random_sample", *_ASSUMED], "where the log's impressions settle it")
         return idle | (dict.fromkeys(_ASSUMED, "where a random sample settles it") if self.random_sample else {})

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
+from recloop.catalogues.fitted.click_chance import fit_log
 from recloop.catalogues.fitted.joining import FittedItems
 from recloop.catalogues.fitted.random_sample import matched_sample
 from recloop.catalogues.fitted.signals import fit_file
@@ -162,7 +163,7 @@ class InputReader:
             inputs.add_notes(items.note, items.account)
         ratings = from_pairs(read.user, read.item, read.rating, (len(read.user_ids), len(read.item_ids)))
         inputs.ids = read.user_ids
-        inputs.items = RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks, read.time)
+        inputs.items = RatedItems(read.item_ids, ratings, genres, stance, read.are_clicks, read.time, read.impressions)
         if catalogue.truth == "fitted":
             self._add_fit(inputs, inputs.items, catalogue)
         return str(path)
@@ -179,8 +180,12 @@ class InputReader:
             inputs.add_notes(note)
         key = repr((fit_file.__name__, catalogue.path, reading))
         if key not in self._known:
-            self._known[key] = fit_file(items.ratings, items.times)
-        inputs.items = FittedItems(**vars(items), fit=self._known[key], sample=sample)
+            fit = fit_file(items.ratings, items.times)
+            log = fit_log(items.impressions, items.ratings, fit.signals, fit.tuning) if items.impressions else None
+            self._known[key] = (fit, log)
+        fit, log = self._known[key]
+        inputs.add_notes(log.note if log else "")
+        inputs.items = FittedItems(**vars(items), fit=fit, sample=sample, log=log)
 
     def _graph(self, inputs: Inputs, network: GivenNetwork) -> tuple[Graph, str]:
         if isinstance(network, NetworkFile):

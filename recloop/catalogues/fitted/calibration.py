@@ -11,7 +11,7 @@ from recloop.catalogues.fitted.signals import FileFit
 
 _STAR = np.pi / np.sqrt(3)
 """The standard deviation of the logistic noise. Where no rating says otherwise, it is one star."""
-_EVEN_CUTS = _STAR * np.array([-1.5, -0.5, 0.5, 1.5])
+EVEN_CUTS = _STAR * np.array([-1.5, -0.5, 0.5, 1.5])
 _MIDDLE_RATING = 3.0
 _PRIOR_VARIANCE = 4.0  # of each weight and cut: it decides only in a file of a few rows
 _LEVEL_STRICTNESS = 200.0  # holds an assumed level to within about 0.01 stars
@@ -24,6 +24,8 @@ class Calibration:
     cuts: NDArray
     click_scale: NDArray | float = 1.0
     """For each user, or for all: the chance of a click is this times 2^(rating − 5), and at most 1."""
+    attention: NDArray | None = None
+    """From a log with slots: the share of that chance which is left in each slot."""
 
     def chances_of_ratings(self, signals: NDArray) -> NDArray:
         """Shape (pairs, 5), from `signals` of shape (pairs, 3)."""
@@ -66,10 +68,10 @@ def _assumed_for_clicks(typical: NDArray, log_odds: float, level: float) -> Cali
     weights = _STAR * np.array([0, log_odds / np.log(2), 1])
 
     def too_high(shift: float) -> float:
-        return Calibration(weights, _EVEN_CUTS + shift).expected_ratings(typical).mean() - _on_scale(level)
+        return Calibration(weights, EVEN_CUTS + shift).expected_ratings(typical).mean() - _on_scale(level)
 
     reach = np.abs(typical @ weights).max() + 10
-    return Calibration(weights, _EVEN_CUTS + brentq(too_high, -reach, reach))
+    return Calibration(weights, EVEN_CUTS + brentq(too_high, -reach, reach))
 
 
 def _most_likely(
@@ -81,7 +83,7 @@ def _most_likely(
     to_weights_and_cuts = np.zeros((7, free + 4))
     to_weights_and_cuts[:3, :free] = free_directions
     to_weights_and_cuts[3:, free:] = np.tri(4)
-    prior = np.concatenate([np.ones(free), np.diff(_EVEN_CUTS, prepend=0)])
+    prior = np.concatenate([np.ones(free), np.diff(EVEN_CUTS, prepend=0)])
     category = np.rint(ratings).clip(1, 5).astype(int) - 1
     rows = len(ratings) + 1
 

@@ -1,11 +1,12 @@
 """The cheap part of a fitted truth: the signals of a file, joined by a calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recloop.catalogues.fitted.calibration import Calibration
+from recloop.catalogues.fitted.click_chance import LogFit
 from recloop.catalogues.fitted.signals import FileFit, Signals
 from recloop.catalogues.held_out_rows import Responses
 from recloop.core.kernels.factors import Factors
@@ -24,6 +25,8 @@ class FittedItems(RatedItems):
     fit: FileFit
     sample: Responses | None = None
     """Ratings of items that were shown at random. The platform never sees them."""
+    log: LogFit | None = None
+    """Where the file has impressions that were not clicked."""
 
 
 def joined_factors(signals: Signals, calibration: Calibration) -> Factors:
@@ -48,4 +51,5 @@ def readiness_of(signals: Signals, calibration: Calibration) -> Readiness:
     users, items = signals.typical_pairs()
     click_scale = np.broadcast_to(calibration.click_scale, len(signals.user_level))
     chances = click_scale[users, None] * relevance_of(np.arange(1, 6))
-    return Readiness.of(click_scale, chances, calibration.chances_of_ratings(signals.of(users, items)))
+    readiness = Readiness.of(click_scale, chances, calibration.chances_of_ratings(signals.of(users, items)))
+    return replace(readiness, attention=calibration.attention)

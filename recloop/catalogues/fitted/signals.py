@@ -57,8 +57,8 @@ class Tuning:
             model = fit_ratings(ratings, self.penalty, rng)
             rating = model.factors
             user_level = model.user_bias
-        choice, choice_spread = _standardised(fit_choices(ratings, self.choices, rng))
-        return Signals(_standardised(rating)[0], choice, user_level, choice_spread)
+        choice, choice_spread = standardised(fit_choices(ratings, self.choices, rng))
+        return Signals(standardised(rating)[0], choice, user_level, choice_spread)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _level_from_activity(clicks: csr_array) -> NDArray:
     return level - level.mean()
 
 
-def _standardised(factors: Factors) -> tuple[Factors, float]:
+def standardised(factors: Factors) -> tuple[Factors, float]:
     """With the standard deviation that they had. The personal factors of users and items also get the same size."""
     users = factors.users.astype(float)
     items = factors.items - factors.items.mean(axis=0, dtype=float)

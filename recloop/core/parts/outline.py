@@ -32,6 +32,8 @@ class Stock:
     """What its class can provide, but these settings and files do not."""
     from_clicks: bool = False
     """Whether the hidden ratings are fitted to a log of clicks."""
+    from_impressions: bool = False
+    """Whether that log also says what was shown and not clicked."""
     lifetime: int | None = None
     """If set, no item or rating is kept for more steps than this."""
 

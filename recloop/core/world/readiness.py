@@ -14,6 +14,8 @@ class Readiness:
     rates: NDArray
     factors: NDArray
     """With every chance multiplied by one of these, and capped at 1, random items draw that one of `rates`."""
+    attention: NDArray | None = None
+    """From a log with slots: the share of a click's chance that is left in each slot."""
 
     @classmethod
     def of(cls, click_scale: NDArray, chances: NDArray, frequencies: NDArray) -> Self:
