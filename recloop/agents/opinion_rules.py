@@ -170,7 +170,7 @@ class OpinionRule(Part):
 
 
 class Linear(OpinionRule, kind="linear"):
-    """Everything shown pulls the opinion toward it, clicked or not: the opinion paper's rule."""
+    """Everything shown pulls the opinion toward it, clicked or not (Rossi, Polderman and Frasca)."""
 
     assumption_note: ClassVar[Notes] = Note(
         "Each opinion is a weighted mean of the user's fixed prejudice, their last opinion and the stance of what "

@@ -38,6 +38,11 @@ class IdleSettings:
                     self._idle.setdefault((key, values.get(key, "")), (name, idle[name]))
         self._remarks += _remarks(scenario, inputs)
 
+    @property
+    def used_keys(self) -> list[str]:
+        """The dotted keys that can have an effect in some run."""
+        return sorted({key for key, _ in self._used})
+
     def notes(self) -> list[str]:
         """One line on each."""
         keys: dict[tuple[str, str], dict[str, None]] = {}

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Settings, Table, nearest, validate
+from recloop.metrics.base import Metric
 from recloop.presets import presets
 from recloop.scenario.dotted_keys import flatten, nest, overlaid
 from recloop.scenario.original_paths import with_paths_restored
@@ -36,6 +37,8 @@ class StudyKeys(Settings):
     """The keys of a scenario file that make it a study."""
 
     title: str = Field("", description="The heading of the report.")
+    question: str = Field("", description="What the study asks. The report of `recloop run` opens with it.")
+    headlines: list[str] = Field([], description="The metrics that answer it. The first three lead that report.")
     caveats: list[str] = Field([], description="Sentences that stand at the top of every report of this scenario.")
     replications: int = Field(1, ge=1, le=100_000, description="Runs of each arm, each with its own luck and world.")
     arms: dict[str, Table] = Field({}, description="Named overrides to compare. The first is the baseline.")
@@ -60,6 +63,8 @@ class Design:
     frontier: Table
     sensitivity: Table
     caveats: list[str]
+    question: str
+    headlines: list[str]
 
     def scenario(self, table: Table, arm: str | None = None) -> Scenario:
         """Validate `table`, naming the file and the arm in any error."""
@@ -107,11 +112,31 @@ def read_design(source: Source, overrides: Mapping[str, Any] | None = None) -> D
         for arm, keys in fixed.items():
             check_overrides_survive(arms[arm], keys, of_file)
         check_arms_survive(arms, sweep)
+        _check_headlines(study.headlines, arms)
     except SettingError as error:
         raise InputError(f"{origin}: {error}") from error
     return Design(
-        name, origin, folder, study.title, study.replications, base, arms, sweep, frontier, ranges, study.caveats
+        name,
+        origin,
+        folder,
+        study.title,
+        study.replications,
+        base,
+        arms,
+        sweep,
+        frontier,
+        ranges,
+        study.caveats,
+        study.question,
+        study.headlines,
     )
+
+
+def _check_headlines(headlines: list[str], arms: dict[str, Table]) -> None:
+    own = [name for table in arms.values() if isinstance(table.get("metrics"), dict) for name in table["metrics"]]
+    for name in headlines:
+        if name not in (known := [*Metric.kinds, *own]):
+            raise SettingError("headlines", f'unknown metric "{name}"; {nearest(name, known)}')
 
 
 def _take_study_keys(table: Table, overrides: Table) -> StudyKeys:

@@ -97,7 +97,7 @@ class Plan:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
         self._read = InputReader()
         self._notes = list[str]()
-        self._idle = IdleSettings()
+        self.idle = IdleSettings()
         self._missed: dict[str, dict[str, UnknownKeyError]] = {key: {} for key in design.sweep}
         self.file_hash = cache(file_hash)
         self._graph_file = cache(self._keep_graph)
@@ -115,7 +115,7 @@ class Plan:
     @property
     def notes(self) -> list[str]:
         """One line on each file that was read, and on each setting that has no effect."""
-        return list(dict.fromkeys([*self._notes, *self._idle.notes()]))
+        return list(dict.fromkeys([*self._notes, *self.idle.notes()]))
 
     def _conditions(self, arm: str) -> Iterator[Condition]:
         sweep = self.design.sweep
@@ -141,7 +141,7 @@ class Plan:
             outline = outline_of(scenario, inputs)
             check_needs(scenario, outline)
             check_memory(scenario, inputs)
-            self._idle.add(scenario, inputs)
+            self.idle.add(scenario, inputs)
         except SettingError as error:
             raise self.design.located(error, arm) from error
         table = self.portable(scenario.as_table())

@@ -1,6 +1,6 @@
 """The tables of a finished study, read from its folder. The report is built from these alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,14 @@ _OF_LIVING_WORLDS = {"active_users": "mean_satisfaction", "supply_variance": "ac
 """Each comes first if its partner was measured, which shows that the platform can affect it."""
 
 
-def headlines_among(measured: list[str], recorded: Collection[str] = ()) -> list[str]:
-    """Up to four of the built-in metrics, then the user's own. Those `recorded` may have ended with no value."""
+def headlines_among(measured: list[str], recorded: Collection[str] = (), chosen: Sequence[str] = ()) -> list[str]:
+    """Those that the scenario has `chosen`, or else up to four built-in metrics; then the user's own.
+
+    Those `recorded` may have ended with no value.
+    """
     own = [name for name in measured if name not in Metric.kinds]
+    if first := [name for name in chosen if name in measured]:
+        return list(dict.fromkeys(first + own))
     living = [name for name, sign in _OF_LIVING_WORLDS.items() if sign in (*measured, *recorded)]
     return [name for name in (*living, *_HEADLINES) if name in measured][:4] + own or measured[:4]
 
@@ -100,9 +105,9 @@ class StoredStudy:
 
     @cached_property
     def headlines(self) -> list[str]:
-        """The metrics to show first: up to four of the built-in ones, then the user's own."""
+        """The metrics to show first: the scenario's `headlines`, or up to four built-in ones; then the user's own."""
         measured = self.summary.loc[np.isfinite(self.summary["mean"].to_numpy(float)), "metric"]
-        return headlines_among(list(measured.unique()), self.manifest["metrics"])
+        return headlines_among(list(measured.unique()), self.manifest["metrics"], self.manifest.get("headlines", ()))
 
     def by_group(self, over_time: bool = False) -> pd.DataFrame:
         """Each group's metrics, your own among them, averaged over the replications.

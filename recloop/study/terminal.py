@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from rich import box
@@ -13,11 +14,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from recloop.study.report import over_time
-from recloop.study.report.caveats import caveat_lines
-from recloop.study.report.headline import Headline, headlines
-from recloop.study.report.labels import capitalised
+from recloop.study.report.answer import answer, question
+from recloop.study.report.first_screen import first_lines
+from recloop.study.report.formatting import cell_text
+from recloop.study.report.glossary import glossary
 from recloop.study.report.report_data import NO_VALUE, ReportData
+from recloop.study.report.study_warnings import leading_warnings, metric_warnings, unsettled
 from recloop.study.stored_study import StoredStudy
 
 _MOST_ROWS = 20
@@ -60,42 +62,33 @@ def print_summary(lines: Iterable[str | Table], report_folder: Path | None) -> N
 
 
 def print_results(results: StoredStudy) -> None:
-    """The headline metrics of the first few conditions, what those numbers hide, and where the report is."""
-    from recloop.study.report.sections import all_sections  # a study without a report needs no matplotlib
-
+    """The answer, the headline metrics of the first few conditions, and where the report is."""
     study = ReportData(results)
-    found = headlines(study)
     index = ["arm", *results.manifest["sweep"]]
-    names = [capitalised(headline.words.name) for headline in found]
-    conditions = list(results.summary.groupby(index, sort=False, dropna=False))
+    conditions = list(study.summary.groupby(index, sort=False, dropna=False))
     table_rows = []
     for condition, rows in conditions[:_MOST_ROWS]:
-        cells = {row["metric"]: study.mean_of(row) for row in rows.to_dict("records")}
+        of_headlines = rows[rows["metric"].isin(results.headlines)]
+        cells = {row["metric"]: _from_start(study, row) for row in of_headlines.to_dict("records")}
         labels = ["" if pd.isna(label) else str(label) for label in condition]
-        table_rows.append(labels + [cells.get(headline.metric, NO_VALUE) for headline in found])
-    lines: list[str | Table] = []
-    for warning in study.first_warnings:
-        lines += [warning, ""]
-    lines += [*caveat_lines(results.manifest.get("caveats", [])), text_table(index + names, table_rows)]
+        table_rows.append(labels + [cells.get(metric, NO_VALUE) for metric in results.headlines])
+    names = [study.heading_of(metric) for metric in results.headlines]
+    lines: list[str | Table] = [*first_lines(question(study), answer(study), leading_warnings(study))]
+    lines.append(text_table(index + names, table_rows))
     if len(conditions) > _MOST_ROWS:
         lines.append(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")
-    lines.append("")
-    for name, headline in zip(names, found, strict=True):
-        course = filter(None, (say(study, headline) for say in (over_time.start, over_time.settling)))
-        lines.append(" ".join([f"{name} is given {over_time.how_taken(study, headline)}.", *course]))
-    for section in all_sections():
-        lines += section.warnings(study)
-    lines += ["", f"{_what_the_numbers_are(study, found)} To test the assumptions about people:"]
+    lines += ["", *(f"{name}: {line}" for name, line in glossary(study).items()), ""]
+    lines += [*metric_warnings(study), *unsettled(study)]
+    lines.append(f"{study.what_the_numbers_are} To test the assumptions about people:")
     lines.append(f"  recloop sensitivity {shlex.quote(str(results.folder))}")
     print_summary(lines, results.folder)
 
 
-def _what_the_numbers_are(study: ReportData, found: list[Headline]) -> str:
-    if (planned := study.manifest["replications"]) == 1:
-        return "One replication: no intervals."
-    some_missing = any(headline.rows["replications"].min() < planned for headline in found)
-    runs = "the runs that gave a value" if some_missing else f"{planned} replications"
-    return f"Means of {runs}, with 95% intervals that cover luck only."
+def _from_start(study: ReportData, row: dict[str, Any]) -> str:
+    """A row of the summary as a cell: "start → outcome"."""
+    course = study.course(study.condition_of(row), row["metric"])
+    start = cell_text(course.start.mean()) if course else ""
+    return f"{start} → " * bool(start) + study.mean_of(row)
 
 
 def _printable(text: str) -> str:

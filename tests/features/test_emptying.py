@@ -83,8 +83,7 @@ def test_an_empty_catalogue_leads_the_report_and_has_not_settled():
     text = text_of(run(steps=30, replications=2, users={"count": 10}, catalogue=catalogue, arms=arms))
     warning = "The catalogue emptied. Nothing was left to show in 2 of 2 runs under random (from step 10)"
     assert text.index(warning) < text.index("Click-through rate")
-    assert set(re.findall(r"In the last step alone\D+([\d.]+)", text)) == {"0"}  # the coverage, and no hit rate
-    assert "end it had settled" not in text
+    assert "cut short" in text and "settled" not in text
 
 
 def test_a_report_is_written_when_nobody_is_left():

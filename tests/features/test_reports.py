@@ -7,6 +7,7 @@ import recloop
 from recloop.model.depletion import share_used_up
 from recloop.study.report.report_data import ReportData
 from recloop.study.report.sections import assumed, declared, leavers, sources
+from recloop.study.report.study_warnings import metric_warnings
 from recloop.study.report.style import styled
 
 SHELF = {"users.count": 200, "catalogue": {"kind": "synthetic", "items": 40, "warm_up": 0}, "recommender": "random"}
@@ -27,7 +28,7 @@ def test_the_share_used_up_weighs_each_rated_item_by_the_chance_of_a_click(finis
 def test_a_world_that_has_run_dry_says_so_beside_the_finding():
     arms = {"scarce": {}, "renewed": {"catalogue": {"arrivals": 20, "lifetime": 2}}}
     results = recloop.run(SHELF | {"steps": 20, "arms": arms}, jobs=1, report=False)
-    opening = results._repr_html_().partition("What was simulated")[0]
+    opening = results._repr_html_().partition('class="question"')[0]
     warning = opening.partition("running dry")[2]
     assert "under scarce" in warning and "renewed" not in warning
     assert results.metrics.query("arm == 'scarce'").dropna(axis=1, how="all").columns.tolist() == (
@@ -41,12 +42,12 @@ def test_the_report_shows_supply_and_leavers_and_names_only_the_rules_in_use():
     subject, users = ReportData(results), results.users
     with styled():
         figures = {drawn.name: drawn.figure for drawn in declared.SECTION.content(subject)[1::2]}
-    assert set(figures) == {"supply-curves", "supply-distribution", "creators", "leavers-curves", "leavers-prejudice"}
+    assert set(figures) == {"supply-distribution", "creators", "leavers-curves", "leavers-prejudice"}
     table = leavers.leavers_and_stayers(subject)
-    assert table.frame["Share who left"].tolist() == [f"{users.left.notna().mean():.0%}"]
+    assert table.frame["Share who left"].tolist() == [f"{users.left.notna().mean():.3g}"]
     (line,) = figures["leavers-prejudice"].axes[0].lines
     assert line.get_ydata()[0] == users.left[users.prejudice < -0.75].notna().mean()
-    assert f"ever there it is {users.opinion.var(ddof=0):.3g}" in declared.SECTION.warnings(subject)[-1]
+    assert f"ever there it is {users.opinion.var(ddof=0):.3g}" in metric_warnings(subject)[-1]
 
     ((_, _, drawn),) = subject.final_opinions
     assert drawn.opinion.tolist() == users.opinion[users.left.isna()].tolist()

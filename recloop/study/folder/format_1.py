@@ -13,7 +13,7 @@ from recloop.study.folder.files import FIGURE_MARK, MANIFEST, read_json, read_ma
 
 _RUN_TABLES = ("metrics", "users", "panel", "groups", "items")
 _FIGURE_NAME = re.compile(
-    r"(sweep-\d+|figure-\d+|curves|more-curves|opinion-(paths|distribution|prejudice)|exposure|groups"
+    r"(sweep-\d+|figure-\d+|differences|curves|more-curves|opinion-(paths|distribution|prejudice)|exposure|groups"
     r"|frontier|cross-validation|coverage|protocols)\.(png|pdf)"
 )
 _TABLE_NAME = re.compile(r"metric-\w+|summary|groups|arms|settings")
@@ -29,6 +29,7 @@ def recognised_files(folder: Path) -> list[Path]:
     runs = list(_files_of_runs(folder))
     has_report = _holds(folder / "report.html", _REPORT_MARK)
     names = ["report.html"] if has_report else []
+    names += ["methods.md"] if _holds(folder / "methods.md", FIGURE_MARK) else []
     if command == "run" and ("arms" in manifest or (folder / "metrics.parquet").exists()):
         stored = {path.stem for path in runs if path.suffix == ".arrow"}
         names += [f"{table}.parquet" for table in (*stored, "metrics", "users", "outcomes", "summary")]

@@ -12,7 +12,7 @@ import tomli_w
 import recloop
 from recloop.catalogues.ratings_file import RatingsFile
 from recloop.core.parts.settings import Table
-from recloop.scenario.design import ONLY_ARM
+from recloop.scenario.design import ONLY_ARM, Design
 from recloop.scenario.original_paths import ORIGINAL_PATHS, with_text_replaced
 from recloop.study.folder.files import replacing, write_text
 from recloop.study.folder.portable_paths import (
@@ -21,7 +21,7 @@ from recloop.study.folder.portable_paths import (
     with_none_labelled,
 )
 from recloop.study.folder.stored_settings import beyond, for_toml, leaves, shared_settings
-from recloop.study.own_parts import own_parts
+from recloop.study.own_parts import own_parts, processes
 from recloop.study.plan import Plan
 
 _PACKAGES = ("mesa", "numba", "numpy", "pandas", "pyarrow", "scipy", "networkx", "implicit", "cornac")
@@ -49,8 +49,7 @@ def resolved_scenario(plan: Plan, folder: Path | None = None) -> str:
     }
     base = shared_settings(list(arms.values()))
     study = {"title": design.title, "replications": design.replications, **base}
-    if design.caveats:
-        study["caveats"] = design.caveats
+    study |= _for_the_report(design)
     if list(arms) != [ONLY_ARM]:
         study["arms"] = {arm: beyond(table, base) for arm, table in arms.items()}
     if design.sweep:
@@ -65,6 +64,11 @@ def resolved_scenario(plan: Plan, folder: Path | None = None) -> str:
         if originals := {relative[path]: path for path in sorted(relative) if path in written}:
             study[ORIGINAL_PATHS] = originals
     return tomli_w.dumps(study)
+
+
+def _for_the_report(design: Design) -> Table:
+    keys = {"question": design.question, "headlines": design.headlines, "caveats": design.caveats}
+    return {key: value for key, value in keys.items() if value}
 
 
 def _filled_in(written: Table, agreed: Table) -> Table:
@@ -87,7 +91,7 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[li
     checks = _held_out_checks(plan)
     return {
         "title": plan.design.title or plan.design.name,
-        **({"caveats": plan.design.caveats} if plan.design.caveats else {}),
+        **_for_the_report(plan.design),
         "versions": _versions(),
         "inputs": {str(path): plan.file_hash(path) for path in sorted(files)},
         "notes": plan.notes,
@@ -96,6 +100,8 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[li
         "sweep": plan.labels,
         "metrics": metrics,
         "own_parts": own_parts(condition.scenario for condition in plan.conditions),
+        "processes": processes(condition.scenario for condition in plan.conditions),
+        "used_keys": plan.idle.used_keys,
         "conditions": [
             {"arm": c.arm, "point": c.point, "users": len(c.inputs.ids), **c.identity, **check, **_ending(runs)}
             for c, check, runs in zip(plan.conditions, checks, endings, strict=True)

@@ -8,7 +8,7 @@ from recloop.study.stored_study import StoredStudy
 
 
 def write_report(results: StoredStudy) -> None:
-    """Write report.html, figures/ and tables/."""
+    """Write report.html, methods.md, figures/ and tables/."""
     from recloop.study.report.document import write_document  # a study without a report needs no matplotlib
 
     # A folder of format 1 has no ledger, and only a claim on it tells the user's files from recloop's.

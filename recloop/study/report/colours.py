@@ -4,6 +4,7 @@ from typing import Any
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
 """Okabe and Ito's palette without its yellow and black, then two of Paul Tol's."""
+DASHES = ["-", (0, (3, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (1, 3))]
 
 
 def shade(colour: str, darkness: float) -> str:
@@ -15,4 +16,4 @@ def shade(colour: str, darkness: float) -> str:
 def pen(number: int, darkness: float = 0.5) -> dict[str, Any]:
     """Past the last colour, lines are dashed."""
     colour = shade(COLOURS[number % len(COLOURS)], darkness)
-    return {"color": colour, "linestyle": "-" if number < len(COLOURS) else (0, (2, 1))}
+    return {"color": colour, "linestyle": DASHES[number >= len(COLOURS)]}

@@ -40,6 +40,14 @@ def cell_text(cell: object) -> str:
     return (f"{value:,.0f}" if whole else f"{value:.3g}").replace("-", "−")
 
 
+def rounded_like(value: float, largest: float) -> str:
+    """To the decimal places that give `largest` three significant digits, so that numbers side by side match."""
+    if not (1e-4 < largest < 1e12 and np.isfinite(value)):
+        return cell_text(value)
+    places = max(0, 2 - int(np.floor(np.log10(largest))))
+    return f"{round(value, places) + 0.0:,.{places}f}".replace("-", "−")
+
+
 def size_with_margin(mean: SupportsFloat, high: SupportsFloat) -> str:
     """For a difference whose sign is said in words."""
     size = abs(float(mean))

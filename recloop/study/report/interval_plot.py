@@ -1,7 +1,7 @@
 """A forest plot: a row for each estimate, with its interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
@@ -34,9 +34,12 @@ class Estimate:
 
 
 def interval_plot(
-    estimates: Sequence[Estimate], xlabel: str, note_heading: str = "", zero_line: bool = True
+    estimates: Sequence[Estimate], xlabel: str, note_heading: str | Mapping[str, str] = "", zero_line: bool = True
 ) -> PanelFigure:
-    """Panels and rows come in the order in which they first appear. Call it inside `styled()`."""
+    """Panels and rows come in the order in which they first appear. Call it inside `styled()`.
+
+    `note_heading` stands above the notes: the same in every panel, or one for each.
+    """
     rows: dict[tuple[str, str | None], int] = {}  # a heading's own row has the label None
     for heading in dict.fromkeys(estimate.heading for estimate in estimates):
         if heading or note_heading:
@@ -48,7 +51,8 @@ def interval_plot(
     distinct = list(dict.fromkeys(filter(None, names)))
     fitted = dict(zip(distinct, labels(distinct, _LETTERS), strict=True))
     titles = list(dict.fromkeys(estimate.panel for estimate in estimates))
-    longest_note = max(len(text) for text in (note_heading, *(estimate.note for estimate in estimates)))
+    note_headings = dict.fromkeys(titles, note_heading) if isinstance(note_heading, str) else note_heading
+    longest_note = max(len(text) for text in (*note_headings.values(), *(estimate.note for estimate in estimates)))
     figure, all_axes = panels(
         titles,
         xlabel,
@@ -61,7 +65,7 @@ def interval_plot(
     for axes, title in zip(all_axes, titles, strict=True):
         own = [estimate for estimate in estimates if estimate.panel == title]
         _draw(axes, own, [rows[estimate.heading, estimate.label] for estimate in own])
-        _write_beside(axes, 0, note_heading, MUTED)
+        _write_beside(axes, 0, note_headings[title], MUTED)
         if zero_line:
             axes.axvline(0, color=MUTED, linewidth=0.8, zorder=1)
         axes.set_yticks(range(len(rows)), [fitted.get(name, "") for name in names], color=INK)

@@ -119,7 +119,7 @@ def panels(
     each = min((_WIDTH - margins_across) / columns, max(2.2 - beside, _WIDEST_CUT - left - overhang))
     width = margins_across + columns * each
     entries = labels(legend) if any(legend) else []
-    across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _LEGEND_LETTER + 0.6)))
+    across = max(1, int((width - 0.3) / (max(map(len, entries), default=0) * _LEGEND_LETTER + 0.75)))
     letters = int((each + overhang) / _TITLE_LETTER)
     headings = [textwrap.wrap(title, letters) for title in labels(titles, 2 * letters - 6)]
     extra = _LINE * max(0, max(map(len, headings)) - 1)
@@ -157,7 +157,7 @@ def panels(
         figure.cuts[axes] = [Bbox.from_extents(x0, box.y0 - bottom, x1, box.y1 + title_room) for x0, x1 in spans]
     if entries:
         handles = [
-            Line2D([], [], linewidth=2.5, **(pens[number] if pens else pen(number))) for number in range(len(entries))
+            Line2D([], [], linewidth=2, **(pens[number] if pens else pen(number))) for number in range(len(entries))
         ]
         # Older matplotlib leaves out of a legend any label that starts with an underscore.
         texts = figure.legend(handles, ["-"] * len(entries), loc="upper center", ncols=across).get_texts()

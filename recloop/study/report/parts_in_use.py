@@ -55,6 +55,10 @@ class PartsInUse:
                 charts = [Chart(**chart) for chart in part["charts"]]
                 self.declared.append(Declared(part["table"], part["kind"], part["settings"], notes, charts))
 
+    @property
+    def charts(self) -> list[Chart]:
+        return [chart for part in self.declared for chart in part.charts]
+
     def values_of(self, key: str) -> set[Any]:
         """Every value that a dotted key takes in the study."""
         return self._values.get(_unwrapped(key), set())

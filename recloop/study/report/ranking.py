@@ -8,6 +8,7 @@ from recloop.study.report.formatting import listed
 from recloop.study.statistics import interval
 
 LEVEL = 0.05
+_MOST_RIVALS = 50  # in a long sweep, testing every pair would take minutes
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def ranking(runs: pd.DataFrame, highest: bool = True) -> Ranking:
     values = scores[best_first].to_numpy()
     leaders = []
     for place, name in enumerate(best_first):
-        lead_of_those_above = interval(values[:, :place] - values[:, [place]])
+        lead_of_those_above = interval(values[:, : min(place, _MOST_RIVALS)] - values[:, [place]])
         if not ((lead_of_those_above["mean"] > 0) & (lead_of_those_above["p"] < LEVEL)).any():
             leaders.append(name)
     return Ranking(leaders)

@@ -13,11 +13,15 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from recloop.core.parts.settings import Table
-from recloop.study.report.colours import pen
-from recloop.study.report.emptied import EmptySince, emptied
+from recloop.metrics.base import Metric
+from recloop.study.convergence import State
+from recloop.study.report.colours import DASHES, pen
+from recloop.study.report.course import Course
+from recloop.study.report.emptied import EmptySince
 from recloop.study.report.formatting import value_names, with_margin
-from recloop.study.report.labels import MetricWords, key_words, metric_words, symbol_or
+from recloop.study.report.labels import MetricWords, capitalised, key_words, metric_words, symbol_or
 from recloop.study.report.parts_in_use import PartsInUse
+from recloop.study.report.ranking import LEVEL
 from recloop.study.stored_study import StoredStudy
 
 MOST_LINES = 12
@@ -84,6 +88,31 @@ class ReportData:
         self.settings_of = {condition["arm"]: condition["settings"] for condition in self.manifest["conditions"]}
         self.key_names = _distinct({key: key_words(key, list(self.settings_of.values())) for key in self.sweep})
         self.replicated = bool((results.summary["replications"] > 1).any())
+        self.own_parts: list[Table] = self.manifest.get("own_parts", [])
+        self._courses: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Its finite rows, each with a `verdict`: "higher" or "lower" than the baseline, "unclear", or "" untested."""
+        rows = self.results.summary[np.isfinite(self.results.summary["mean"].to_numpy(float))]
+        direction = rows["difference"].gt(0).map({True: "higher", False: "lower"})
+        verdict = direction.where(rows["p_adjusted"] < LEVEL, "unclear").where(rows["p_adjusted"].notna(), "")
+        return rows.assign(verdict=verdict)
+
+    def outcomes_of(self, metric: str) -> pd.DataFrame:
+        """Replications by the names of the conditions that gave it a finite value."""
+        keys = ["arm", *self.manifest["sweep"]]
+        runs = {}
+        for labels, own in self.results.outcomes.groupby(keys, sort=False, dropna=False):
+            point = dict(zip(keys, labels, strict=True))
+            runs[self.name_of(point["arm"], point, short=True)] = pd.Series(own[metric].array, own["replication"])
+        return pd.DataFrame(runs).replace([np.inf, -np.inf], np.nan).dropna(axis="columns", how="all")
+
+    @property
+    def what_the_numbers_are(self) -> str:
+        if not self.replicated:
+            return "Each number is from one run: there are no intervals, and any difference may be luck."
+        return f"Intervals are 95%, over {self.manifest['replications']:,} replications, and cover luck only."
 
     @cached_property
     def words(self) -> dict[str, MetricWords]:
@@ -95,11 +124,35 @@ class ReportData:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        return _distinct({name: own.title + ", so far" * own.running_total for name, own in self.words.items()})
+        titles = {
+            name: own.title + ", so far" * own.running_total + ", of those who stayed" * self.counts_only_stayers(name)
+            for name, own in self.words.items()
+        }
+        return _distinct(titles)
+
+    def anyone_left_of(self, table: str) -> bool:
+        if "left" not in self.columns_of(table):
+            return False
+        return ds.dataset(self.results.folder / f"{table}.parquet").count_rows(filter=ds.field("left").is_valid()) > 0
+
+    @cached_property
+    def anyone_left(self) -> bool:
+        """Of the users."""
+        return self.anyone_left_of("users")
+
+    def counts_only_stayers(self, metric: str) -> bool:
+        """Whether users left, and this built-in metric is of those who are still there."""
+        cls = Metric.kinds.get(metric)
+        return bool(cls and cls.needs_users and not cls.running_total and not cls.of_slates and self.anyone_left)
 
     def outcome_of(self, metric: str) -> str:
         """How a run became one number."""
         return "running total" if self.words[metric].running_total else self.manifest["metrics"][metric]["over"]
+
+    def heading_of(self, metric: str) -> str:
+        """For a table."""
+        whose = ", of those who stayed" * self.counts_only_stayers(metric)
+        return f"{capitalised(self.words[metric].name)} ({self.outcome_of(metric)}{whose})"
 
     def mean_of(self, row: Mapping[str, Any]) -> str:
         """A row of the summary as a cell, which says so if some runs gave no value."""
@@ -107,14 +160,16 @@ class ReportData:
         planned = self.manifest["replications"]
         return with_margin(row["mean"], row["high"]) + f" ({runs} of {planned} runs)" * (runs < planned)
 
-    def name_of(self, arm: str, point: Mapping[str, Any], short: bool = False) -> str:
-        """`short` names a setting by its symbol, if it has one."""
+    def point_name(self, point: Mapping[str, Any], short: bool = False) -> str:
+        """`short` names a setting by its symbol, if it has one, and a lone swept rule by its kind alone."""
         keys = _distinct({key: symbol_or(name) for key, name in self.key_names.items()}) if short else self.key_names
-        where = ", ".join(
-            f"{keys[key]} = {names[point[key]]}"
-            for key, names in self.value_names.items()
-            if not pd.isna(point.get(key))
-        )
+        values = {key: names[point[key]] for key, names in self.value_names.items() if not pd.isna(point.get(key))}
+        if short and len(self.sweep) == 1 and all(key.endswith(".kind") for key in values):
+            return "".join(values.values())
+        return ", ".join(f"{keys[key]} = {value}" for key, value in values.items())
+
+    def name_of(self, arm: str, point: Mapping[str, Any], short: bool = False) -> str:
+        where = self.point_name(point, short)
         if len(self.arms) == 1:
             return where
         return f"{arm} ({where})" if where else arm
@@ -144,10 +199,31 @@ class ReportData:
                 conditions.append(FinishedCondition(arm, point, name, users, settings, finished, **ending))
         return conditions
 
-    @property
-    def first_warnings(self) -> list[str]:
-        """What must be read before any number."""
-        return emptied({condition.name: condition.empty_since for condition in self.conditions})
+    def condition_of(self, row: Mapping[str, Any]) -> FinishedCondition:
+        """The condition that a row of the summary is about."""
+        of_arm = (condition for condition in self.conditions if condition.arm == row["arm"])
+        return next(own for own in of_arm if all(row[key] == value for key, value in own.point.items()))
+
+    def course(self, condition: FinishedCondition, metric: str) -> Course | None:
+        """Of a headline metric, or of the one that counts its steps alone. None if it never had a value."""
+        if condition.name not in self._courses:
+            headlines = self.results.headlines
+            metrics = {*headlines, *(self.words[name].per_step for name in headlines)} & self.words.keys()
+            rows = self.rows("metrics", condition, ["replication", "step", *metrics])
+            by_step = rows.pivot(index="replication", columns="step").astype(float)
+            self._courses[condition.name] = by_step.where(np.isfinite(by_step))
+        if metric not in self._courses[condition.name]:
+            return None
+        runs = self._courses[condition.name][metric]
+        runs = runs.loc[:, runs.notna().any().cummax()]
+        return None if runs.empty else Course(runs, max(condition.change_steps, default=0), condition.stopped)
+
+    def state(self, condition: FinishedCondition, metric: str) -> State | None:
+        """Whether a headline metric had settled. A running total barely moves late, even while what it adds up does."""
+        per_step = self.course(condition, self.words[metric].per_step)
+        if per_step and per_step.state in (State.RISING, State.FALLING):
+            return per_step.state
+        return course.state if (course := self.course(condition, metric)) else None
 
     @cached_property
     def drawn(self) -> list[FinishedCondition]:
@@ -164,12 +240,16 @@ class ReportData:
 
     @cached_property
     def pens(self) -> list[dict[str, Any]]:
-        """For each drawn condition: its arm's hue, darker the later it comes in the sweep."""
+        """For each drawn condition: its arm's colour, dashed by its point of the sweep. A lone arm gets shades."""
         pens = []
         for condition in self.drawn:
             own = [other for other in self.drawn if other.arm == condition.arm]
-            darkness = own.index(condition) / (len(own) - 1) if len(own) > 1 else 0.5
-            pens.append(pen(self.arms.index(condition.arm), darkness))
+            place = own.index(condition)
+            if len(self.arms) == 1:
+                pens.append(pen(0, place / (len(own) - 1) if len(own) > 1 else 0.5))
+            else:
+                dashes = {"linestyle": DASHES[place % len(DASHES)]} if len(own) > 1 else {}
+                pens.append(pen(self.arms.index(condition.arm)) | dashes)
         return pens
 
     @cached_property
@@ -179,7 +259,7 @@ class ReportData:
         for number, condition in enumerate(self.drawn):
             random = np.random.default_rng(0)
             replications = condition.replications[: max(1, MOST_USERS // condition.users)]
-            batches = self._batches("users", condition, ["prejudice", "opinion"], True, replication=replications)
+            batches = self.batches("users", condition, ["prejudice", "opinion"], True, replication=replications)
             parts = [rows[random.random(len(rows)) < MOST_USERS / condition.users] for rows in batches]
             if parts and len(users := pd.concat(parts).dropna()):
                 samples.append((number, condition, users))
@@ -187,16 +267,15 @@ class ReportData:
 
     @cached_property
     def parts(self) -> PartsInUse:
-        own = self.manifest.get("own_parts", [])
-        return PartsInUse(self.manifest["conditions"], self.words, bool(self.final_opinions), own)
+        return PartsInUse(self.manifest["conditions"], self.words, bool(self.final_opinions), self.own_parts)
 
     def columns_of(self, table: str) -> dict[str, pa.DataType]:
         """The type of each column of a table, if the study has it."""
         schema = ds.dataset(self.results.folder / f"{table}.parquet").schema if self.results.has(table) else []
         return {field.name: field.type for field in schema}
 
-    def _batches(
-        self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool, **among: Any
+    def batches(
+        self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool = False, **among: Any
     ) -> Iterator[pd.DataFrame]:
         """Its rows whose columns are `among` the given values, a few at a time: a table may exceed memory."""
         tests = [ds.field(key) == value for key, value in {"arm": condition.arm, **condition.point}.items()]
@@ -211,5 +290,5 @@ class ReportData:
         self, table: str, condition: FinishedCondition, columns: list[str], only_present: bool = False, **among: Any
     ) -> pd.DataFrame:
         """`only_present` leaves out the members who had gone by the end."""
-        parts = list(self._batches(table, condition, columns, only_present, **among)) if self.results.has(table) else []
+        parts = list(self.batches(table, condition, columns, only_present, **among)) if self.results.has(table) else []
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)

@@ -19,5 +19,3 @@ class Section:
     """Lower comes first."""
     content: Callable[[ReportData], Content]
     """Called inside `styled()`. A section with no content is left out."""
-    warnings: Callable[[ReportData], list[str]] = lambda study: []
-    """Sentences that must stand beside the finding, at the top of the page."""

@@ -33,6 +33,7 @@ _RC: dict[Any, Any] = {
     "grid.color": FAINT,
     "grid.linewidth": 0.6,
     "legend.frameon": False,
+    "legend.handlelength": 3,  # long enough to show a pattern of dashes
     "lines.linewidth": 1.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "savefig.dpi": DPI,

@@ -59,13 +59,14 @@ def test_a_heat_map_puts_each_outcome_in_its_cell(study):
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("Exploration rate ε", "Opinion rule")
 
 
-def test_an_arm_keeps_its_hue_through_a_sweep(study, two_arms):
+def test_an_arm_keeps_its_colour_through_a_sweep_whose_points_are_dashed(study, two_arms):
     figures = study(
         arms=two_arms, sweep={"recommender.epsilon": [0.0, 0.2, 0.4]}, record={"metrics": ["ctr"]}
     ).figures()
     random, greedy = (rgb_to_hsv(to_rgb(line.get_color()))[0] for line in figures["sweep-1"].axes[0].lines)
     colours = [to_rgb(line.get_color()) for line in figures["curves"].axes[0].lines]
-    assert len(set(colours)) == 4
+    assert len(set(colours)) == 2
+    assert len({str(line._unscaled_dash_pattern) for line in figures["curves"].axes[0].lines[1:]}) == 3
     assert rgb_to_hsv(colours)[:, 0] == pytest.approx([random, greedy, greedy, greedy], abs=0.01)
     paths = figures["opinion-paths"].axes[0].collections[0].get_colors()
     assert rgb_to_hsv(paths[:, :3])[:, 0] == pytest.approx(random, abs=0.01)

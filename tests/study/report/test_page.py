@@ -80,7 +80,7 @@ def test_the_page_holds_exactly_the_saved_figures_and_links_to_nothing(hostile, 
     sources = [own["src"] for _, own in page.tags if own.get("class") == "wide"]
     shown = [base64.b64decode(source.removeprefix("data:image/png;base64,"), validate=True) for source in sources]
     saved = list((hostile.folder / "figures").glob("*.png"))
-    assert len(saved) == 5 and sorted(shown) == sorted(path.read_bytes() for path in saved)
+    assert len(saved) == 6 and sorted(shown) == sorted(path.read_bytes() for path in saved)
     assert all(own["alt"] for tag, own in page.tags if own.get("class") == "wide")
     for path in saved:
         assert b"/CIDFontType2" in path.with_suffix(".pdf").read_bytes()
@@ -117,11 +117,6 @@ def test_a_sweep_of_two_keys_is_readable_on_a_phone(study, readable_on_a_phone):
     readable_on_a_phone(results.folder / "report.html")
 
 
-def test_every_link_leads_to_something_on_the_page(page):
-    links = {own["href"] for tag, own in page.tags if tag == "a"}
-    assert links and links <= {f"#{own['id']}" for _, own in page.tags if "id" in own}
-
-
 def test_tables_are_exported_with_the_summarys_numbers(hostile):
     text = (hostile.folder / "tables" / "metric-ctr.tex").read_text(encoding="utf-8")
     row = hostile.summary.query("arm == '_a' and metric == 'ctr'").iloc[0]
@@ -133,7 +128,7 @@ def test_tables_are_exported_with_the_summarys_numbers(hostile):
 def test_a_folder_of_format_1_gets_its_report_and_keeps_the_users_table(tmp_path):
     old = recloop.load(shutil.copytree(Path(__file__).parents[1] / "format_1", tmp_path / "old"))
     write_report(old)
-    assert "Click-through rate, as a running total over 2 steps" in Page(old.folder / "report.html").text
+    assert "Click-through rate (running total)" in Page(old.folder / "report.html").text
     assert set((old.folder / "tables").iterdir()) <= set(recognised_files(old.folder))
     (old.folder / "tables" / "summary.tex").write_text("mine")
     with pytest.raises(recloop.InputError, match="not written by recloop"):

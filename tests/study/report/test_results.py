@@ -56,5 +56,5 @@ def test_a_notebook_gets_text_and_pictures_and_keeps_its_settings(compared):
         assert figure._repr_png_().startswith(b"\x89PNG")
         assert dict.__eq__(mpl.rcParams, before)  # as plain dicts: reading "backend" would choose one
     assert figure.axes[0].xaxis.label.get_fontsize() == 9
-    assert "higher under greedy" in compared._repr_html_()
+    assert "highest under greedy" in compared._repr_html_()
     assert "arms=['random', 'greedy', 'again'], replications=6" in repr(compared)

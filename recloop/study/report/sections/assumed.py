@@ -1,7 +1,17 @@
-"""The assumptions of this study's world."""
+"""The assumptions of this study's world, and its methods."""
 
 from recloop.study.report.assumptions import sentences_of
-from recloop.study.report.page import Bullets
-from recloop.study.report.section import Section
+from recloop.study.report.methods import methods
+from recloop.study.report.page import Block, Bullets, Details, Heading, Paragraph
+from recloop.study.report.report_data import ReportData
+from recloop.study.report.section import Content, Section
 
-SECTION = Section("Assumptions", 80, lambda study: [Bullets(sentences_of(study.parts))])
+
+def _content(study: ReportData) -> Content:
+    text: list[Block] = [Paragraph("The result folder has this text as methods.md.", "note")]
+    for heading, paragraphs in methods(study).items():
+        text += [Heading(heading, 3), *map(Paragraph, paragraphs)]
+    return [Bullets(sentences_of(study.parts)), Details("Methods, for a paper", text)]
+
+
+SECTION = Section("Assumptions and methods", 80, _content)

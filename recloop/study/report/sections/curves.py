@@ -49,7 +49,9 @@ def curves(
 
 def _content(study: ReportData) -> Content:
     first = study.results.headlines[:MOST_HEADLINES]
-    others = [metric for metric in study.titles if metric not in first]
+    charts = [chart for chart in study.parts.charts if set(chart.needs) <= study.parts.has]
+    drawn_elsewhere = {*first, *(metric for chart in charts for metric in chart.metrics)}
+    others = [metric for metric in study.titles if metric not in drawn_elsewhere]
     return [curves(study, first), curves(study, others, "more-curves", "The other metrics over time")]
 
 

@@ -7,11 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from recloop.core.parts.charts import BANDS, LEFT, Chart, distinct
-from recloop.metrics.base import Metric
-from recloop.study.report.depletion_warning import run_dry
 from recloop.study.report.page import Block, Heading, Paragraph
 from recloop.study.report.panels import CaptionedFigure, PanelFigure, panels
-from recloop.study.report.report_data import MOST_USERS, ReportData, Samples
+from recloop.study.report.report_data import MOST_HEADLINES, MOST_USERS, ReportData, Samples
 from recloop.study.report.section import Content, Section
 from recloop.study.report.sections.curves import curves
 from recloop.study.report.sections.opinions import MOST_DOTS, facets
@@ -19,15 +17,15 @@ from recloop.study.report.style import MUTED
 
 _BINS = 41  # an odd number, so that the middle of the range is the middle of a bin
 _OF_OTHER_SECTIONS = (
-    *("curves", "more-curves", "opinion-paths", "opinion-distribution", "opinion-prejudice", "exposure", "groups"),
+    *("differences", "curves", "more-curves"),
+    *("opinion-paths", "opinion-distribution", "opinion-prejudice", "exposure", "groups"),
     *(f"sweep-{number}" for number in range(1, 10)),
 )
 
 
 def _content(study: ReportData) -> Content:
-    charts = [chart for part in study.parts.declared for chart in part.charts]
     content: list[CaptionedFigure | Block] = []
-    for chart in distinct(charts, study.parts.has, _OF_OTHER_SECTIONS):
+    for chart in distinct(study.parts.charts, study.parts.has, _OF_OTHER_SECTIONS):
         if drawn := _draw(study, chart):
             content += [Heading(chart.title), drawn]
     return content
@@ -36,6 +34,8 @@ def _content(study: ReportData) -> Content:
 def _draw(study: ReportData, chart: Chart) -> CaptionedFigure | Paragraph | None:
     if chart.kind == "lines":
         measured = [name for name in chart.metrics if name in study.words]
+        if not chart.caption and set(measured) <= set(study.results.headlines[:MOST_HEADLINES]):
+            return None  # it would repeat the curves above
         return curves(study, measured, chart.name, about=chart.caption)
     if lacking := [column for column in chart.columns if not _holds_numbers(study, chart.of, column)]:
         return Paragraph(chart.lacks(lacking[0]), "warning")
@@ -44,6 +44,8 @@ def _draw(study: ReportData, chart: Chart) -> CaptionedFigure | Paragraph | None
         return None
     draw = {"histogram": _histogram, "scatter": _scatter, "bands": _bands}[chart.kind]
     figure, how_to_read = draw(study, chart, samples)
+    if LEFT not in chart.columns and study.anyone_left_of(chart.of):
+        how_to_read += f" Only the {chart.of} still there at the end are drawn."
     caption = f"{chart.caption} {how_to_read}".strip()
     return CaptionedFigure(figure, caption, f"{chart.title}. {how_to_read}", chart.name)
 
@@ -126,12 +128,4 @@ def _bands(study: ReportData, chart: Chart, samples: Samples) -> tuple[PanelFigu
     return figure, f"Means at the end, with the {chart.of} put into {BANDS} bands."
 
 
-def _warnings(study: ReportData) -> list[str]:
-    means: dict[str, dict[str, float]] = {}
-    for row in study.results.summary.dropna(subset="mean").to_dict("records"):
-        means.setdefault(row["metric"], {})[study.under(study.name_of(row["arm"], row))] = row["mean"]
-    of_metrics = [cls.warning(means) for kind, cls in Metric.kinds.items() if kind in means]
-    return [*run_dry({condition.name: condition.used_up for condition in study.conditions}), *filter(None, of_metrics)]
-
-
-SECTION = Section("", 33, _content, _warnings)
+SECTION = Section("", 33, _content)

@@ -1,18 +1,19 @@
 """The results of each group of users."""
 
-import numpy as np
 import pandas as pd
 
+from recloop.study.report.first_screen import glossary_block
+from recloop.study.report.interval_plot import Estimate, interval_plot
 from recloop.study.report.labels import metric_words
 from recloop.study.report.page import Details, Grid
-from recloop.study.report.panels import CaptionedFigure, key_to, labels, panels
+from recloop.study.report.panels import CaptionedFigure
 from recloop.study.report.report_data import ReportData
 from recloop.study.report.section import Content, Section
 from recloop.study.statistics import over_replications
 
 _TITLES = {"opinion_mean": "Mean opinion", "opinion_variance": "Opinion variance", "ctr": "Click-through rate, so far"}
 _MOST_GROUPS = 10
-_LETTERS = 18
+_SIDES = {"minus": "below 0", "neutral": "0", "plus": "above 0"}
 
 
 def _titles(study: ReportData) -> dict[str, str]:
@@ -43,32 +44,43 @@ def group_levels(study: ReportData) -> pd.DataFrame:
 
 
 def groups(study: ReportData, levels: pd.DataFrame) -> CaptionedFigure | None:
-    title_of = _titles(study)
-    if levels.empty or not (metrics := [name for name in title_of if (levels["metric"] == name).any()]):
+    titles = _titles(study)
+    is_alone = len(study.conditions) == 1
+    estimates = [
+        Estimate(
+            panel=title,
+            label=str(row["group"]) if is_alone else study.drawn[row["condition"]].name,
+            mean=row["mean"],
+            low=row["low"],
+            high=row["high"],
+            colour=study.pens[row["condition"]]["color"],
+            heading="" if is_alone else str(row["group"]),
+        )
+        for metric, title in titles.items()
+        for row in levels[levels["metric"] == metric].sort_values(["group", "condition"]).to_dict("records")
+    ]
+    if not estimates:
         return None
-    order = pd.Index(sorted(levels["group"].unique()))
-    names = [condition.name for condition in study.drawn]
-    group_names = list(map(str, order))
-    height = max(1.2, len(order) * min(0.5, 0.2 + 0.1 * len(names)))
-    ticks = labels(group_names, _LETTERS)
-    titles = [title_of[name] for name in metrics]
-    left = 0.4 + 0.075 * max(map(len, ticks))
-    figure, all_axes = panels(titles, "", legend=names, pens=study.pens, same_scale=True, left=left, height=height)
-    for axes, metric in zip(all_axes, metrics, strict=True):
-        level = levels[levels["metric"] == metric]
-        y = order.get_indexer(level["group"]) + (level["condition"] - (len(names) - 1) / 2) * 0.7 / len(names)
-        colours = [study.pens[number]["color"] for number in level["condition"]]
-        axes.hlines(y, level["low"], level["high"], colors=colours)
-        axes.scatter(level["mean"], y, s=18, c=colours)
-        axes.hlines(np.arange(1, len(order)) - 0.5, 0, 1, "0.8", linewidth=0.6, transform=axes.get_yaxis_transform())
-        axes.set_yticks(range(len(order)), ticks)
-        axes.set_ylim(len(order) - 0.5, -0.5)
-        axes.grid(False, axis="y")
     caption = f"Each group at the last step{', with 95% intervals' * study.replicated}."
-    if (total := levels["groups"].iloc[0]) > len(order):
-        caption += f" These are the largest {len(order)} of {total:,}; groups.parquet has them all."
-    caption += key_to(group_names, _LETTERS)
+    caption += " Opinions are of those who stayed." * study.anyone_left
+    if (total := levels["groups"].iloc[0]) > _MOST_GROUPS:
+        caption += f" These are the largest {_MOST_GROUPS} of {total:,}; groups.parquet has them all."
+    figure = interval_plot(estimates, "", zero_line=False)
     return CaptionedFigure(figure, caption, "Dot plots of each metric by group.", "groups")
+
+
+def _who_they_are(study: ReportData, levels: pd.DataFrame) -> dict[str, str]:
+    names = sorted(map(str, levels["group"].unique()))
+    match next(filter(None, (condition.settings["users"].get("group") for condition in study.conditions)), None):
+        case "side":
+            return {name: f"Users whose prejudice is {_SIDES[name]}." for name in names if name in _SIDES}
+        case {"random": _}:
+            line = "Users assigned at random, alike in every arm."
+        case {"column": column} | {"attribute": column} if column:
+            line = f"Users by their {column}." + " Q1 has the lowest values." * ("Q1" in names)
+        case _:
+            line = "Users by their label in the study's file."
+    return {", ".join(names): line}
 
 
 def group_table(study: ReportData, levels: pd.DataFrame) -> Grid:
@@ -77,14 +89,17 @@ def group_table(study: ReportData, levels: pd.DataFrame) -> Grid:
     for (number, group), level in levels.groupby(["condition", "group"]):
         cells = {row["metric"]: study.mean_of(row) for row in level.to_dict("records")}
         name = f"{study.drawn[number].name}: {group}" if len(study.conditions) > 1 else str(group)
-        size = level.loc[level["metric"] == "users", "mean"].item()
-        rows.append({"Group": name, "Users": round(size)} | {titles[metric]: cells.get(metric) for metric in titles})
-    return Grid(pd.DataFrame(rows).dropna(axis="columns", how="all"), "Each group at the last step.", "groups")
+        rows.append({"Group": name, "Users": cells["users"]} | {titles[metric]: cells.get(metric) for metric in titles})
+    caption = "Each group at the last step." + " Its users are those who stayed." * study.anyone_left
+    return Grid(pd.DataFrame(rows).dropna(axis="columns", how="all"), caption, "groups")
 
 
 def _content(study: ReportData) -> Content:
     levels = group_levels(study)
-    return [groups(study, levels), Details("As a table", [group_table(study, levels)])] if len(levels) else []
+    if levels.empty:
+        return []
+    table = Details("As a table", [group_table(study, levels)])
+    return [glossary_block(_who_they_are(study, levels)), groups(study, levels), table]
 
 
 SECTION = Section("By group", 50, _content)

@@ -2,32 +2,40 @@
 
 import pandas as pd
 
-from recloop.study.report.formatting import cell_text
+from recloop.study.report.formatting import with_margin
 from recloop.study.report.page import Grid
-from recloop.study.report.report_data import MOST_USERS, ReportData
+from recloop.study.report.report_data import FinishedCondition, ReportData
 from recloop.study.report.section import Section
+from recloop.study.statistics import interval
 
 
 def leavers_and_stayers(study: ReportData) -> Grid | None:
-    """Of the first few replications; nothing if nobody left."""
-    if "left" not in study.columns_of("users"):
+    if not study.anyone_left:
         return None
     rows = []
-    anyone_left = False
     for condition in study.drawn:
-        replications = condition.replications[: max(1, MOST_USERS // condition.users)]
-        users = study.rows("users", condition, ["opinion", "left"], replication=replications)
+        levels = {heading: interval(runs) for heading, runs in _by_replication(study, condition).items()}
+        cells = {heading: with_margin(level["mean"], level["high"]) for heading, level in levels.items() if level["n"]}
+        rows.append({"Condition": condition.name or "All"} | cells)
+    table = pd.DataFrame(rows)
+    caption = "Of all who were ever there." + " ± gives a 95% interval." * study.replicated
+    caption += " Extremity is the distance of a user's last opinion from 0." * (table.shape[1] > 2)
+    return Grid(table, caption, "leavers")
+
+
+def _by_replication(study: ReportData, condition: FinishedCondition) -> pd.DataFrame:
+    totals = []
+    for users in study.batches("users", condition, ["replication", "opinion", "left"]):
         left = users["left"].notna()
-        anyone_left |= left.any()
-        row = {"Condition": condition.name or "All", "Share who left": f"{left.mean():.0%}"}
-        if users["opinion"].notna().any():
-            extremity = users["opinion"].abs()
-            row["Extremity of leavers"] = cell_text(extremity[left].mean())
-            row["Extremity of stayers"] = cell_text(extremity[~left].mean())
-        rows.append(row)
-    caption = "Of all who were ever there, with replications pooled."
-    caption += " Extremity is the distance of a user's last opinion from 0." * ("Extremity of leavers" in rows[0])
-    return Grid(pd.DataFrame(rows), caption, "leavers") if anyone_left else None
+        extremity = users["opinion"].astype(float).abs()
+        columns = {
+            "Share who left": left,
+            "Extremity of leavers": extremity.where(left),
+            "Extremity of stayers": extremity.where(~left),
+        }
+        totals.append(pd.DataFrame(columns).groupby(users["replication"]).agg(["sum", "count"]))
+    total = pd.concat(totals).groupby(level=0).sum().swaplevel(axis="columns")
+    return total["sum"] / total["count"]
 
 
 SECTION = Section("Leavers and stayers", 36, lambda study: [leavers_and_stayers(study)])

@@ -13,6 +13,7 @@ from recloop.study.report.style import MUTED
 
 MOST_DOTS = 2000
 _MOST_PATHS = 60
+_STAYERS = " Only those who stayed to the end are drawn."
 _SCALE = (-1.05, 1.05)
 _BINS = np.linspace(-1.025, 1.025, 42)  # centred on the round values that grids of prejudices take
 
@@ -27,13 +28,14 @@ def facets(samples: Samples, xlabel: str, ylabel: str) -> tuple[PanelFigure, lis
 def distributions(study: ReportData) -> CaptionedFigure | None:
     if not (samples := study.final_opinions):
         return None
-    figure, all_axes = facets(samples, "Opinion", "Share of users")
+    figure, all_axes = facets(samples, "Opinion", "Share of stayers" if study.anyone_left else "Share of users")
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         start, end = (np.histogram(users[name], _BINS)[0] / len(users) for name in ("prejudice", "opinion"))
         axes.stairs(end, _BINS, fill=True, color=study.pens[number]["color"], alpha=0.8)
         axes.stairs(start, _BINS, color=MUTED, linewidth=1)
         axes.set(xlim=_SCALE, xticks=[-1, 0, 1])
     caption = "Opinions at the end (filled) and at the start (outline), with any replications pooled."
+    caption += _STAYERS * study.anyone_left
     if any(condition.users * len(condition.replications) > MOST_USERS for _, condition, _ in samples):
         caption += f" A sample of at most about {MOST_USERS:,} users stands for each condition."
     return CaptionedFigure(
@@ -49,7 +51,7 @@ def against_prejudice(study: ReportData) -> CaptionedFigure | None:
     ]
     if not samples:
         return None
-    figure, all_axes = facets(samples, "Prejudice", "Final opinion")
+    figure, all_axes = facets(samples, "Prejudice", "Final opinion" + " of stayers" * study.anyone_left)
     for axes, (number, _, users) in zip(all_axes, samples, strict=True):
         dots = users.sample(min(len(users), MOST_DOTS), random_state=0)
         colour = study.pens[number]["color"]
@@ -58,6 +60,7 @@ def against_prejudice(study: ReportData) -> CaptionedFigure | None:
         axes.plot(_SCALE, _SCALE, "--", color=MUTED, linewidth=1)
         axes.set(xlim=_SCALE, ylim=_SCALE, xticks=[-1, 0, 1])
     caption = f"A dot for each of up to {MOST_DOTS:,} users. Those on the dashed line ended where they began."
+    caption += _STAYERS * study.anyone_left
     return CaptionedFigure(figure, caption, "Scatter plots of final opinion against prejudice.", "opinion-prejudice")
 
 
@@ -86,6 +89,7 @@ def trajectories(study: ReportData) -> CaptionedFigure | None:
         "A few users in one replication. Opinions run from −1 to +1, and start at the user's prejudice, a leaning "
         "that never changes. Lines are pale for a prejudice of −1, and dark for +1."
     )
+    caption += " A line ends where its user left." * study.anyone_left
     return CaptionedFigure(figure, caption, "The opinions of individual users over time.", "opinion-paths")
 
 

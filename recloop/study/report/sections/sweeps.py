@@ -20,6 +20,7 @@ from recloop.study.report.style import INK
 from recloop.study.statistics import over_replications
 
 _SLATE = LinearSegmentedColormap.from_list("slate", ["#f2f4f6", INK])  # hues are kept for the arms
+_MARKERS = "osD^vP"
 _MOST_VALUES_ACROSS = 6
 _MOST_VALUES_UP = 12
 
@@ -44,7 +45,8 @@ def sweep_lines(study: ReportData, key: str, metrics: list[str]) -> CaptionedFig
     titles = [study.titles[metric] for metric in metrics]
     legend = arms if len(study.arms) > 1 else []
     columns = 3 if is_numeric(values) and len(metrics) != 4 else 2
-    figure, all_axes = panels(titles, _axis_label(study, key), legend=legend, columns=columns)
+    pens = [pen(number) | {"marker": _MARKERS[number % len(_MARKERS)]} for number in range(len(arms))]
+    figure, all_axes = panels(titles, _axis_label(study, key), legend=legend, pens=pens, columns=columns)
     flat = False
     for number, arm in enumerate(arms):
         levels = over_replications(study.along(arm, key, metrics), [key], metrics)
@@ -57,11 +59,13 @@ def sweep_lines(study: ReportData, key: str, metrics: list[str]) -> CaptionedFig
                 draw_band(axes, ends, level.iloc[[0, 0]], color=colour, linestyle="--")
             elif is_numeric(values):
                 level = level.iloc[thinned(len(level))]
-                marker = "o" if len(values) <= 25 else ""
-                draw_band(axes, level[key], level, marker=marker, markersize=3.5, **pen(number))
+                marker = pens[number]["marker"] if len(values) <= 25 else ""
+                draw_band(axes, level[key], level, marker=marker, markersize=4.5, **pen(number))
             else:
-                x = np.array([values.index(value) for value in level[key]]) + (number - (len(arms) - 1) / 2) * 0.06
-                axes.plot(x, level["mean"], "o", color=colour, markersize=5)
+                x = np.array([values.index(value) for value in level[key]]) + (number - (len(arms) - 1) / 2) * min(
+                    0.12, 0.7 / len(arms)
+                )
+                axes.plot(x, level["mean"], pens[number]["marker"], color=colour, markersize=5)
                 axes.vlines(x, level["low"], level["high"], color=colour)
     letters = 50 // min(len(values), 8) - 1
     for axes in all_axes:
