@@ -1,4 +1,4 @@
-"""The two figures of a fit: its calibration, and the prejudices."""
+"""The figures of a fit: its estimates, its calibration, and the prejudices."""
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,33 @@ from scipy import stats
 from recloop.analyses.fit.likelihood import Forecasts
 from recloop.analyses.fit.prejudices import SHAPE, candidates
 from recloop.analyses.fit.result import Fit
+from recloop.analyses.fit.unknowns import BETA, RATE_SD
+from recloop.study.report.formatting import cell_text
+from recloop.study.report.interval_plot import Estimate, interval_plot
+from recloop.study.report.labels import capitalised, key_words
 from recloop.study.report.style import COLOURS, MUTED, styled
 
 _BINS = 10
+_WORDS = {
+    "users.prejudice.a": "prejudices, beta shape a",
+    "users.prejudice.b": "prejudices, beta shape b",
+    RATE_SD: "spread of base click rates",
+}
+
+
+def parameter_words(key: str) -> str:
+    return capitalised(_WORDS.get(key) or key_words(key))
+
+
+def draw_estimates(fit: Fit) -> Figure | None:
+    """None if the data tell nothing. β follows from α and γ, and the prejudices have a figure of their own."""
+    estimates = [
+        Estimate("Estimates", parameter_words(key), value, low, high, note=cell_text(round(value, 6)))
+        for key, value, low, high in fit.estimates.dropna().itertuples(index=False)
+        if not key.startswith(("users.prejudice", BETA))
+    ]
+    with styled():
+        return interval_plot(estimates, "") if estimates else None
 
 
 def calibration(forecasts: Forecasts) -> pd.DataFrame:

@@ -5,25 +5,25 @@ from pathlib import Path
 import pandas as pd
 
 from recloop.analyses.fit.clicks import WITHOUT_STANCES, WITHOUT_USERS
-from recloop.analyses.fit.figures import draw_calibration, draw_prejudices
-from recloop.analyses.fit.held_out import STILL
+from recloop.analyses.fit.figures import draw_calibration, draw_estimates, draw_prejudices, parameter_words
+from recloop.analyses.fit.held_out import DRIFTING, STILL
 from recloop.analyses.fit.panel import error_and_drift
-from recloop.analyses.fit.result import Fit
-from recloop.analyses.fit.unknowns import GAMMA, RATE_SD
+from recloop.analyses.fit.result import QUESTION, Fit
+from recloop.analyses.fit.unknowns import GAMMA
+from recloop.study.report.first_screen import first_screen, glossary_block
 from recloop.study.report.formatting import cell_text, with_margin, without_folders
-from recloop.study.report.labels import capitalised, key_words
-from recloop.study.report.page import Block, Bullets, Grid, Heading, Paragraph, write_page
+from recloop.study.report.labels import part_words
+from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
 
-_WORDS = {
-    "users.prejudice.a": "prejudices, beta shape a",
-    "users.prejudice.b": "prejudices, beta shape b",
-    RATE_SD: "standard deviation of base click rates",
+_TERMS = {
+    "Opinion": "A person's view, from −1 to +1. Their prejudice is the fixed leaning that it returns to.",
+    "γ, α and w": "How far one step pulls an opinion to what was shown (γ) and to the prejudice (α), from 0 to 1; and "
+    "the weight of friends' opinions beside one's own (w).",
 }
 
 
 def write_report(fit: Fit, out: Path) -> None:
-    lead, *others = fit.findings()
     rows = "measurements" if fit.is_panel else "impressions"
     calibration = (
         f"The held-out users' {rows}, in ten groups by their forecast, with 95% intervals. Each forecast uses "
@@ -31,10 +31,14 @@ def write_report(fit: Fit, out: Path) -> None:
     )
     if fit.is_panel:
         calibration += " Even where opinions never move, a measurement that was off is forecast to come back."
+    rules = [name for name in fit.validation.scores if name not in (STILL, DRIFTING)]
+    glossary = _TERMS | {name: part_words("opinion", {"kind": name}) for name in rules}
+    figure = draw_estimates(fit)
+    estimates = picture(figure, out, "estimates", f"Under the {fit.rule} rule, with 95% intervals.") if figure else None
     blocks: list[Block] = [
-        Paragraph(lead, "lead"),
-        *map(Paragraph, others),
+        *first_screen(QUESTION, fit.findings(), estimates, {}),
         *(Paragraph(warning, "warning") for warning in fit.warnings()),
+        glossary_block(glossary),
         Heading("Estimates"),
         Grid(_estimates(fit), "These are in estimates.csv.", "estimates"),
         *([Bullets(gaps)] if (gaps := fit.gaps()) else []),
@@ -44,17 +48,16 @@ def write_report(fit: Fit, out: Path) -> None:
             _held_out(fit),
             f"Each model was fitted to {fit.validation.trained:,} users "
             f"and scored on {len(fit.validation.scores):,} others. "
-            f"Scores are log-likelihoods for each 1,000 {rows}, ± the 95% margin; higher is better."
+            f"These are gains in log-likelihood for each 1,000 {rows}, ± the 95% margin; higher is better."
             + " A feed that knew its users improves these forecasts as influence would."
-            * bool(fit.found.doubt),
+            * bool(fit.found.doubt or fit.found.from_draws),
             "held-out",
         ),
         picture(draw_calibration(fit), out, "calibration", calibration, "Outcomes against forecasts"),
         *_prejudices(fit, out),
         Heading(f"What a {'panel' if fit.is_panel else 'log'} cannot show"),
         Bullets(_limits(fit)),
-        Heading("Data and method"),
-        Bullets([without_folders(sentence) for sentence in (*fit.notes, *_method(fit))]),
+        Details("Data and method", [Bullets([without_folders(sentence) for sentence in (*fit.notes, *_method(fit))])]),
     ]
     write_page(out / "report.html", f"The model fitted to {fit.name}", blocks)
 
@@ -71,13 +74,13 @@ def _prejudices(fit: Fit, out: Path) -> list[Block]:
 
 def _estimates(fit: Fit) -> pd.DataFrame:
     rows = [
-        (capitalised(_WORDS.get(key) or key_words(key)), key)
+        (parameter_words(key), key)
         + (
             ("cannot be told", "")
             if key in fit.untold
             else (cell_text(value), f"{cell_text(low)} to {cell_text(high)}")
         )
-        for key, value, low, high in fit.estimates.itertuples(index=False)
+        for key, value, low, high in fit.estimates.round(6).itertuples(index=False)
     ]
     return pd.DataFrame(rows, columns=["Parameter", "Key", "Estimate", "95% interval"])
 
@@ -87,11 +90,8 @@ def _held_out(fit: Fit) -> pd.DataFrame:
         mean, _, high = fit.validation.gain(model, over)
         return "" if model == over else with_margin(mean, high, signed=True)
 
-    rows = [
-        (model, f"{1000 * score:,.1f}".replace("-", "−"), gain(model, STILL), gain(model, fit.rule))
-        for model, score in zip(fit.held_out.model, fit.held_out.log_likelihood, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["Model", "Score", f"Against “{STILL}”", f"Against {fit.rule}"])
+    rows = [(model, gain(model, STILL), gain(model, fit.rule)) for model in fit.validation.scores]
+    return pd.DataFrame(rows, columns=["Model", f"Against “{STILL}”", f"Against {fit.rule}"])
 
 
 def _limits(fit: Fit) -> list[str]:

@@ -8,16 +8,16 @@ import pandas as pd
 from recloop.analyses.fit.clicks import WITHOUT_STANCES, WITHOUT_USERS
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.held_out import DRIFTING, STILL, HeldOut
-from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN, error_and_drift
-from recloop.analyses.fit.unknowns import ALPHA, GAMMA, RATE_SD, TIES
+from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN
+from recloop.analyses.fit.unknowns import ALPHA, GAMMA, TIES
 from recloop.core.parts.settings import Table
+from recloop.study.report.first_screen import first_lines
 from recloop.study.report.formatting import cell_text, listed
+from recloop.study.report.labels import capitalised
 
-_PULLS = {GAMMA: "The pull of the feed, γ,", ALPHA: "The pull of the prejudice, α,", TIES: "The weight of ties, w,"}
-_WHAT_WOULD_TELL = (
-    "Impressions whose side was chosen at random would tell, if a column called randomised marks them. So may a larger "
-    "log that starts with each user's first visit, from a platform that knew nothing else about them."
-)
+QUESTION = "Do these people's opinions move with what they are shown or hear, and how much?"
+_PULLS = {GAMMA: "the feed's pull γ", ALPHA: "the prejudice's pull α", TIES: "the weight of ties w"}
+_WHAT_WOULD_TELL = "Impressions whose side was chosen at random would tell, if a column called randomised marks them."
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,14 +75,19 @@ class Fit:
         return self.validation.table()
 
     def findings(self) -> list[str]:
-        """The verdict, and then what else was found."""
+        """The verdict, and at most two more sentences."""
         if self.untold.get(GAMMA) in (WITHOUT_STANCES, WITHOUT_USERS):
-            return [f"The data cannot tell whether opinions move: {self.untold[GAMMA]}.", *self._on_eagerness()]
+            return [f"The data cannot tell whether opinions move: {self.untold[GAMMA]}."]
         if self.found.doubt:
-            verdict = f"The data cannot tell whether opinions move with what people see: {self.found.doubt}."
-            return [verdict, _WHAT_WOULD_TELL, *self._on_eagerness()]
-        others = [self._on_error()] if self.is_panel else self._on_eagerness()
-        return [self._verdict(), self._on_forecasts(), *others]
+            verdict = "The data cannot tell whether opinions move with what people see."
+            return [verdict, f"{capitalised(self.found.doubt)}.", _WHAT_WOULD_TELL]
+        if (best := self._better_rule()) is None:
+            # These forecasts use every impression, so beside randomised ones they are no evidence.
+            return [*self._on_influence(), *[self._on_forecasts()] * (not self.found.from_draws)]
+        outdone = f"The {best} rule forecasts these people better than the {self.rule} rule"
+        if self.influence or self.found.influence_was_assumed:
+            return [f"{outdone}, so these estimates may mislead.", *self._on_influence()]
+        return [f"{outdone}, so this fit does not settle whether opinions move.", f"Fit that rule with --rule {best}."]
 
     def caveats(self) -> list[str]:
         """What every report that is made from fitted.toml should repeat."""
@@ -90,28 +95,10 @@ class Fit:
         stand_in = [f"{self.findings()[0]} The γ of this scenario is a stand-in."] if no_estimate else []
         return [f"From the fit to {self.name}: {sentence}" for sentence in (*stand_in, *self.warnings())]
 
-    def _verdict(self) -> str:
-        if (best := self._better_rule()) is None:
-            return self._on_influence()
-        outdone = f"The {best} rule forecasts these people better than the {self.rule} rule"
-        if self.influence or self.found.influence_was_assumed:
-            return f"{outdone}, so these estimates may mislead. {self._on_influence()}"
-        return f"{outdone}, so this fit does not settle whether opinions move. Fit that rule with --rule {best}."
-
     def _better_rule(self) -> str | None:
         others = [name for name in self.validation.scores if name not in (self.rule, STILL, DRIFTING)]
         better = [name for name in others if self.validation.beats(name, self.rule)]
         return max(better, key=lambda name: self.validation.scores[name].sum(), default=None)
-
-    def _on_eagerness(self) -> list[str]:
-        if not self.found.eagerness_differs:
-            return []
-        spread = _with_interval(self.found.settings[RATE_SD], *self.found.intervals[RATE_SD])
-        return [f"Users differ in how eagerly they click: their base rates have a standard deviation of {spread}."]
-
-    def _on_error(self) -> str:
-        error = error_and_drift(self.found.point)[0] ** 0.5
-        return f"A measurement's error has a standard deviation of {error:.2g}, or {error / 2:.0%} of the scale."
 
     def warnings(self) -> list[str]:
         """The checks that failed."""
@@ -131,53 +118,38 @@ class Fit:
             keys.setdefault(reason, []).append(key)
         return [f"The data cannot tell {listed(names)}: {reason}." for reason, names in keys.items()]
 
-    def _on_influence(self) -> str:
-        settings = self.found.settings
+    def _on_influence(self) -> list[str]:
         intervals = self.found.intervals
-        under = f"Under the {self.rule} rule,"
-        if (
-            self.is_panel
-            and self.found.untold.get(GAMMA) == NOTHING_SEEN
-            and self.found.untold.get(TIES) == NOTHING_HEARD
-        ):
-            return "The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions."
-        if self.found.from_draws:
-            under = f"By the randomised impressions, under the {self.rule} rule,"
+        untold = self.found.untold
+        if self.is_panel and untold.get(GAMMA) == NOTHING_SEEN and untold.get(TIES) == NOTHING_HEARD:
+            return ["The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions."]
+        under = f"{'By the randomised impressions, under' if self.found.from_draws else 'Under'} the {self.rule} rule,"
         still = not self.influence and not self.found.influence_was_assumed
         if still and GAMMA in intervals:
-            return f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."
-        if still and GAMMA not in self.found.untold:
-            return f"{under} γ is fixed at 0, and nothing was seen to move opinions."
+            return [f"{under} the data show no influence on opinions: γ is at most {cell_text(intervals[GAMMA][1])}."]
+        if still and GAMMA not in untold:
+            return [f"{under} γ is fixed at 0, and nothing was seen to move opinions."]
         if still:
-            return f"{under} the data show no influence on opinions, but set no limit on it either."
+            return [f"{under} the data show no influence on opinions, but set no limit on it either."]
         sources = "see or hear" if self.is_panel else "see"
         moves = "are assumed to move" if self.found.influence_was_assumed else "move"
-        values = [
-            f"{words} is {_with_interval(settings[key], *intervals[key])}."
+        weights = [
+            f"{words} is {_with_interval(self.found.settings[key], *intervals[key])}"
             for key, words in _PULLS.items()
             if key in intervals
         ]
-        return " ".join([f"{under} opinions {moves} with what people {sources}.", *values])
+        sizes = [f"In each step, {listed(weights)}."] if weights else []
+        return [f"{under} opinions {moves} with what people {sources}.", *sizes]
 
     def _on_forecasts(self) -> str:
-        gain, low, high = self.validation.gain(self.rule, STILL)
         verdict = "worse than" if self.validation.beats(STILL, self.rule) else "about as well as"
         verdict = "better than" if self.validation.beats(self.rule, STILL) else verdict
-        rows = "measurements" if self.is_panel else "impressions"
-        sentence = (
-            f"The rule forecasts {len(self.validation.scores):,} held-out users {verdict} “{STILL}”: the gain in "
-            f"log-likelihood is {_with_interval(gain, low, high)} for each 1,000 {rows}."
-        )
-        if self.found.from_draws:
-            sentence += " That uses every impression, so it is no evidence of influence."
-        if self.is_panel:
-            sentence += f" Over “{DRIFTING}” it is {_with_interval(*self.validation.gain(self.rule, DRIFTING))}."
-        return sentence
+        return f"The rule forecasts held-out users {verdict} “{STILL}”."
 
     def __repr__(self) -> str:
-        table = self.estimates.dropna().to_string(index=False, float_format="{:.4g}".format)
+        table = self.estimates.dropna().round(6).to_string(index=False, float_format="{:.4g}".format)
         lines = [table, ""] if self.found.intervals else []
-        return "\n".join([*lines, *self.findings(), *self.warnings(), *self.gaps()])
+        return "\n".join([*first_lines(QUESTION, self.findings()), *lines, *self.warnings(), *self.gaps()])
 
 
 def _with_interval(value: float, low: float, high: float) -> str:

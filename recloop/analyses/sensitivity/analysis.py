@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recloop.analyses.sensitivity.drivers import Drivers, Region, drivers_table, find_drivers, find_region
+from recloop.analyses.sensitivity.drivers import Drivers, drivers_table, find_drivers
 from recloop.analyses.sensitivity.findings import Finding, own_findings
 from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.reversals import Reversal, find_reversals
@@ -27,8 +27,6 @@ class TestedFinding:
     drivers: Drivers
     tips: list[TippingPoint]
     reversal: Reversal | None
-    region: Region | None
-    """Where the rarer of two directions gathers."""
     within_budget: int | None
     """In how many worlds the change from the baseline keeps to the budget, if this metric has one."""
 
@@ -49,7 +47,6 @@ class Analysis:
                 find_drivers(self.problem, self.sample, spread),
                 [tip for tip in tips if tip.finding == finding],
                 reversals.get(finding),
-                self._reversing_region(spread),
                 self._within_budget(finding),
             )
             for finding, spread in zip(findings, spreads, strict=True)
@@ -78,11 +75,6 @@ class Analysis:
         for tested in self.traced_findings:
             by_metric.setdefault(tested.finding.metric, []).append(tested)
         return by_metric
-
-    def _reversing_region(self, spread: Spread) -> Region | None:
-        if not spread.finding.traced or len(spread.directions) < 2:
-            return None
-        return find_region(self.problem, self.sample, spread, spread.signs == spread.directions[1])
 
     def _within_budget(self, finding: Finding) -> int | None:
         if (limit := self.problem.settings.budget.get(finding.metric)) is None:

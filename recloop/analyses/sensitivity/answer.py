@@ -1,13 +1,11 @@
 """The question of a sensitivity study, and its answer in at most three sentences."""
 
 from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
-from recloop.analyses.sensitivity.drivers import Bound
 from recloop.analyses.sensitivity.findings import DIRECTIONS
 from recloop.data.files import counted
+from recloop.study.report.first_screen import MOST_SENTENCES
 from recloop.study.report.formatting import cell_text, listed, without_folders
 from recloop.study.report.labels import capitalised, metric_words
-
-_MOST_SENTENCES = 3
 
 
 def value_text(label: object) -> str:
@@ -24,18 +22,17 @@ def question(analysis: Analysis) -> str:
 
 
 def answer(analysis: Analysis) -> list[str]:
-    """A sentence for each arm, or else one for all of them, on as many metrics as fit; then details, if any fit."""
+    """A sentence for each arm, or else one for all of them, on as many metrics as fit; then the budgets."""
     sentences: list[str] = []
     for findings in analysis.traced.values():
-        room = _MOST_SENTENCES - len(sentences)
+        room = MOST_SENTENCES - len(sentences)
         if len(findings) <= room:
             sentences += [_counts(analysis, tested) for tested in findings]
         elif room:
             sentences.append(_verdicts(analysis, findings))
-    traced = analysis.traced_findings
-    sentences += [_budget(analysis, tested) for tested in traced if tested.within_budget is not None]
-    sentences += [f"{_metric(analysis, own)} under {own.finding.arm} is {where(own)}." for own in traced if own.region]
-    return sentences[:_MOST_SENTENCES]
+    budgeted = [tested for tested in analysis.traced_findings if tested.within_budget is not None]
+    sentences += [_budget(analysis, tested) for tested in budgeted]
+    return sentences[:MOST_SENTENCES]
 
 
 def _metric(analysis: Analysis, tested: TestedFinding) -> str:
@@ -76,18 +73,3 @@ def _budget(analysis: Analysis, tested: TestedFinding) -> str:
 def budget_text(analysis: Analysis, metric: str) -> str:
     limit = analysis.problem.settings.budget[metric]
     return f"a {'rise' if limit > 0 else 'fall'} of at most {100 * abs(limit):g}%"
-
-
-def where(tested: TestedFinding) -> str:
-    """As in "lower when the lever is above 0.6 (20 of 21 such worlds)"; empty if no region marks out the reversals."""
-    if not (region := tested.region):
-        return ""
-    bounds = " and ".join(map(_bound_text, region.bounds))
-    return f"{DIRECTIONS[tested.spread.directions[1]]} when {bounds} ({region.hits:,} of {region.worlds:,} such worlds)"
-
-
-def _bound_text(bound: Bound) -> str:
-    assumption = bound.assumption
-    relation = ("not ", "")[bound.above] if assumption.choices else ("at most ", "above ")[bound.above]
-    verb = "are" if assumption.choices and assumption.name.endswith("s") else "is"
-    return f"the {assumption.name} {verb} {relation}{value_text(assumption.label(bound.position))}"

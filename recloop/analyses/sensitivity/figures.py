@@ -69,7 +69,7 @@ def _draw_count(axes: Axes, row: int, spread: Spread, sign: int) -> None:
 
 
 def deciding(findings: list[TestedFinding]) -> list[tuple[TestedFinding, str]]:
-    """For each finding, the keys that the tables name: those that stand out in the sample, or else tip it alone."""
+    """For each finding, the keys of the assumptions that stand out in the sample, or else tip it alone."""
     pairs = []
     for tested in findings:
         keys = dict.fromkeys([*tested.drivers.standing_out, *(tip.assumption.key for tip in tested.tips)])

@@ -107,13 +107,11 @@ def _section(analysis: Analysis, findings: list[TestedFinding], out: Path, numbe
     metric = findings[0].finding.metric
     about = analysis.metrics[metric]
     blocks: list[Block] = [Heading(metric_words(metric, about).title), Paragraph(about["description"], "note")]
-    assumptions = tables.deciding_assumptions(analysis, findings)
-    if len(assumptions):
-        blocks.append(Grid(assumptions))
     if pairs := deciding(findings):
         caption = (
-            f"The difference from {analysis.problem.baseline}. A dot is a world with every assumption varied. The ring "
-            "is the scenario's own world and a cross is a tipping point, each with its 95% interval."
+            f"The difference from {analysis.problem.baseline}, by the assumptions that most decide its size or tip it. "
+            "A dot is a world with every assumption varied. The ring is the scenario's own world and a cross is a "
+            "tipping point, each with its 95% interval."
         )
         blocks.append(picture(draw_drivers(analysis, pairs), out, f"drivers-{number}", caption))
     tips = tables.tipping_points(findings)
@@ -138,6 +136,6 @@ def _method(analysis: Analysis) -> list[str]:
         "Tipping points are sought for each clear finding of the scenario's own world. Each assumption was moved alone "
         f"to {RUNGS} values, or to each other choice; bisection closed in, and {settings.fresh_replications} runs on "
         "fresh seeds confirmed the place. A narrow dip between two values would be missed.",
-        "What a size depends on comes from extremely randomised trees, which also see interactions.",
+        "The assumptions that decide a size are found by extremely randomised trees, which also see interactions.",
         "Only the listed assumptions were varied. No range covers what the model leaves out.",
     ]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
-from recloop.analyses.sensitivity.answer import budget_text, value_text, where
+from recloop.analyses.sensitivity.answer import budget_text, value_text
 from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.robustness import share_interval
 from recloop.analyses.sensitivity.worlds import labelled
@@ -19,11 +19,6 @@ def _difference(comparison: Comparison) -> str:
     if not comparison.is_defined:
         return "undefined"
     return with_margin(comparison.difference, comparison.difference + comparison.margin, signed=True)
-
-
-def _used_columns(rows: list[dict[str, str]]) -> pd.DataFrame:
-    table = pd.DataFrame(rows).fillna("")
-    return table.loc[:, (table != "").any()]
 
 
 def verdicts(analysis: Analysis, findings: list[TestedFinding]) -> pd.DataFrame:
@@ -50,16 +45,8 @@ def verdicts(analysis: Analysis, findings: list[TestedFinding]) -> pd.DataFrame:
         if tested.within_budget is not None:
             row[capitalised(budget_text(analysis, metric))] = with_interval(tested.within_budget)
         rows.append(row)
-    return _used_columns(rows)
-
-
-def deciding_assumptions(analysis: Analysis, findings: list[TestedFinding]) -> pd.DataFrame:
-    rows = []
-    for tested in findings:
-        names = [analysis.problem.assumptions[key].name for key in tested.drivers.standing_out]
-        if names or tested.region:
-            rows.append({"Arm": tested.finding.arm, "Size depends most on": listed(names), "Exception": where(tested)})
-    return _used_columns(rows)
+    table = pd.DataFrame(rows).fillna("")
+    return table.loc[:, (table != "").any()]
 
 
 def tipping_points(findings: list[TestedFinding]) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def test_a_feed_that_knew_more_gets_no_estimate_and_says_what_would_tell(world):
     assert not result.influence
     assert result.estimates.set_index("parameter").loc[GAMMA].isna().all()
     assert "cannot tell" in result.findings()[0]
-    assert "at random" in result.findings()[1]
+    assert "at random" in result.findings()[2]
     assert result.scenario["opinion"]["gamma"] == 0
     assert "cannot tell" in result.scenario["caveats"][0]
 

@@ -22,7 +22,7 @@ def study_of(**counts):
         finding = Finding(arm, "ctr", Comparison(1, 0.1, 0, 0), 1, traced=True)
         differences = [1] * higher + [-1] * lower + [0] * (WORLDS - higher - lower)
         spread = Spread(finding, [Comparison(difference, 0.1, matters=0) for difference in differences])
-        findings.append(analysis.TestedFinding(finding, spread, None, [], None, None, None))
+        findings.append(analysis.TestedFinding(finding, spread, None, [], None, None))
     return SimpleNamespace(
         problem=SimpleNamespace(baseline="random", rivals=list(counts)),
         sample=SimpleNamespace(worlds=range(WORLDS)),

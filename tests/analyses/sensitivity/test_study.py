@@ -60,13 +60,9 @@ def test_the_report_says_why_an_assumption_was_not_varied(planted_study):
 
 def test_the_report_opens_in_plain_words_and_says_where_the_finding_reverses(planted_study):
     text, (row,) = text_of(planted_study.folder), planted_study.robustness.itertuples()
-    opening = re.search(
-        r"is higher under plus than under random in (\d+) of 64 worlds, and lower in (\d+). "
-        r"Click-through rate under plus is lower when the lever[a-z ]* is above ([\d.]+)",
-        text[:400],
-    )
+    opening = re.search(r"is higher under plus than under random in (\d+) of 64 worlds, and lower in (\d+)", text[:400])
     assert (int(opening[1]), int(opening[2])) == (64 * row.share_higher, 64 * row.share_lower)
-    assert float(opening[3]) == pytest.approx(0.62, abs=0.04)
+    assert f"plus: lever 0.2 {planted_study.tipping.value[0]:g} " in text
     assert "not probabilities" in text
     assert "Nothing reads it. <b>" in text
 

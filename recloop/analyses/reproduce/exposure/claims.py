@@ -24,9 +24,6 @@ class Above:
         outcome = loop.outcome(self.metric)
         return outcome[self.higher] - outcome[self.lower]
 
-    def measured(self, loop: Loop) -> dict[str, str]:
-        return {arm: mean_text(loop.outcome(self.metric)[arm]) for arm in (self.higher, self.lower)}
-
     def __str__(self) -> str:
         return f"{METRICS[self.metric]}: {ARMS[self.higher]} above {ARMS[self.lower]}"
 
@@ -40,9 +37,6 @@ class Falls:
 
     def samples(self, loop: Loop) -> pd.Series:
         return -loop.change(self.metric)[self.arm]
-
-    def measured(self, loop: Loop) -> dict[str, str]:
-        return {self.arm: mean_text(loop.change(self.metric)[self.arm], signed=True)}
 
     def __str__(self) -> str:
         return f"{METRICS[self.metric]}: {ARMS[self.arm]} ends below its first value"
@@ -60,16 +54,10 @@ class LoopClaim:
         )
 
     def judged(self, loops: list[Loop]) -> Claim:
-        values: dict[str, dict[str, str]] = {}
-        for part in self.parts:
-            label = METRICS[part.metric] + " change" * isinstance(part, Falls)
-            values.setdefault(label, {}).update(part.measured(loops[0]))
-        default = " ".join(
-            f"{label}: {', '.join(f'{ARMS[arm]} {value}' for arm, value in arms.items())}."
-            for label, arms in values.items()
-        )
+        weakest = min(self.parts, key=lambda part: part.samples(loops[0]).mean())
         finding = self.finding(loops)
-        return Claim(self.claim, self.paper, f"{default} {finding}", finding.verdict, _rule(self.parts))
+        measured = f"{finding} The weakest part ({weakest}) has a difference of {mean_text(weakest.samples(loops[0]), signed=True)}."
+        return Claim(self.claim, self.paper, measured, finding.verdict, "; ".join(map(str, self.parts)) + ".")
 
 
 LOOP_CLAIMS = (
@@ -126,7 +114,7 @@ def auc_claim(scores: pd.DataFrame) -> Claim:
     return Claim(
         "Poisson factorisation predicts exposure better than popularity",
         "Table 1: 0.861 against 0.815 (1M)",
-        f"AUC: {means}. Holds under {len(finding.holds)} of {finding.protocols} protocols.",
+        f"AUC: {means}. {finding}",
         finding.verdict,
         f"AUC: Poisson above popularity. The default protocol is {next(iter(protocols))}.",
     )
@@ -147,7 +135,3 @@ def validation_claim(folds: pd.DataFrame) -> Claim:
         by_cases(chosen),
         "λ = 1 has the best mean over the folds by both RMSE and nDCG@10 (replicates), by one (depends) or by neither.",
     )
-
-
-def _rule(parts: list[Above] | list[Falls]) -> str:
-    return "; ".join(map(str, parts)) + "."

@@ -25,14 +25,7 @@ class Finding:
     protocols: int
 
     def __str__(self) -> str:
-        if len(self.holds) == self.protocols:
-            return f"Holds under all {self.protocols} protocols."
-        unclear = self.protocols - len(self.holds) - len(self.reversed)
-        which = f" ({'; '.join(self.holds)})" * (0 < len(self.holds) <= self.protocols / 2)
-        rest = f"; reversed under {len(self.reversed)}" * bool(self.reversed) + f"; unclear under {unclear}" * bool(
-            unclear
-        )
-        return f"Holds under {len(self.holds)} of {self.protocols} protocols{which}{rest}."
+        return f"Holds under {len(self.holds)} of {self.protocols} protocols; reversed under {len(self.reversed)}."
 
 
 def judge(differences: dict[str, pd.DataFrame]) -> Finding:
