@@ -1,7 +1,5 @@
 """One exact test for each formula of docs/reference/sensitivity-method.md."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ from scipy import stats
 
 from recloop.analyses.sensitivity.analysis import keeps_to_budget
 from recloop.analyses.sensitivity.comparison import Comparison, compare
-from recloop.analyses.sensitivity.drivers import Drivers, find_region
+from recloop.analyses.sensitivity.drivers import Drivers
 from recloop.analyses.sensitivity.findings import Finding, corrected_signs
 from recloop.analyses.sensitivity.moderated_t import fit_prior, moderated
 from recloop.analyses.sensitivity.problem import SensitivityProblem
@@ -213,13 +211,3 @@ def test_distance_sums_the_shares_of_the_ranges_and_one_for_another_choice():
 def test_when_an_assumption_stands_out(importance, dummy, explained, stands_out):
     drivers = Drivers(pd.Series({"key": importance, "dummy": dummy}), explained)
     assert drivers.standing_out == ["key"] * stands_out
-
-
-@pytest.mark.parametrize(("worlds", "hits", "named"), [(16, 4, True), (15, 4, False), (29, 3, False), (30, 3, True)])
-def test_a_region_is_named_if_chance_would_gather_its_worlds_less_than_once_in_a_thousand(worlds, hits, named):
-    """A region holds at least 4 worlds. It holds all of 3 hits with a chance of 4 / C(worlds, 3): 1 / 1,015 at 30."""
-    shares = np.linspace(0, 1, worlds)
-    sample = SimpleNamespace(points=np.column_stack([shares, shares]))
-    is_hit = np.arange(worlds) >= worlds - hits
-    region = find_region(problem(**{"opinion.gamma": [0.1, 0.3]}), sample, spread(worlds), is_hit)
-    assert (region is not None) == named

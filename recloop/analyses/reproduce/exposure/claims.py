@@ -56,7 +56,8 @@ class LoopClaim:
     def judged(self, loops: list[Loop]) -> Claim:
         weakest = min(self.parts, key=lambda part: part.samples(loops[0]).mean())
         finding = self.finding(loops)
-        measured = f"{finding} The weakest part ({weakest}) has a difference of {mean_text(weakest.samples(loops[0]), signed=True)}."
+        difference = mean_text(weakest.samples(loops[0]), signed=True)
+        measured = f"{finding} The weakest part ({weakest}) has a difference of {difference}."
         return Claim(self.claim, self.paper, measured, finding.verdict, "; ".join(map(str, self.parts)) + ".")
 
 
