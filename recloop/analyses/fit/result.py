@@ -8,7 +8,7 @@ import pandas as pd
 from recloop.analyses.fit.clicks import WITHOUT_STANCES, WITHOUT_USERS
 from recloop.analyses.fit.estimates import Estimates
 from recloop.analyses.fit.held_out import DRIFTING, STILL, HeldOut
-from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN
+from recloop.analyses.fit.panel import NOTHING_HEARD, NOTHING_SEEN, error_and_drift
 from recloop.analyses.fit.unknowns import ALPHA, GAMMA, TIES
 from recloop.core.parts.settings import Table
 from recloop.study.report.first_screen import first_lines
@@ -122,7 +122,11 @@ class Fit:
         intervals = self.found.intervals
         untold = self.found.untold
         if self.is_panel and untold.get(GAMMA) == NOTHING_SEEN and untold.get(TIES) == NOTHING_HEARD:
-            return ["The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions."]
+            error = error_and_drift(self.found.point)[0] ** 0.5
+            return [
+                "The panel does not say what anybody saw or heard, so it cannot tell whether that moves opinions.",
+                f"A measurement's error has a standard deviation of {error:.2g}, or {error / 2:.0%} of the scale.",
+            ]
         under = f"{'By the randomised impressions, under' if self.found.from_draws else 'Under'} the {self.rule} rule,"
         still = not self.influence and not self.found.influence_was_assumed
         if still and GAMMA in intervals:
