@@ -159,7 +159,11 @@ def exposure(bench: Bench) -> Iterator[Row]:
     if bench.full:
         timer = command("reproduce", "exposure", "--data", movielens, warm_up=("--quick",), results="runs/figure-2")
     else:
-        timer = study(experiments.scenario(experiments.DEFAULT, {"path": str(movielens)}, rounds=10, repeats=1))
+        timer = study(
+            experiments.scenario(
+                experiments.DEFAULT, {"path": str(movielens), "truth_epochs": 300}, rounds=10, repeats=1
+            )
+        )
         work += ": one replication of Figure 2, which is 6 of its 225 runs"
     yield bench.compare(work, timer, 2.5, turns=1)
 

@@ -22,7 +22,7 @@ Fit = Callable[[], Factors]
 
 
 def rows(data: Path) -> Iterator[Row]:
-    scenario = {"catalogue": {"path": data / "ml-100k"}, "recommender": "pear_mf", "steps": 10}
+    scenario = {"catalogue": {"path": data / "ml-100k", "truth": "quintiles"}, "recommender": "pear_mf", "steps": 10}
     model = recloop.LoopModel(scenario)
     ratings = model.platform.history.ratings
     start = sgd.random_factors(ratings.shape, RANK, np.random.default_rng(0))

@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import pandas as pd
 import tomli_w
 
 import recloop
+from benchmarks.checked_world import many_ratings
 from benchmarks.measure import Row, duration, process, seconds, side_by_side
 
 LEARNING = {"kind": "pear_mf", "learning_rate": 0.005, "epochs": 30}
@@ -17,7 +16,7 @@ LEARNING = {"kind": "pear_mf", "learning_rate": 0.005, "epochs": 30}
 
 def rows(data: Path | None) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
-        ratings = {"path": str(_many_ratings(Path(scratch, "ratings.csv")))}
+        ratings = {"path": str(many_ratings(Path(scratch, "ratings.csv")))}
         worlds = {
             "10,000,000 users, 100 steps": (2, {"steps": 100, "users": {"count": 10**7}}),
             "1,000,000 users, 10,000,000 ties, 100 steps": (
@@ -54,13 +53,3 @@ def rows(data: Path | None) -> Iterator[Row]:
         yield Row(
             f"A step's time from {work}", "", f"{large / small:.1f}×", "≤ about 12×", large < 12.5 * small, details
         )
-
-
-def _many_ratings(path: Path) -> Path:
-    """Fifty ratings a user, of items of uneven popularity."""
-    rng = np.random.default_rng(0)
-    first = (20_000 * rng.random((100_000, 1)) ** 2).astype(int)
-    gaps = 1 + (399 * rng.random((100_000, 50)) ** 3).astype(int)
-    users, items = np.repeat(np.arange(100_000), 50), ((first + gaps.cumsum(axis=1)) % 20_000).ravel()
-    pd.DataFrame({"user": users, "item": items, "rating": rng.integers(1, 6, len(users))}).to_csv(path, index=False)
-    return path

@@ -14,6 +14,7 @@ import pandas as pd
 from coat import read
 
 import recloop
+from recloop.core.kernels.keyed_draws import Draws
 
 LEARNERS = {
     "als": "als",
@@ -24,6 +25,7 @@ LEARNERS = {
 }
 PICKS = 2
 SEEDS = 4
+REPLICATIONS = 10
 LEAST_CORRELATION = 0.85
 MOST_ERROR = 0.15
 
@@ -53,14 +55,16 @@ def picks(chosen, random, file, seed):
     }
 
 
-def hidden_ratings(catalogue, seed):
-    world = model_of(catalogue, seed).world
-    return world.items.truth.unrated(*np.indices((len(world.users), len(world.items))))
+def click_chances(catalogue, seed, replications=1):
+    """Shape (replications, people, coats). Each replication has noise of its own."""
+    model = model_of(catalogue, seed)
+    read = model.prepared.inputs.items
+    worlds = (model.config.catalogue.build(len(model.users), read, Draws(seed, n)) for n in range(replications))
+    return np.array([2.0 ** (world.truth.unrated(*np.indices(read.ratings.shape)) - 5) for world in worlds])
 
 
-def click_rates(ratings, picked, tested):
-    rates = 2.0 ** (ratings - 5)
-    return pd.Series({name: np.take_along_axis(rates, items, axis=1)[tested].mean() for name, items in picked.items()})
+def click_rates(chances, picked, tested):
+    return pd.Series({name: np.take_along_axis(chances, own, axis=1)[tested].mean() for name, own in picked.items()})
 
 
 def trials(chosen, random, seeds=SEEDS):
@@ -71,17 +75,19 @@ def trials(chosen, random, seeds=SEEDS):
         for seed in range(seeds):
             picked = picks(chosen, random, catalogue["path"], seed)
             people = {
-                "real": random,
-                "quintiles": hidden_ratings(catalogue | {"truth": "quintiles"}, seed),
-                "fitted": hidden_ratings(catalogue, seed),
+                "real": 2.0 ** (random - 5),
+                "quintiles": click_chances(catalogue | {"truth": "quintiles"}, seed)[0],
+                "fitted": click_chances(catalogue, seed)[0],
             }
             fifth = np.random.default_rng(seed).permutation(len(chosen)) % 5
             for number in range(5):
                 sample = written(random * (fifth == number)[:, None], Path(scratch, "sample.csv"))
                 trial = 5 * seed + number
-                people["with a sample"] = hidden_ratings(catalogue | {"random_sample": sample}, trial)
-                for kind, ratings in people.items():
-                    rates[kind, trial] = click_rates(ratings, picked, fifth != number)
+                with_sample = click_chances(catalogue | {"random_sample": sample}, trial, REPLICATIONS)
+                people["with a sample"] = with_sample[0]
+                people[f"with a sample, {REPLICATIONS} replications"] = with_sample.mean(axis=0)
+                for kind, chances in people.items():
+                    rates[kind, trial] = click_rates(chances, picked, fifth != number)
     return pd.DataFrame(rates).T.sort_index()
 
 
@@ -97,7 +103,6 @@ def verdicts(rates):
             "rank correlation": correlation.mean(),
             "lowest": correlation.min(),
             "trials that reach it": (correlation >= LEAST_CORRELATION).mean(),
-            "of mean rates": simulated.mean().corr(real.mean(), method="spearman"),
             "order holds": correlation.mean() >= LEAST_CORRELATION,
             "error of random": error.mean(),
             "largest": error.max(),

@@ -58,3 +58,17 @@ def test_coat(analysis, real_data):
     coat = analysis("coat")
     errors = coat.compare(*coat.read(real_data / "coat"), penalty=0.3, seeds=1)["mae", ""]
     assert errors.between(0.8, 0.92).all()  # the paper has 0.86 with weights, and 0.92 without
+
+
+def test_movielens_s_last_fifth_is_predicted(analysis, real_data):
+    held_out = analysis("held_out")
+    found = held_out.checked(held_out.model_of(real_data, "MovieLens 100K"))
+    assert [found["user's mean"], found["popularity"]] == pytest.approx([1.14, 0.81], abs=0.01)
+    assert found["holds"]
+
+
+def test_a_random_sample_gives_coat_s_order_and_click_rate(analysis, real_data):
+    order = analysis("coat_order")
+    found = order.verdicts(order.trials(*order.read(real_data / "coat"), seeds=1))
+    assert found.loc["with a sample, 10 replications", ["order holds", "rate holds"]].all()
+    assert not found.loc["quintiles", "rate holds"]

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from recloop.catalogues.fitted.choice_signal import ChoiceSettings, fit_choices, tuned_settings
 from recloop.catalogues.fitted.rating_signal import fit_ratings, tuned_penalty
-from recloop.catalogues.held_out_rows import Split, split
+from recloop.catalogues.held_out_rows import Split, is_rated, split
 from recloop.core.kernels.factors import Factors
 
 _TYPICAL_PAIRS = 10_000
@@ -28,6 +28,8 @@ class Signals:
     """The stars by which each user rates higher than most."""
     choice_spread: float
     """The standard deviation of the choice signal as log odds."""
+    unrated_pairs: NDArray
+    """Shape (2, pairs)."""
 
     def of(self, users: NDArray, items: NDArray) -> NDArray[np.float64]:
         """Shape (pairs, 3): the rating signal, the choice signal and the user's level."""
@@ -36,10 +38,8 @@ class Signals:
         )
 
     def typical_pairs(self) -> tuple[NDArray, NDArray]:
-        """Users and items at random; the same in every call."""
-        rng = np.random.default_rng(0)
-        users = rng.integers(len(self.user_level), size=_TYPICAL_PAIRS)
-        return users, rng.integers(len(self.rating.items), size=_TYPICAL_PAIRS)
+        """Users and items at random among the pairs that can be shown, which are those without a rating."""
+        return self.unrated_pairs[0], self.unrated_pairs[1]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Tuning:
             rating = model.factors
             user_level = model.user_bias
         choice, choice_spread = standardised(fit_choices(ratings, self.choices, rng))
-        return Signals(standardised(rating)[0], choice, user_level, choice_spread)
+        return Signals(standardised(rating)[0], choice, user_level, choice_spread, _unrated_pairs(ratings))
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,13 @@ def fit_file(ratings: csr_array, times: NDArray | None) -> FileFit:
         validation_signals=tuning.fit(validation.known, rng).of(unseen.user, unseen.item),
         validation_ratings=unseen.rating,
     )
+
+
+def _unrated_pairs(ratings: csr_array) -> NDArray:
+    """A sample of them, or of all pairs if next to none is unrated."""
+    pairs = np.random.default_rng(0).integers(ratings.shape, size=(_TYPICAL_PAIRS, 2)).T
+    unrated = ~is_rated(ratings, *pairs)
+    return pairs[:, unrated] if unrated.any() else pairs
 
 
 def _level_from_activity(clicks: csr_array) -> NDArray:

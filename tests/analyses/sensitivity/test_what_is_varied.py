@@ -53,7 +53,7 @@ def results(scenario):
 
 def other_values(place):
     """The ends of the declared range, or each choice."""
-    mark = place.mark
+    mark = place.plausible
     if mark.choices:
         return mark.choices
     scale = place.value if mark.relative else 1
@@ -78,7 +78,7 @@ def test_an_assumption_is_varied_exactly_if_it_changes_the_results(name):
     varied = {key for key, assumption in problem.assumptions.items() if assumption.own is not None}
     idle = {key for key, reason in problem.held.items() if reason.startswith("it has no effect")}
     assert {key for key in varied | idle if changes_results(key)} == varied
-    assert {key for key, place in places.items() if place.mark} <= {*problem.assumptions, *problem.held}
+    assert {key for key, place in places.items() if place.plausible} <= {*problem.assumptions, *problem.held}
 
 
 @pytest.mark.parametrize("name", [name for name in WORLDS if name != "creators come later"])
