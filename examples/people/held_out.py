@@ -62,9 +62,9 @@ def precisions(model):
             platform = recloop.LoopModel(scenario, seed=0)
             platform.step()
             world = platform.world
-            slates = zip(world.users.ids, world.items.ids[world.slates], strict=True)
+            slates = zip(world.users.ids, world.items.ids[world.feedback.items], strict=True)
             hits = sum((user, item) in chosen for user, slate in slates for item in slate)
-            found[name] = 100 * hits / (world.slates.shape[1] * len(np.unique(rows.held_out.user)))
+            found[name] = 100 * hits / (world.feedback.items.shape[1] * len(np.unique(rows.held_out.user)))
     return found
 
 
