@@ -8,15 +8,16 @@ from tempfile import TemporaryDirectory
 import tomli_w
 
 import recloop
-from benchmarks.checked_world import many_ratings
+from benchmarks import checked_world
 from benchmarks.measure import Row, duration, process, seconds, side_by_side
 
 LEARNING = {"kind": "pear_mf", "learning_rate": 0.005, "epochs": 30}
 
 
 def rows(data: Path | None) -> Iterator[Row]:
+    yield from checked_world.rows(data)
     with TemporaryDirectory() as scratch:
-        ratings = {"path": str(many_ratings(Path(scratch, "ratings.csv")))}
+        ratings = {"path": str(checked_world.many_ratings(Path(scratch, "ratings.csv")))}
         worlds = {
             "10,000,000 users, 100 steps": (2, {"steps": 100, "users": {"count": 10**7}}),
             "1,000,000 users, 10,000,000 ties, 100 steps": (
