@@ -16,13 +16,13 @@ QUICK = ("--compare", "clicked_only")
 
 def test_a_run_s_log_gives_back_its_settings_and_a_scenario_like_it(command, readable_on_a_phone):
     truth = {"opinion.alpha": 0.25, "opinion.gamma": 0.2, "response.base_rate": 0.3, "response.position_bias": 0.5}
-    world = {"steps": 20, "slate_size": 3, "replications": 2, "users.count": 300, "recommender": "epsilon_greedy"}
+    world = {"steps": 30, "slate_size": 3, "replications": 2, "users.count": 300, "recommender": "epsilon_greedy"}
     world |= {"catalogue": {"kind": "synthetic", "items": 300, "warm_up": 0}, "record.log": True}
     original = recloop.run(world | truth, out="run", jobs=1, report=False)
     status, printed, errors = command("fit", "run/log.parquet", *QUICK)
     assert status == 0, errors
     assert "by 600 users" in errors
-    assert "opinions move with what people see" in printed
+    assert "Under the linear rule, opinions move with what people see" in printed
 
     out = Path("results/log-fit").resolve()
     estimates = pd.read_csv(out / "estimates.csv")
