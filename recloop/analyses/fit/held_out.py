@@ -16,7 +16,7 @@ from recloop.study.statistics import t_margin
 STILL = "opinions never move"
 DRIFTING = "opinions drift at random"
 _ONE_IN = 4
-_LEAST_GAIN = 2  # of log-likelihood, over all held-out users
+_LEAST_GAIN = np.log(20)  # of log-likelihood, over all held-out users: "strong evidence" on Kass and Raftery's scale
 _MOST_ROWS = 400_000
 
 
