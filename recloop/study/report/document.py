@@ -10,7 +10,18 @@ from recloop.study.report.first_screen import first_screen
 from recloop.study.report.formatting import without_folders
 from recloop.study.report.glossary import glossary
 from recloop.study.report.methods import methods_markdown
-from recloop.study.report.page import Block, Code, Details, Grid, Heading, Paragraph, Picture, render_blocks, write_page
+from recloop.study.report.page import (
+    Block,
+    Code,
+    Details,
+    Grid,
+    Heading,
+    Paragraph,
+    Picture,
+    Text,
+    render_blocks,
+    write_page,
+)
 from recloop.study.report.panels import CaptionedFigure
 from recloop.study.report.pictures import picture
 from recloop.study.report.report_data import MOST_ROWS, ReportData
@@ -64,8 +75,12 @@ def _opening(study: ReportData, figure: Picture | None) -> list[Block]:
     blocks = first_screen(question(study), answer(study), figure, glossary(study), leading_warnings(study))
     blocks += [Paragraph(text, "warning") for text in metric_warnings(study)]
     limits = " ".join([*unsettled(study), study.what_the_numbers_are])
-    advice = [f"{limits} To test the assumptions about people, run ", Code("recloop sensitivity"), " on this folder."]
-    return [*blocks, Paragraph(list(advice), "note"), *_failed_runs(study)]
+    advice: Text = [
+        f"{limits} To test the assumptions about people, run ",
+        Code("recloop sensitivity"),
+        " on this folder.",
+    ]
+    return [*blocks, Paragraph(advice, "note"), *_failed_runs(study)]
 
 
 def _failed_runs(study: ReportData) -> list[Block]:

@@ -57,7 +57,7 @@ def interval_plot(
         titles,
         xlabel,
         same_scale=True,
-        left=0.3 + 1.1 * _LETTER * max(map(len, fitted.values()), default=0),
+        left=0.22 + _LETTER * max(map(len, fitted.values()), default=0),
         beside=_LETTER * longest_note,
         height=_ROW * max(len(rows), 3),
     )

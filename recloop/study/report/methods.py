@@ -22,6 +22,7 @@ _PROTOCOL = (
     "The description follows the ODD protocol (Grimm and others, “The ODD Protocol for Describing Agent-Based and "
     "Other Simulation Models: A Second Update to Improve Clarity, Replication, and Structural Realism”)."
 )
+_WHOLE_RANGE = "A distribution with no low or high given spans the whole range of its quantity."
 _CORE_STAGES = {
     "recommend": "The recommender chooses the items to show to each user.",
     "respond": "Users respond to those items by the click rule.",
@@ -42,7 +43,7 @@ def methods(study: ReportData) -> dict[str, list[str]]:
         "Entities, state variables and scales": _entities(study),
         "Process overview and scheduling": _schedule(study),
         "Design concepts": [*sentences_of(study.parts), *_observation(study)],
-        "Initialisation": [line for table, line in parts if table in _SET_UP_AT_THE_START],
+        "Initialisation": [*(line for table, line in parts if table in _SET_UP_AT_THE_START), _WHOLE_RANGE],
         "Input data": [f"The model reads {listed(files, len(files))}." if files else "The model reads no data."],
         "Submodels": [line for table, line in parts if table not in _SET_UP_AT_THE_START],
         "Simulation experiments": _experiments(study),

@@ -119,11 +119,10 @@ def test_worlds_that_run_dry_are_counted(tested, tmp_path):
     assert re.search("This world is running dry.*In 2 of the 4 worlds, some arm's users used up", text_of(tmp_path))
 
 
-def test_an_ordinary_report_s_lead_says_where_in_a_sweep_its_finding_stops(planted):
+def test_an_ordinary_report_s_lead_says_that_its_finding_reverses_in_a_sweep(planted):
     sweep = {"response.lever": [0.1, 0.6, 0.9]}
     page = recloop.run(planted, jobs=1, report=False, replications=4, sweep=sweep)._repr_html_()
-    lead = re.search("<strong>(.*?)</strong>", page)[1]
-    assert re.search(r"higher under .*0\.1.*It was lower instead under .*0\.9.*no clear difference under .*0\.6", lead)
+    assert "changes sign along the sweep" in re.search("<li>(.*?)</li>", page)[1]
 
 
 def test_a_world_that_emptied_is_warned_of(planted, tmp_path, capsys):
