@@ -55,7 +55,10 @@ def _write_best(front: ParetoFront, out: Path) -> Plan:
     harm = settings.harm
     # So that `recloop sensitivity` tests the answer on the same terms.
     goals = {"metrics": [harm.metric, benefit.metric], "budget": {benefit.metric: -benefit.sign * settings.max_loss}}
-    plan = Plan(replace(study, title=f"The answer: {front.best.label}", sensitivity=goals | study.sensitivity))
+    study = replace(
+        study, title=f"The answer: {front.best.label}", question="", headlines=[harm.metric, benefit.metric]
+    )
+    plan = Plan(replace(study, sensitivity=goals | study.sensitivity))
     heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"
     write_scenario(plan, out / "best.toml", heading)
     return plan

@@ -81,7 +81,9 @@ def _traced_metrics(runs: WorldRuns, measured: list[str]) -> list[str]:
         for name in set(names) - set(measured):
             cause = f"{name} has no value in this world; choose from {', '.join(measured)}"
             raise InputError(f"{problem.design.origin}: sensitivity.{key}: {cause}")
-    headlines = sorted(headlines_among(measured), key=lambda metric: metric != "opinion_variance")
+    headlines = headlines_among(measured, chosen=problem.design.headlines)
+    if not problem.design.headlines:
+        headlines.sort(key=lambda metric: metric != "opinion_variance")
     chosen_to_record = measured if problem.scenarios[problem.baseline].record.metrics else []
     traced = problem.settings.metrics or headlines + chosen_to_record
     return list(dict.fromkeys([*traced, *problem.settings.budget]))

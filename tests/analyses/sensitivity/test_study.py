@@ -132,3 +132,9 @@ def test_a_world_that_emptied_is_warned_of(planted, tmp_path, capsys):
     for text in (capsys.readouterr().out, text_of(tmp_path)):
         assert "The platform emptied. No users were left in 10 of 10 runs under random" in text
         assert "In 2 of the 2 worlds, some run ended with no users" in text
+
+
+def test_the_scenario_s_headlines_lead_the_answer(planted, tested):
+    scenario = planted | {"users": {"count": 20}, "record": {}, "headlines": ["opinion_mean", "opinion_variance"]}
+    scenario["sensitivity"] = {"others": "fixed", "response.lever": {"choices": [0.2, 0.3]}}
+    assert tested(scenario, worlds=2).robustness.metric[:2].tolist() == scenario["headlines"]

@@ -46,7 +46,7 @@ class Falls:
 class LoopClaim:
     claim: str
     paper: str
-    parts: list[Above] | list[Falls]
+    parts: list[Above | Falls]
 
     def finding(self, loops: list[Loop]) -> Finding:
         return judge(
