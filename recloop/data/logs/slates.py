@@ -24,7 +24,7 @@ _NAMES = {
     "history": ("history clickhistory",),
 }
 _FLAGGED = r"\S+-[01]"  # an id, and whether it was clicked
-_MIND = {4: ["id", "user", "history", "impressions"], 5: ["id", "user", "time", "history", "impressions"]}
+_MIND = {4: ["user", "history", "item"], 5: ["user", "time", "history", "item"]}  # by width, after a column of ids
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,14 @@ class Log:
 
 def one_item_to_a_row(table: CellTable, given: Mapping[str, str], key: str) -> Log:
     """Unpack the table if its items are lists. `given` are the columns that the user has named in `key`."""
-    others = {role: name for role, name in given.items() if role != "history"}
     packed = with_a_list_for_each_field(table)
     assumed = []
     is_unexplained = not (packed.header or given.get("user") or given.get("item"))
     if is_unexplained and len(packed.columns) in _MIND and _has_flags(packed, -1):
-        packed = replace(packed, header=_MIND[len(packed.columns)])
-        assumed.append(f"the columns are MIND's: {', '.join(packed.names)}")
+        roles = _MIND[len(packed.columns)]
+        given = {**dict(zip(roles, packed.names[1:], strict=True)), **given}
+        assumed.append(f"the columns are MIND's: id, {', '.join(roles)}")
+    others = {role: name for role, name in given.items() if role != "history"}
     named = {role: name for role, name in given.items() if role in _NAMES}
     item = _column_of_lists(packed, named, key)
     if item is None:

@@ -132,6 +132,7 @@ def test_minds_histories_come_before_its_slates(tmp_path):
     assert log.item_ids[log.item[np.argsort(log.time)]].tolist() == ["N9", "N8", "N3", "N1"]
     assert log.impressions.clicked.tolist() == [True, False, False, False, False, True]
     assert log.impressions.time[0] - log.impressions.time[-1] == 4 * 3600
+    assert read_ratings(tmp_path / "behaviors.tsv", skip_rows={"2": ["U2"]}, keep_unclicked=True).user_ids == ["U1"]
 
 
 def test_those_who_never_clicked_are_kept_only_with_the_impressions(tmp_path):
