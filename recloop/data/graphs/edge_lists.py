@@ -120,7 +120,7 @@ def _list_networkx_rows(path: Path, columns: Mapping[str, str], reading: Reading
         table = read_lines(str(path), without_attributes(text), known_names(NAMES, {}), reading)
     if len(table.columns) != 2 or not len(table.lines):
         raise InputError(f"{path}: needs two ids before each {{…}}; put quotation marks around ids that hold spaces")
-    table = table.selected()
+    table = table.selected(reading.selection)
     ids, source, target = _ends(table, 0, 1)
     weight, distrust = weights_and_distrust([attributes.get(line, {}) for line in table.lines], columns, str(path))
     return Listing(ids, source, target, weight, None, {}, table.account({"source": 0, "target": 1}), distrust)
