@@ -14,6 +14,8 @@ _COUNTS = {"shown": "Share of all showings", "ratings": "Share of all ratings"}
 
 
 def exposure(study: ReportData) -> CaptionedFigure | None:
+    if "shown" not in study.columns_of("items"):  # the two sides have a table only for a plug-in's columns
+        return None
     lines: dict[str, dict[int, NDArray]] = {}
     for number, condition in enumerate(study.drawn):
         items = study.rows("items", condition, list(_COUNTS), replication=condition.replications[:1])
