@@ -133,7 +133,7 @@ class Arm:
             return
         self._described = model.config, may_change
         self.charts = charts_in(model)
-        self.has = {name: model.outline.has(name) for name in ("opinions", "tastes", "ties", "authors")} | {
+        self.has = {name: model.outline.has(name) for name in ("opinions", "tastes", "ties", "authors", "sides")} | {
             "feed": feed_matters(model.config),
             "turnover": model.world.users.may_change,
         }

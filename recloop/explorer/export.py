@@ -45,7 +45,7 @@ def _by_name(opened: OpenScenario) -> dict[str, Arm]:
     arms = opened.run.arms
     if [arm.name for arm in arms] == [ONLY_ARM]:
         return {ONLY_ARM: arms[0]}
-    names = [whole_history(opened.periods(arm)) for arm in arms]
+    names = [whole_history(opened.periods(arm), opened.run.step or arm.start.steps) for arm in arms]
     if len(set(names)) < len(names):
         names = [f"{name} ({letter})" for name, letter in zip(names, "AB", strict=True)]
     return dict(zip(names, arms, strict=True))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recloop.core.errors import InputError
@@ -34,6 +34,8 @@ class OpenScenario:
     """What a reset would start: the run's settings with every edit since."""
     world_edits: list[Table]
     run: LiveRun
+    before_choices: dict[tuple[int, str, str], Scenario] = field(default_factory=dict)
+    """By arm, key and kind: the settings when that kind was last left, oldest first."""
 
     @property
     def steps(self) -> int:
@@ -72,7 +74,8 @@ class Tab:
         self._take_up(OpenScenario(design, written, chosen, [], self._new_run(chosen)))
 
     def reset(self) -> None:
-        self._start(self.require_open().chosen)
+        opened = self.require_open()
+        self._take_up(replace(opened, run=self._new_run(opened.chosen)))
 
     def bring_back(self) -> None:
         if self.set_aside is None:
@@ -115,20 +118,23 @@ class Tab:
             new = [ChosenArm(first.name, with_edit(first.settings, _FROM_ARM_A[name]))]
         elif name is not None or not slot:
             raise InputError(f'there is no arm "{name}"')
-        self._start([*opened.chosen[:slot], *new, *opened.chosen[slot + 1 :]])
+        chosen = [*opened.chosen[:slot], *new, *opened.chosen[slot + 1 :]]
+        of_other_arm = {key: settings for key, settings in opened.before_choices.items() if key[0] != slot}
+        self._take_up(replace(opened, chosen=chosen, run=self._new_run(chosen), before_choices=of_other_arm))
 
     def controls(self, slot: int) -> list[Control]:
         opened = self.require_open()
         if slot >= len(opened.chosen):
             return []
-        return offered_controls(
-            opened.run.arms[slot].model, opened.chosen[slot].settings, list(opened.written.values())
-        )
+        earlier = [settings for (place, _, _), settings in opened.before_choices.items() if place == slot]
+        given = [*opened.written.values(), *earlier]
+        return offered_controls(opened.run.arms[slot].model, opened.chosen[slot].settings, given)
 
     def set(self, slot: int, key: str, value: Any, *, restart: bool = False) -> None:
         """At step 0 the run starts again. Later the change applies from now on, or waits for a reset."""
         opened = self.require_open()
-        edit = edit_for({control.key: control for control in self.controls(slot)}, key, value)
+        controls = {control.key: control for control in self.controls(slot)}
+        edit = edit_for(controls, key, value)
         arm = opened.run.arms[slot]
         step = opened.run.step
         shared = is_shared(key, arm.start)
@@ -139,7 +145,7 @@ class Tab:
         chosen = list(opened.chosen)
         for place in range(len(chosen)) if shared else [slot]:
             name, settings = chosen[place]
-            edited = edited_if_valid(settings, edit)
+            edited = with_edit(settings, edit) if key == "catalogue" else edited_if_valid(settings, edit)
             if edited is settings and not shared:  # its part comes with a scheduled change, so it is scheduled too
                 edited = edited_if_valid(settings, {"changes": [*settings.changes, {"step": step, **edit}]})
             chosen[place] = ChosenArm(name, edited)
@@ -151,10 +157,11 @@ class Tab:
                 raise SettingError(key, "can be cleared only at step 0; reset first")
             arm.change(edit)
         world_edits = [*opened.world_edits, edit] if shared else opened.world_edits
-        self._take_up(replace(opened, chosen=chosen, world_edits=world_edits, run=run))
-
-    def _start(self, chosen: list[ChosenArm]) -> None:
-        self._take_up(replace(self.require_open(), chosen=chosen, run=self._new_run(chosen)))
+        before_choices = dict(opened.before_choices)
+        if left := controls[key].choice:
+            before_choices.pop((slot, key, left), None)
+            before_choices[slot, key, left] = old
+        self._take_up(replace(opened, chosen=chosen, world_edits=world_edits, run=run, before_choices=before_choices))
 
     def _new_run(self, chosen: list[ChosenArm]) -> LiveRun:
         return LiveRun(chosen, self.library.read, self.opened.run if self.opened else None)

@@ -85,7 +85,7 @@ class Diversity(RelevanceMetric, kind="epd"):
 
     def applies(self, start: Snapshot) -> bool:
         """Starting ratings say nothing of a new item, so where items come and go it needs genres."""
-        return super().applies(start) and (start.catalogue.genres is not None or not start.catalogue.may_change)
+        return super().applies(start) and (start.catalogue.genres is not None or not start.catalogue.is_changing)
 
     def follow_turnover(self, turnover: Turnover) -> None:
         if turnover.population == "items":

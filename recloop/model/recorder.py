@@ -75,7 +75,10 @@ class Recorder:
 
     def outcomes(self) -> dict[str, float]:
         """Each metric as one number for the run: its mean over the steps if it is about slates, else how it ended."""
-        return self.values.outcomes()
+        now = Snapshot(self._model.world, self._twin)
+        # One that lost its meaning halfway has a mean over fewer steps than in other arms.
+        lapsed = [name for name, metric in self.metrics.items() if metric.built_in_kind and not metric.applies(now)]
+        return self.values.outcomes() | dict.fromkeys(lapsed, np.nan)
 
     def take_up_metrics(self) -> None:
         """Add the built-in metrics to which a change of settings has given a meaning. Earlier rows have no value."""

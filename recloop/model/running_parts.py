@@ -66,6 +66,9 @@ class RunningParts:
 
     def give_columns(self, world: World) -> None:
         self.open_populations(world)
+        for process in self.processes.values():
+            for population in process.opens:
+                world.populations[population].is_changing = True
         # The users' side declares first, so that the platform cannot come by a hidden column by naming it.
         for part in sorted(self.fresh, key=lambda part: part.of_platform):
             world.give_columns(part)

@@ -40,7 +40,7 @@ def merge(field: FieldType, old: Any, new: Any, *, wrap: bool = False) -> Any:
 def _carried_over(field: FieldType, old: Table, new: Table, wrap: bool) -> Table:
     """What a part of the kind that `new` names takes from the part that it replaces, or from one inside that."""
     cls = field.class_of(new)
-    donors = [(own, _inherited_by_both(cls, donor), donor is cls) for _, donor, own in field.layers(old) if cls]
+    donors = [(own, inherited_by_both(cls, donor), donor is cls) for _, donor, own in field.layers(old) if cls]
     if not cls or not donors or not field.family:
         return {}
     donor, keys, _ = max(donors, key=lambda found: (found[2], len(found[1])))
@@ -52,7 +52,8 @@ def _carried_over(field: FieldType, old: Table, new: Table, wrap: bool) -> Table
     return kept
 
 
-def _inherited_by_both(first: type[Settings], second: type[Settings]) -> set[str]:
+def inherited_by_both(first: type[Settings], second: type[Settings]) -> set[str]:
+    """The keys that outlive a change from one kind to the other."""
     bases = [base for base in first.mro() if issubclass(base, Settings) and issubclass(second, base)]
     fields = [pair for base in bases for pair in base.model_fields.items()]
     own = {key for key, info in fields if is_marked(info, OwnToKind) and first is not second}

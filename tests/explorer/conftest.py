@@ -122,10 +122,12 @@ def export_repeats(tmp_path):
     def check(page, with_gaps=False):
         (tmp_path / "again.toml").write_text(page.do("scenario")["result"], encoding="utf-8")
         shown = pd.read_csv(io.BytesIO(page.do("metrics")["result"].encode()), engine="pyarrow")
-        again = recloop.run(tmp_path / "again.toml", jobs=1, report=False, quiet=True).metrics
+        results = recloop.run(tmp_path / "again.toml", jobs=1, report=False, quiet=True)
+        again = results.metrics
         assert list(shown.arm.str.removeprefix("'")) == list(again.arm)
         again = again[shown.columns].where(shown.notna() | (not with_gaps))
         np.testing.assert_array_equal(shown.iloc[:, 1:], again.iloc[:, 1:])
+        return results
 
     return check
 

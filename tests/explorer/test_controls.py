@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from recloop import Creators
+
 SMALL = {"users.count": 40, "catalogue.items": 50}
 
 
@@ -56,7 +58,7 @@ def test_the_scenarios_own_part_can_be_left_and_chosen_again(client, own_scenari
 
 @pytest.mark.parametrize("scenario", ["bubble", "echo_chambers", "joined"])
 def test_every_control_has_a_line_of_help(client, scenario):
-    assert [key for key, control in client(scenario).controls().items() if not control["help"]] == []
+    assert [key for key, control in client(scenario, **{"users.count": 30}).controls().items() if not control["help"]] == []
 
 
 def test_sizes_are_capped_alone_and_together(client):
@@ -133,3 +135,55 @@ def test_an_edit_to_a_scheduled_part_outlives_a_reset(client, tmp_path):
     for _ in range(3):
         page.do("advance")
     assert page.tab.opened.run.arms[0].model.config.recommender.temperature == 2
+
+
+def test_leaving_a_rule_and_choosing_it_again_keeps_every_edit(client):
+    page = client("creators", **SMALL)
+    page.run_to(1)
+    own = next(key for key in page.controls() if key.startswith("creators.") and key[9:] not in Creators.model_fields)
+    edits = {"creators.count": 20, own: 0.37}
+    for key, value in [*edits.items(), ("creators", "fixed"), ("creators", "follows_clicks")]:
+        page.do("set", key=key, value=value)
+    assert {key: page.controls()[key]["value"] for key in edits} == edits
+    text = f"creators.count → 20, {own} → 0.37, creators started afresh"
+    assert page.setup["arms"][0]["changes"] == [{"step": 1, "text": text}]
+
+
+def test_a_change_that_can_have_no_effect_yet_says_so(client):
+    page = client("creators", **SMALL)
+    page.run_to(1)
+    page.do("set", key="creators.stance.mean", value=0.5)
+    assert "Reset to apply it to all" in page.controls()["creators.stance.mean"]["waiting"]
+    page.run_to(2)
+    page.do("set", key="leaving", value="dissatisfied")
+    assert [change["text"] for change in page.setup["arms"][0]["changes"]] == [
+        "creators.stance.mean → 0.5 (only for those who come later)",
+        "leaving → dissatisfied (no effect while its rate is 0)",
+    ]
+    page.do("reset")
+    assert not page.controls()["creators.stance.mean"]["waiting"]
+
+
+def test_the_two_sides_can_be_left_for_items_and_mf_and_come_back(client, export_repeats):
+    page = client("bubble", **{"users.count": 10})
+    page.do("choose", arm=1, name="random feed")
+    page.run_to(1)
+    assert "synthetic" in page.controls()["recommender"]["help"]
+    page.do("set", key="catalogue", value="synthetic")
+    assert page.controls()["catalogue"]["waiting"] == "Needs a reset to apply."
+    page.do("set", key="catalogue.items", value=150)
+    page.do("reset")
+    page.do("set", key="recommender", value="mf")
+    page.run_to(2)
+    assert [arm["has"]["tastes"] for arm in page.setup["arms"]] == [True, True]
+    export_repeats(page)
+    page.do("set", key="catalogue", value="two_sides")
+    page.do("reset")
+    page.run_to(1)
+    assert [page.controls(arm)["recommender"]["choice"] for arm in (0, 1)] == ["epsilon_greedy", "random"]
+
+
+def test_own_agents_are_shown_among_the_settings(client, tmp_path):
+    (tmp_path / "mine.py").write_text("import recloop\nclass Quiet(recloop.UserAgent): pass")
+    page = client("bubble", users={"count": 4, "agents": [{"kind": f"{tmp_path / 'mine.py'}:Quiet", "share": 0.5}]})
+    assert page.controls()["users.agents"]["value"] == "Quiet (mine.py), share 0.5"

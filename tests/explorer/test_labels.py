@@ -38,6 +38,8 @@ def test_a_change_during_a_run_renames_the_arm_from_that_step(client):
     page.run_to(2)
     page.do("set", arm=1, key="recommender", value="mf")
     assert periods(page) == [[(0, "random")], [(0, "pear_mf"), (2, "mf")]]
+    assert list(exported(page)) == ["random", "pear_mf"]  # the change has had no step yet
+    page.run_to(3)
     assert exported(page) == {"random": "random", "pear_mf; then mf from step 2": "pear_mf"}
     page.do("reset")
     assert exported(page) == {"random": "random", "mf": "mf"}
@@ -67,3 +69,21 @@ def test_an_edit_to_the_world_renames_arms_that_were_named_for_it(client):
     page.do("choose", arm=0, name="few"), page.do("choose", arm=1, name="many")
     page.do("set", key="users.count", value=50)
     assert periods(page) == [[(0, "many")], [(0, "many")]]
+
+
+def test_an_export_is_not_named_for_a_step_that_never_ran(client):
+    page = client("undo", **FEW)
+    page.do("set", arm=1, key="opinion.alpha", value=0.2)
+    page.run_to(2)
+    assert list(exported(page)) == ["unchanged", "epsilon_greedy, opinion.alpha 0.2"]
+
+
+def test_an_edited_arm_that_differs_in_much_is_named_for_the_edit(client, own_scenario, tmp_path):
+    (tmp_path / "mine.py").write_text("import recloop\nclass Quiet(recloop.UserAgent): pass")
+    own = {
+        "users.agents": [{"kind": f"{tmp_path / 'mine.py'}:Quiet"}],
+        "opinion": {"kind": f"{tmp_path / 'parts.py'}:Tiring", "alpha": 0.3, "gamma": 0.3},
+    }
+    page = client("bubble", **FEW, arms={"plain": {}, "own": own})
+    page.do("set", arm=1, key="recommender.epsilon", value=0.2)
+    assert periods(page)[1] == [(0, "own with epsilon 0.2")]

@@ -71,7 +71,7 @@ def test_users_are_followed_by_serial_number_as_rows_shift(client, settings):
     everyone = model.world.everyone("users")
     gone = everyone.left >= 0
     assert view["attendance"] == {"joined": 48, "left": gone.sum()}
-    order = np.argsort(view["leavers"]["serial"])
+    order = np.argsort(view["leavers"]["serials"])
     assert list(view["leavers"]["step"][order]) == list(everyone.left[gone])
     assert view["leavers"]["opinion"][order] == pytest.approx(everyone.opinion[gone], abs=1e-6)
 
@@ -103,7 +103,7 @@ def test_a_large_changing_world_keeps_a_steady_sample_with_its_share_of_joiners(
     start = page.view["arms"][0]["dots"]["serials"]
     page.run_to(10)
     view = page.view["arms"][0]
-    stayed = np.setdiff1d(start, view["leavers"]["serial"])
+    stayed = np.setdiff1d(start, view["leavers"]["serials"])
     assert np.isin(stayed, view["dots"]["serials"]).mean() > 0.99
     assert 8 <= (view["dots"]["serials"] >= 4000).sum() <= 34  # of 40 joiners, about 0.57 are drawn: 22 ± 3.2
     assert len(view["subgraph"]["serials"]) > 580
@@ -135,6 +135,30 @@ def test_a_platform_can_be_brought_to_life_in_mid_run(client, export_repeats):
     living, closed = page.view["arms"]
     assert len(living["charts"]["creators"]["y"]) == 5 and min(living["attendance"].values()) > 0
     assert "creators" not in closed["charts"] and "attendance" not in closed and closed["users"] == 30
-    assert page.person(int(living["leavers"]["serial"][0]), 1)[0]["notes"]
+    assert page.person(int(living["leavers"]["serials"][0]), 1)[0]["notes"]
     assert living["readings"]["active_users"] == {"step": 10, "value": living["users"]}
     export_repeats(page, with_gaps=True)  # the page measures a metric only from the change that brings it in
+
+
+def test_an_export_keeps_a_metric_until_the_change_that_ends_it(client, export_repeats, tmp_path):
+    page = client("joined", **{"users.count": 30, "catalogue.items": 60, "catalogue.warm_up": 5})
+    page.run_to(2)
+    page.do("set", key="catalogue.lifetime", value=9)
+    page.run_to(4)
+    assert list(page.view["arms"][0]["series"]["epd"]["x"]) == [1, 2]
+    results = export_repeats(page, with_gaps=True)
+    assert results.outcomes.epd.isna().tolist() == [True, False]  # a mean over fewer steps would not compare
+
+
+def test_arms_are_sampled_at_one_rate_and_few_leavers_are_all_drawn(client):
+    arms = {"slow": {"leaving.rate": 0.06}, "fast": {"leaving.rate": 0.1}}
+    page = client("bubble", **{"users.count": 5000}, arms=arms)
+    page.run_to(6)
+    slow, fast = page.view["arms"]
+    assert len(fast["leavers"]["serials"]) == 1000
+    assert len(slow["leavers"]["serials"]) == round(1000 * slow["attendance"]["left"] / fast["attendance"]["left"])
+    assert len(fast["dots"]["serials"]) / fast["users"] == pytest.approx(
+        len(slow["dots"]["serials"]) / slow["users"], abs=1e-3
+    )
+    for arm in page.do("look", step=1)["view"]["arms"]:
+        assert len(arm["leavers"]["serials"]) == arm["attendance"]["left"] > 0

@@ -55,3 +55,15 @@ def test_a_run_that_cannot_be_repeated_gives_no_false_past(client, tmp_path):
     page.run_to(4)
     (person,) = page.person(0, 2)
     assert person["state"] and person["notes"] is None
+
+
+def test_a_users_chart_has_the_steps_that_were_not_kept(client):
+    page = client("bubble", **{"users.count": 3})
+    model = recloop.LoopModel("bubble", seed=0, **{"users.count": 3})
+    page.run_to(260)
+    assert len(page.view["kept"]) < 200
+    opinions = [model.users.opinion[1]]
+    for _ in range(260):
+        model.step()
+        opinions.append(model.users.opinion[1])
+    assert page.person(1)[0]["path"]["opinion"] == pytest.approx(opinions, abs=1e-6)

@@ -21,4 +21,8 @@ class OwnToKind:
     """Each kind means something else by this inherited key, so it is dropped when the kind changes."""
 
 
+class ForNewcomers:
+    """It is read when a member is made, so a change during a run leaves those who are there as they are."""
+
+
 PathText = Annotated[str, IsPath()]

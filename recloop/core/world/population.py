@@ -45,6 +45,8 @@ class Population:
         """How many members there have been, which is the next serial number."""
         self.may_change = False
         """Whether members can be expected to come or go."""
+        self.is_changing = False
+        """Whether that has begun, and does not wait for a scheduled change."""
         self.agent_class: type | None = None
         """A subclass of `Member`, if the members are Mesa agents."""
         self.keeps_departed = True
@@ -159,6 +161,7 @@ class Population:
         self.ever = self.ever + turnover.added
         self._count = turnover.after
         self.may_change = True
+        self.is_changing = True
         for store in self._stores.values():
             follow(store, turnover)
 

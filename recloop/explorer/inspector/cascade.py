@@ -24,8 +24,6 @@ class _Seen(NamedTuple):
 
 
 class Cascade(Followed):
-    needs_every_step: ClassVar[bool] = True  # a post's shares retire with it
-
     def __init__(self, serial: int) -> None:
         super().__init__(serial)
         self._seen: _Seen | None = None

@@ -1,7 +1,6 @@
 """The past that frames cannot hold. A run repeats exactly, so it is found by running the arm again."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 
@@ -21,9 +20,6 @@ _UNRECORDED = {"steps": 0, "record": Record(every=2**31, metrics=[], panel=0), "
 class Followed:
     """One user or one post that the page is following. The running arm and a replay both write to it."""
 
-    needs_every_step: ClassVar[bool] = False
-    """Otherwise a replay writes only the steps that are kept."""
-
     def __init__(self, serial: int) -> None:
         self.serial = serial
         self.replay: Replay | None = None
@@ -32,6 +28,10 @@ class Followed:
 
     def write(self, world: World, averages: AverageOpinions) -> None:
         raise NotImplementedError
+
+    def needs(self, step: int) -> bool:
+        """Whether a replay should write this step even if it has no frame."""
+        return True
 
     def can_reach(self, step: int) -> bool:
         """Whether a replay has yet to pass this step, and can be trusted."""
@@ -67,7 +67,7 @@ class Replay:
         frame = self._kept.get(world.clock.lived)
         if frame:
             followed.repeats &= _agrees(world, frame.user_states)
-        if followed.repeats and (frame or followed.needs_every_step):
+        if followed.repeats and (frame or followed.needs(world.clock.lived)):
             followed.write(world, self._averages)
 
 

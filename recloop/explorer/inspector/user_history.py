@@ -12,6 +12,9 @@ from recloop.explorer.inspector.user_notes import notes_on
 from recloop.explorer.recording.average_opinions import AverageOpinions
 from recloop.explorer.recording.user_states import UserStates
 
+EVERY_STEP_UNTIL = 1_000
+"""Later, a user's chart has only the steps that are kept."""
+
 
 class Entry(NamedTuple):
     state: UserStates
@@ -27,6 +30,9 @@ class UserHistory(Followed):
         self.points: dict[int, tuple[float, ...]] = {}
         """Of the chart of their path, by step. It is sent with every frame, so each is worked out once."""
 
+    def needs(self, step: int) -> bool:
+        return step <= EVERY_STEP_UNTIL
+
     def write(self, world: World, averages: AverageOpinions) -> None:
         """An entry for the present step, if the user is there."""
         serials = np.array([self.serial], np.int32)
@@ -36,5 +42,6 @@ class UserHistory(Followed):
             self.entries[step] = Entry(UserStates.of(world, serials, rows, averages), notes_on(world, int(rows[0])))
 
     def forget_all_but(self, steps: Collection[int]) -> None:
+        steps = {*steps, *range(EVERY_STEP_UNTIL + 1)}
         self.entries = {step: entry for step, entry in self.entries.items() if step in steps}
         self.points = {step: point for step, point in self.points.copy().items() if step in steps}

@@ -8,6 +8,7 @@ from recloop.core.parts.per_user_values import of_each_user
 from recloop.core.parts.settings import Table
 from recloop.core.world.step_state import EMPTY
 from recloop.explorer.arm import Arm
+from recloop.explorer.inspector.user_history import EVERY_STEP_UNTIL
 from recloop.explorer.inspector.user_notes import user_id
 from recloop.explorer.recording.frame import Frame
 from recloop.explorer.recording.user_states import LastStep, UserStates
@@ -26,18 +27,19 @@ class UserPath:
         """By step: people that this user is among, and their place there."""
         self._lacking = []
         searched = place = None
-        for frame in frames:
-            if frame.step < self.first or (self.last is not None and frame.step > self.last):
+        kept = {frame.step: frame.user_states for frame in frames}
+        for at in sorted({*kept, *range(min(frames[-1].step, EVERY_STEP_UNTIL) + 1)}):
+            if at < self.first or (self.last is not None and at > self.last):
                 continue
-            if frame.user_states.serials is not searched:
-                searched = frame.user_states.serials
-                place = frame.user_states.place_of(serial)
-            if place is not None:
-                self.states[frame.step] = frame.user_states, place
-            elif frame.step in self.entries:
-                self.states[frame.step] = self.entries[frame.step].state, 0
-            if frame.step not in (self.entries if frame.step == step else self.states):
-                self._lacking.append(frame.step)
+            if at in kept and kept[at].serials is not searched:
+                searched = kept[at].serials
+                place = kept[at].place_of(serial)
+            if at in kept and place is not None:
+                self.states[at] = kept[at], place
+            elif at in self.entries:
+                self.states[at] = self.entries[at].state, 0
+            if at not in (self.entries if at == step else self.states):
+                self._lacking.append(at)
 
     @property
     def replay_to(self) -> int | None:

@@ -47,7 +47,9 @@ export class Board {
       const changes = this.changes.filter((change) => change.slot === slot);
       panel.draw({ ...scene, changes, slot, arm: setup.arms[slot], now: view.arms[slot] });
     }
-    for (const { View, slot, caption } of this.#captions) setText(caption, View.caption(view.arms[slot], setup.arms[slot]));
+    for (const { View, slot, caption } of this.#captions) {
+      setText(caption, View.caption(view.arms[slot], setup.arms[slot], view));
+    }
     for (const part of this.#whole) part.draw(scene);
   }
 

@@ -2,7 +2,8 @@
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, uint16: Uint16Array, uint8: Uint8Array };
 const LOST =
-  "The connection to the server is lost. If the server is still running, reload this page to go on with the run.";
+  "The connection to the server is lost. If `recloop serve` is still running, reload this page to go on with the run. " +
+  "If it has stopped, start it again and open the new address that it prints: the run then begins at step 0.";
 
 /** The token lets this page in. The tab's name outlives a reload, and so finds the same run. */
 function address() {

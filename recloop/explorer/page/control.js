@@ -14,7 +14,7 @@ export class Control {
   #timer = null;
   #problem = el("p.problem", { role: "alert" });
   #help = el("p.help");
-  #waiting = el("p.waiting", "Needs a reset to apply.");
+  #waiting = el("p.waiting");
 
   /** What the elements are made from. All else is shown by `update`. */
   static shape = ({ key, entry, choice, low, high, cap, optional }) => [key, entry, !choice, low, high, cap, optional];
@@ -46,6 +46,7 @@ export class Control {
     this.spec = spec;
     if (changed || this.#problem.textContent) this.#showSetting();
     setText(this.#help, spec.help);
+    setText(this.#waiting, spec.waiting ?? "");
     this.#waiting.hidden = !spec.waiting;
   }
 
@@ -114,8 +115,9 @@ export class Control {
       this.#submit(slider.valueAsNumber);
     };
     let byKey = false;
-    slider.onkeydown = () => (byKey = true);
-    slider.onpointerdown = () => (byKey = false);
+    // Listeners, since an `on…` handler that returns false cancels its event.
+    slider.addEventListener("keydown", () => (byKey = true));
+    slider.addEventListener("pointerdown", () => (byKey = false));
     slider.oninput = () => (this.#field.value = slider.value);
     slider.onchange = () => {
       if (!byKey) return send();

@@ -57,6 +57,10 @@ export class ArmName {
 export const whole = (number) => number.toLocaleString("en");
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
+/** Nothing if all are drawn. */
+export const sampleInWords = (drawn, total) =>
+  drawn < total ? `The dots are a sample of ${whole(drawn)} of ${whole(total)} (${percent(drawn / total)}).` : "";
+
 export function decimal(number, digits = 3) {
   if (number === null || Number.isNaN(number)) return "–";
   const text = Math.abs(number).toFixed(digits);

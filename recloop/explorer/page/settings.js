@@ -22,6 +22,7 @@ export class Settings {
     for (const slot of [0, 1]) {
       byId(`arm-${slot}`).onchange = ({ target }) => this.choose(slot, target.value || null);
     }
+    byId("arm-tabs").append(this.#tab(0), this.#tab(1));
   }
 
   async choose(slot, name) {
@@ -52,7 +53,8 @@ export class Settings {
       if (slot && arms[slot]) options.push({ value: NO_ARM, text: "No second arm" });
       fillMenu(byId(`arm-${slot}`), arms[slot] ? armLabel(arms, slot, latest) : "Compare with…", options);
     });
-    byId("arm-tabs").replaceChildren(...(arms.length > 1 ? [0, 1] : []).map((slot) => this.#tab(slot)));
+    byId("arm-tabs").hidden = arms.length < 2;
+    [...byId("arm-tabs").children].forEach((tab, slot) => (tab.ariaPressed = String(slot === this.#slot)));
     this.#drawControls(arms[this.#slot].controls.filter(({ key }) => key !== "seed"));
   }
 
@@ -61,8 +63,7 @@ export class Settings {
       this.#slot = slot;
       this.draw();
     };
-    const ariaPressed = String(slot === this.#slot);
-    return el(`button.arm-${slot}`, { onclick, ariaPressed }, `Settings of ${LETTERS[slot]}`);
+    return el(`button.arm-${slot}`, { onclick }, `Settings of ${LETTERS[slot]}`);
   }
 
   /** A control that keeps its shape keeps its elements, and so the focus and whatever is being typed. */

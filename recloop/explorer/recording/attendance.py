@@ -6,9 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.world.world import World
-from recloop.explorer.recording.user_sample import steady_sample
-
-_MOST_LEAVERS = 1_000  # that are drawn
 
 
 class Attendance:
@@ -17,8 +14,8 @@ class Attendance:
         """At each step, how many users there have been."""
         self._left: dict[int, int] = {}
         self._tables_read = 0
-        self.leavers: dict[str, NDArray] = {name: np.empty(0, np.int32) for name in ("serial", "step")}
-        """A fair sample of them. Replaced and never edited, since another thread may be reading it."""
+        self.leavers: dict[str, NDArray] = {name: np.empty(0, np.int32) for name in ("serials", "step")}
+        """Replaced and never edited, since another thread may be reading it."""
         self.leavers |= {name: np.empty(0, np.float32) for name in ("opinion", "ctr")}
 
     def take(self, world: World) -> None:
@@ -27,10 +24,9 @@ class Attendance:
         self._ever.append(users.ever)
         for table in users.departed[self._tables_read :]:
             self._left.update(zip(table["serial"].tolist(), table["left"].tolist(), strict=True))
-            new = table | {"step": table["left"], "ctr": table["clicks"] / np.maximum(table["shown"], 1)}
-            joined = {name: np.append(held, new[name].astype(held.dtype)) for name, held in self.leavers.items()}
-            drawn = steady_sample(world, joined["serial"], _MOST_LEAVERS)
-            self.leavers = {name: values[drawn] for name, values in joined.items()}
+            ctr = table["clicks"] / np.maximum(table["shown"], 1)
+            new = table | {"serials": table["serial"], "step": table["left"], "ctr": ctr}
+            self.leavers = {name: np.append(held, new[name].astype(held.dtype)) for name, held in self.leavers.items()}
         self._tables_read = len(users.departed)
 
     @property

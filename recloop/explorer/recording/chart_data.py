@@ -43,6 +43,7 @@ def data_of(chart: Chart, world: World) -> dict[str, Any]:
     """What the page needs to draw a chart of columns, or the `problem` that keeps it from doing so.
 
     A histogram has `shares`: the square root of each bin's share, out of 255. The others have `x`, `y` and any `size`.
+    A scatter also has the `serials` of its dots, and the `total` of which they are a sample.
     """
     members = world.populations.get(chart.of)
     columns = {}
@@ -65,7 +66,8 @@ def data_of(chart: Chart, world: World) -> dict[str, Any]:
     assert serials is not None
     rows = steady_sample(world, serials[finite], _MOST_DOTS)
     roles = {"x": chart.x, "y": chart.y, "size": chart.size}
-    return {role: columns[name][rows].astype(np.float32) for role, name in roles.items() if name}
+    dots = {role: columns[name][rows].astype(np.float32) for role, name in roles.items() if name}
+    return dots | {"serials": serials[finite][rows].astype(np.int32), "total": len(x)}
 
 
 def _column(members: Population, name: str, with_departed: bool) -> NDArray | None:

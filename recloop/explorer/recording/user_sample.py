@@ -54,6 +54,16 @@ def steady_sample(world: World, serials: NDArray, most: int) -> NDArray[np.intp]
     return np.sort(np.argpartition(draws, most)[:most])
 
 
+def at_one_rate(world: World, held: list[NDArray], totals: list[int], most: float) -> list[NDArray]:
+    """For each arm, the places to draw among the serial numbers `held`, a steady sample of that arm's total.
+
+    Every arm draws the same share of its members, so that more dots mean more members.
+    """
+    arms = list(zip(held, totals, strict=True))
+    rate = min((min(len(serials), most) / total for serials, total in arms if total), default=1)
+    return [steady_sample(world, serials, round(rate * total)) for serials, total in arms]
+
+
 def pairs_among(rows: NDArray, serials: NDArray, ties: Ties) -> tuple[NDArray[np.uint16], bool]:
     """The ties to draw, shape (ties, 2), as places in `rows`; and whether these are all of them."""
     source, target = ties.matrix[rows][:, rows].nonzero()

@@ -1,5 +1,6 @@
 """What the page is told: the setup whenever a setting changes, and a view with every reply."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -7,18 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recloop.core.parts.settings import Table
+from recloop.core.world.world import World
 from recloop.explorer.arm import Arm
 from recloop.explorer.inspector.user_view import person_of
 from recloop.explorer.live_run import Focus, LiveRun
 from recloop.explorer.recording.chart_data import BINS
 from recloop.explorer.recording.frame import Frame
 from recloop.explorer.recording.timeline import position_of
-from recloop.explorer.settings.arm_names import marks
+from recloop.explorer.recording.user_sample import at_one_rate
+from recloop.explorer.settings.change_marks import is_for_newcomers, marks
 from recloop.explorer.settings.controls import Control
-from recloop.explorer.settings.kind_choices import setting_at
+from recloop.explorer.settings.wording import setting_at
 from recloop.explorer.tab import Tab
 from recloop.explorer.theory_lines import theory_lines
 from recloop.scenario.schema import Scenario
+
+_MOST_LEAVERS = 1_000  # that are drawn in an arm
 
 
 def setup_of(tab: Tab) -> Table:
@@ -56,7 +61,7 @@ def _arm_setup(tab: Tab, slot: int, arm: Arm) -> Table:
             if name in arm.series.names
         ],
         "controls": [_control(control, opened.chosen[slot].settings, arm.start) for control in tab.controls(slot)],
-        "changes": marks(arm.all_changes()),
+        "changes": marks(arm.start, arm.all_changes(), model.prepared.inputs),
     }
 
 
@@ -65,7 +70,12 @@ def _control(control: Control, planned: Scenario, started: Scenario) -> Table:
         value = setting_at(control.key, scenario)
         return getattr(value, "kind", value)
 
-    waiting = control.group == "world" and control.key != "steps" and setting(planned) != setting(started)
+    waiting = None
+    if control.key != "steps" and setting(planned) != setting(started):
+        if control.group == "world":
+            waiting = "Needs a reset to apply."
+        elif is_for_newcomers(control.key, planned):
+            waiting = "Applies only to those who come later. Reset to apply it to all."
     return asdict(control) | {"choices": list(control.choices), "waiting": waiting}
 
 
@@ -73,16 +83,35 @@ def view_of(run: LiveRun, focus: Focus) -> Table:
     """The run as it stood at the step in focus. Its size does not grow with the length of the run."""
     moments = run.timeline.moments
     position = position_of(focus.step, moments)
+    arms = [
+        _arm_view(arm, [moment[slot] for moment in moments], position, focus.user) for slot, arm in enumerate(run.arms)
+    ]
+    _sample_alike(run.arms[0].model.world, arms)
+    for view, arm, start in zip(arms, run.arms, moments[0], strict=True):
+        view["dots"] = _unless_as_at_start(view["dots"], _dots(arm, start))
     return {
         "run": run.number,
         "step": moments[position][0].step,
         "latest": moments[-1][0].step,
         "kept": np.array([moment[0].step for moment in moments], np.int32),
-        "arms": [
-            _arm_view(arm, [moment[slot] for moment in moments], position, focus.user)
-            for slot, arm in enumerate(run.arms)
-        ],
+        "arms": arms,
     }
+
+
+def _sample_alike(world: World, arms: list[Table]) -> None:
+    """Thin out each set of dots until the arms draw it at one rate."""
+    _thin(world, [arm["dots"] for arm in arms], [arm["users"] for arm in arms])
+    with_leavers = [arm["leavers"] for arm in arms if "leavers" in arm]
+    _thin(world, with_leavers, [len(leavers["serials"]) for leavers in with_leavers], _MOST_LEAVERS)
+    for name in arms[0]["charts"]:
+        scatters = [arm["charts"][name] for arm in arms if "total" in arm["charts"].get(name, ())]
+        _thin(world, scatters, [scatter["total"] for scatter in scatters])
+
+
+def _thin(world: World, tables: list[Table], totals: list[int], most: float = math.inf) -> None:
+    places = at_one_rate(world, [table["serials"] for table in tables], totals, most)
+    for table, drawn in zip(tables, places, strict=True):
+        table |= {name: values[drawn] for name, values in table.items() if isinstance(values, np.ndarray)}
 
 
 def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) -> Table:
@@ -94,7 +123,7 @@ def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) ->
         "readings": arm.series.readings(frame.step),
         "series": arm.series.lines(frames[-1].step),
         "users": frame.users,
-        "dots": _unless_as_at_start(_dots(arm, frame), _dots(arm, frames[0])),
+        "dots": _dots(arm, frame),
         "charts": {name: _chart(name, data, frames) for name, data in frame.charts.items()},
         "person": None if user is None else person_of(arm, frames, frame, user),
     }
@@ -118,7 +147,7 @@ def _arm_view(arm: Arm, frames: list[Frame], position: int, user: int | None) ->
 def _chart(name: str, data: Table, frames: list[Frame]) -> Table:
     """A histogram is drawn at every kept step. It is empty at those from before its part was switched on."""
     if "shares" not in data:
-        return data
+        return dict(data)
     shares = [frame.charts.get(name, {}).get("shares", bytes(BINS)) for frame in frames]
     return {"shares": np.frombuffer(b"".join(shares), np.uint8)}
 

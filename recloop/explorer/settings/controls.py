@@ -14,8 +14,9 @@ from pydantic.fields import FieldInfo
 from recloop.core.parts.part import Part
 from recloop.core.parts.per_user_values import Values, Within
 from recloop.core.parts.settings import SettingError, Settings
-from recloop.explorer.settings.kind_choices import Kinds, label_of
+from recloop.explorer.settings.kind_choices import Kinds
 from recloop.explorer.settings.size_limits import cap
+from recloop.explorer.settings.wording import in_words, label_of
 
 ONE_NUMBER = "one number"
 
@@ -87,7 +88,7 @@ def controls_of(owner: Settings, name: str, kinds: Kinds, prefix: str = "") -> I
         control.choice = "unset" if value is None else str(value)
     elif value and not isinstance(value, Settings):
         control.entry = "fixed"
-        control.value = str(value)[-200:]
+        control.value = in_words(key, value)[:200]
     if control.entry or control.choice:
         yield control
     if isinstance(value, Settings):

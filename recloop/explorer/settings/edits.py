@@ -8,7 +8,7 @@ from recloop.core.parts.settings import SettingError, Table, validate
 from recloop.explorer.settings.controls import ONE_NUMBER, Control
 from recloop.scenario.dotted_keys import nest
 from recloop.scenario.overrides import merged
-from recloop.scenario.schema import Scenario
+from recloop.scenario.schema import Scenario, with_defaults
 
 _WEIGHTS = ("opinion.alpha", "opinion.beta", "opinion.gamma")
 
@@ -17,10 +17,24 @@ def edit_for(controls: dict[str, Control], key: str, value: Any) -> Table:
     if key not in controls:
         raise SettingError(key, "cannot be changed from the page")
     setting = controls[key].setting(value)
+    if key == "catalogue":
+        usual = with_defaults({key: setting})
+        return {key: setting, "slate_size": usual["slate_size"], "show_again": usual.get("show_again", True)}
     return _weight_edit(controls, key, value, setting) if key in _WEIGHTS else nest(key, setting)
 
 
 def with_edit(settings: Scenario, edit: Table) -> Scenario:
+    """Under another catalogue, a recommender or a click rule that cannot work gives way to the usual one."""
+    if "kind" in edit.get("catalogue", {}):
+        usual = with_defaults({"catalogue": edit["catalogue"]})
+        for giving_way in [(), ("recommender",), ("response",)]:
+            with suppress(SettingError):
+                return _validated(settings, edit | {key: usual[key] for key in giving_way})
+        edit = edit | {key: usual[key] for key in ("recommender", "response")}
+    return _validated(settings, edit)
+
+
+def _validated(settings: Scenario, edit: Table) -> Scenario:
     try:
         return validate(Scenario, merged(settings.as_table(), edit))
     except SettingError as error:

@@ -1,28 +1,15 @@
 """The kinds that the page may choose for a part: those that need no text, and the scenario's own."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from recloop.catalogues.base import CatalogueSource
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.part import Part
 from recloop.core.parts.settings import Table
 from recloop.explorer.settings.size_limits import MOST_NESTING
+from recloop.explorer.settings.wording import label_of, setting_at
 from recloop.recommenders.base import Wrapper
+from recloop.scenario.merging import inherited_by_both
 from recloop.scenario.schema import Scenario
-
-
-def label_of(kind: str) -> str:
-    place, _, name = Path(kind).name.rpartition(":")
-    return f"{name} ({place})" if place else name
-
-
-def setting_at(key: str, settings: Any) -> Any:
-    """The value of a dotted key, or None where the parts have no such key."""
-    for name in key.split("."):
-        settings = settings.get(name) if isinstance(settings, dict) else getattr(settings, name, None)
-    return settings
 
 
 def feed_matters(config: Scenario) -> bool:
@@ -33,25 +20,24 @@ def feed_matters(config: Scenario) -> bool:
 @dataclass(frozen=True)
 class Kinds:
     given: list[Scenario]
-    """The scenario's arms as they were written."""
+    """The scenario's arms as they were written, then this arm as it was before each change of kind."""
     outline: Outline
 
     def instead_of(self, part: Part, key: str) -> dict[str, Table]:
         """A table for each kind that could stand in the place of `part`."""
-        if isinstance(part, CatalogueSource):
-            return {}  # every other default follows from it, so it takes another scenario
-        tables = self.of_family(part.family, key)
+        tables = self.of_family(part.family, key, part)
         # What is in use keeps its present settings when it is unwrapped.
         tables |= {label_of(used.kind): used.as_table() for used in part.find(part.family)}
         if key.count(".") < MOST_NESTING:
             inner = (part.inner if isinstance(part, Wrapper) else part).as_table()
             wrappers = [kind for kind, cls in part.family.kinds.items() if _required(cls) == {"inner"}]
-            tables |= {
-                kind: {"kind": kind, "inner": inner} for kind in wrappers if self._suits(part.family.kinds[kind])
-            }
+            for kind in wrappers:
+                if self._suits(part.family.kinds[kind]):
+                    tables[kind] = tables.get(kind, {}) | {"kind": kind, "inner": inner}
         return tables
 
-    def of_family(self, family: type[Part], key: str) -> dict[str, Table]:
+    def of_family(self, family: type[Part], key: str, in_use: Part | None = None) -> dict[str, Table]:
+        """A kind comes back with its own settings as they last were. Those that it shares with `in_use` stay."""
         tables = {
             kind: {"kind": kind}
             for kind, cls in family.kinds.items()
@@ -61,7 +47,9 @@ class Kinds:
             for path in (key.replace(".inner", ""), key):
                 part = setting_at(path, scenario)
                 if isinstance(part, family) and (path == key or not isinstance(part, Wrapper)):
-                    tables[label_of(part.kind)] = part.as_table()
+                    shared = inherited_by_both(type(part), type(in_use)) if in_use else set()
+                    own = {name: value for name, value in part.as_table().items() if name not in shared}
+                    tables[label_of(part.kind)] = own
         return tables
 
     def _suits(self, cls: type[Part]) -> bool:

@@ -12,7 +12,8 @@ _OF_THE_PLATFORM = ("recommender", "slate_size", "exposure")
 _OF_TURNOVER = ("catalogue", "creators", "joining", "leaving")
 _OF_USERS = tuple(name for name in CHANGEABLE if name not in ("processes", *_OF_THE_PLATFORM, *_OF_TURNOVER))
 _OF_THE_WORLD = tuple(dict.fromkeys(["users", "network", "catalogue", *Scenario.model_fields]))
-_NOT_OFFERED = ("record", "metrics", "changes", "users.group", "users.agents", "catalogue.keep_retired")
+_NOT_OFFERED = ("record", "metrics", "changes", "users.group", "catalogue.keep_retired")
+_HINT_OF_ITEMS = 'Recommenders that learn tastes, such as mf, need the catalogue "synthetic": see The world, below.'
 
 
 def is_shared(key: str, config: Scenario) -> bool:
@@ -21,7 +22,7 @@ def is_shared(key: str, config: Scenario) -> bool:
     return section not in CHANGEABLE and not (section == "catalogue" and rest in config.catalogue.changeable)
 
 
-def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenario]) -> list[Control]:
+def offered_controls(model: LoopModel, at_reset: Scenario, given: list[Scenario]) -> list[Control]:
     """The running arm's own settings, then the world's as they will be at the next reset."""
     now = model.config
     inputs = model.prepared.inputs
@@ -32,7 +33,7 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
         ("turnover", now, _OF_TURNOVER),
         ("world", at_reset, _OF_THE_WORLD),
     ]
-    kinds = Kinds(written, model.outline)
+    kinds = Kinds(given, model.outline)
     controls = []
     for group, settings, sections in groups:
         hidden = _without_meaning(settings, inputs)
@@ -40,6 +41,8 @@ def offered_controls(model: LoopModel, at_reset: Scenario, written: list[Scenari
             for control in () if section in hidden else controls_of(settings, section, kinds):
                 if is_shared(control.key, settings) == (group == "world") and not covering(control.key, hidden):
                     control.group = group
+                    if control.key == "recommender" and not model.outline.has("tastes"):
+                        control.help += f" {_HINT_OF_ITEMS}"
                     controls.append(control)
     return controls
 

@@ -1,6 +1,7 @@
 """The scenarios that the page may open: the one from the command line, and presets that read no file."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from recloop.core.errors import InputError
@@ -27,8 +28,7 @@ class Library:
             except SettingError as error:
                 raise given.located(error, arm) from error
         self.first = given.name
-        # By path, since a file in the working folder would win over a preset's name.
-        others = [replace(read_design(path), origin=name) for name, path in presets().items() if name != given.name]
+        others = [design for design in _preset_designs() if design.name != given.name]
         self.designs = {design.name: design for design in [given, *others]}
         self.closed = {design.name for design in others if _names_files(design)}
 
@@ -38,6 +38,12 @@ class Library:
         if name not in self.designs:
             raise InputError(f'there is no scenario "{name}"')
         return self.designs[name]
+
+
+@cache
+def _preset_designs() -> list[Design]:
+    """By path, since a file in the working folder would win over a preset's name."""
+    return [replace(read_design(path), origin=name) for name, path in presets().items()]
 
 
 def _names_files(design: Design) -> bool:

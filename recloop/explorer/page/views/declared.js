@@ -3,7 +3,7 @@
 import { Chart, axis, line } from "../chart.js";
 import { ARMS, GREY } from "../colours.js";
 import { DenseChart, scaled } from "../dense.js";
-import { el, setText } from "../dom.js";
+import { el, sampleInWords, setText } from "../dom.js";
 import { Histogram } from "./histogram.js";
 
 const [LEAST, PLAIN, MOST] = [1.5, 3, 11]; // radii in pixels
@@ -28,7 +28,7 @@ function roundedOut(values) {
 }
 
 class Scatter {
-  static howToRead = ({ of }) => `Each dot is one of the ${of}, or past 500 one of a sample.`;
+  static howToRead = ({ of }) => `Each dot is one of the ${of}.`;
 
   constructor(declared) {
     this.declared = declared;
@@ -93,7 +93,7 @@ export function viewOf(declared) {
 
     draw(scene) {
       const data = scene.now.charts[declared.name] ?? {};
-      setText(this.#problem, data.problem ?? "");
+      setText(this.#problem, data.problem ?? sampleInWords(data.x?.length, data.total));
       this.#panel.draw(scene, data);
     }
   };

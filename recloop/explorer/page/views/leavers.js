@@ -2,14 +2,14 @@
 
 import { axis, line, opinionAxis, overTime } from "../chart.js";
 import { opinionKey, shadeOf } from "../colours.js";
-import { el, setText, whole } from "../dom.js";
+import { el, sampleInWords, setText, whole } from "../dom.js";
 import { Scatter } from "./people.js";
 
 export class Leavers extends Scatter {
   static title = "Who left";
   static applies = ({ has }) => has.turnover;
   static legend = ({ has }) => (has.opinions ? opinionKey() : []);
-  static caption = () => "Each dot is a leaver, or past 1,000 one of a sample. Click one to see what they were shown.";
+  static caption = () => "Each dot is a leaver: click one to see what they were shown.";
 
   #counts = el("p.help.counts");
 
@@ -20,15 +20,16 @@ export class Leavers extends Scatter {
 
   draw(scene) {
     const { leavers, attendance, users } = scene.now;
-    setText(this.#counts, `${whole(users)} here, after ${whole(attendance.joined)} joined and ${whole(attendance.left)} left`);
+    const counts = `${whole(users)} here, after ${whole(attendance.joined)} joined and ${whole(attendance.left)} left.`;
+    setText(this.#counts, `${counts} ${sampleInWords(leavers.serials.length, attendance.left)}`);
     const [y, yaxis] = scene.arm.has.opinions
       ? [leavers.opinion, opinionAxis("Opinion on leaving")]
       : [leavers.ctr, axis("Share clicked before leaving", { range: [-0.04, 1.04], tickformat: ".0%" })];
     const shades = leavers.opinion.map((opinion) => shadeOf(scene.arm.has.opinions ? opinion : 0));
-    const own = leavers.serial.indexOf(scene.user);
+    const own = leavers.serials.indexOf(scene.user);
     this.chart.pointAt(scene);
     this.plot({
-      serials: leavers.serial,
+      serials: leavers.serials,
       x: leavers.step,
       y,
       shades,

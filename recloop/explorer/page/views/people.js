@@ -3,10 +3,13 @@
 import { axis, line, opinionAxis } from "../chart.js";
 import { GREY, INK, dotKey, lineKey, opinionKey, OPINION_SHADES, shadeOf } from "../colours.js";
 import { UserChart, markUser, scaled } from "../dense.js";
-import { el, whole } from "../dom.js";
+import { el, percent, whole } from "../dom.js";
 
-const whoIsDrawn = ({ dots, users }) =>
-  dots.serials.length < users ? `The dots are a sample of ${whole(dots.serials.length)} users` : "Each dot is a user";
+function whoIsDrawn({ dots, users }, { arms }) {
+  if (dots.serials.length >= users) return "Each dot is a user";
+  const counts = [...new Set(arms.map((arm) => whole(arm.dots.serials.length)))].join(" and ");
+  return `The dots are a sample of ${counts} users (${percent(dots.serials.length / users)})`;
+}
 
 const anyoneButton = ({ inspectAnyone }) => el("button", { onclick: inspectAnyone, title: "U" }, "Inspect a user");
 
@@ -34,8 +37,8 @@ export class Opinions extends Scatter {
   static applies = ({ has }) => has.opinions;
   static averaged = false;
 
-  static caption = (now, { has }) =>
-    `${whoIsDrawn(now)}: click one to see why they moved.${has.feed ? " Two separate bands are a filter bubble." : ""}`;
+  static caption = (now, { has }, view) =>
+    `${whoIsDrawn(now, view)}: click one to see why they moved.${has.feed ? " Two separate bands are a filter bubble." : ""}`;
 
   static legend = () => [
     opinionKey(),
@@ -83,8 +86,8 @@ const logOf = (count) => Math.log10(Math.max(count, 1));
 export class Raters extends Scatter {
   static title = "Who is served well";
   static applies = ({ has }) => !has.opinions;
-  static caption = (now) =>
-    `${whoIsDrawn(now)}: click one to see what they were shown. The higher, the more of it they liked.`;
+  static caption = (now, arm, view) =>
+    `${whoIsDrawn(now, view)}: click one to see what they were shown. The higher, the more of it they liked.`;
   static legend = () => dotKey("A user", OPINION_SHADES[ONE_SHADE]);
   static tools = anyoneButton;
 

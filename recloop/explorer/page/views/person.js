@@ -2,12 +2,14 @@
 
 import { Chart, axis, line, opinionAxis, overTime, timeKey } from "../chart.js";
 import { GREY, INK, OPINION_SHADES, dotKey, lineKey, shadeOf } from "../colours.js";
-import { ArmName, el, setText } from "../dom.js";
+import { ArmName, el, setText, whole } from "../dom.js";
 import { details, summary } from "./person_details.js";
 
 export class Person {
   #title = el("h2");
   #id;
+  /** A click needs the same element, in the same place, from press to release. So nothing is redrawn in between. */
+  #pressed = false;
 
   constructor(element, arms, actions) {
     const { inspect, inspectAnyone } = actions;
@@ -17,6 +19,10 @@ export class Person {
       el("button", { onclick: inspectAnyone, title: "U" }, "Someone else"),
       el("button", { onclick: () => inspect(null), title: "Esc" }, "Close"),
     ];
+    element.onpointerdown = () => this.#holdUntil(["pointerup", "pointercancel", "blur"], actions.redraw);
+    element.onkeydown = ({ key }) => {
+      if (key === " ") this.#holdUntil(["keyup", "blur"], actions.redraw);
+    };
     element.replaceChildren(
       el("div.card-head", this.#title, buttons),
       el("div.arms", ...this.sections.map((section) => section.element)),
@@ -24,14 +30,31 @@ export class Person {
   }
 
   draw(scene) {
+    if (this.#pressed) return;
     const anyone = scene.view.arms.find((arm) => arm.person)?.person;
     const someoneNew = anyone?.id !== this.#id;
     this.#id = anyone?.id;
     this.element.hidden = !anyone;
     if (!anyone) return;
-    if (someoneNew) this.#title.scrollIntoView({ block: "nearest" });
     setText(this.#title, `User ${anyone.id}${anyone.state?.group ? ` (${anyone.state.group})` : ""}`);
     this.sections.forEach((section, slot) => section.draw(scene, slot));
+    if (!someoneNew) return;
+    this.element.scrollTop = 0;
+    this.element.scrollIntoView();
+  }
+
+  #holdUntil(events, redraw) {
+    this.#pressed = true;
+    const listening = new AbortController();
+    const release = () => {
+      listening.abort();
+      // The click comes after the release.
+      setTimeout(() => {
+        this.#pressed = false;
+        redraw();
+      });
+    };
+    for (const name of events) addEventListener(name, release, { signal: listening.signal });
   }
 }
 
@@ -39,7 +62,9 @@ class Section {
   chart = new Chart();
   #name;
   #summary = el("p");
-  #details = el("div");
+  #drawn = el("p.help.drawn");
+  #details = el("div", { tabIndex: -1 });
+  #focusedLink = 0;
 
   constructor({ has }, slot, named, actions) {
     this.actions = { ...actions, followPost: (post) => actions.followPost(slot, post) };
@@ -58,24 +83,43 @@ class Section {
       this.#summary,
       this.chart.element,
       el("div.legend", legend),
+      this.#drawn,
       this.#details,
     );
   }
 
-  draw(whole, slot) {
-    const { view, setup } = whole;
+  draw(ofAllArms, slot) {
+    const { view, setup } = ofAllArms;
     const [arm, { person }] = [setup.arms[slot], view.arms[slot]];
     this.element.hidden = !person;
     if (!person) return;
-    const scene = { ...whole, changes: whole.changes.filter((change) => change.slot === slot) };
+    const scene = { ...ofAllArms, changes: ofAllArms.changes.filter((change) => change.slot === slot) };
     this.#name.draw(scene);
     setText(this.#summary, summary(person, arm.has, view.step));
-    this.#details.replaceChildren(...details(person, arm.has, view.step, this.actions));
+    setText(this.#drawn, whatIsDrawn(person, arm.has, view.latest));
+    this.#showDetails(details(person, arm.has, view.step, this.actions));
     this.chart.pointAt(scene);
     this.chart.show(`${view.run} ${view.latest} ${person.id} ${person.path.step.length} ${timeKey(scene)}`, () =>
       arm.has.opinions ? opinionPath(scene, person, arm.has) : clickPath(scene, person),
     );
   }
+
+  /** The keyboard's focus goes to the link in the same place, and waits on the whole while there is none. */
+  #showDetails(elements) {
+    const links = () => [...this.#details.querySelectorAll("button")];
+    const focused = document.activeElement;
+    const hadFocus = focused.matches(":focus-visible") && this.#details.contains(focused);
+    if (hadFocus && focused !== this.#details) this.#focusedLink = links().indexOf(focused);
+    this.#details.replaceChildren(...elements);
+    if (hadFocus) (links()[this.#focusedLink] ?? links().at(-1) ?? this.#details).focus({ preventScroll: true });
+  }
+}
+
+function whatIsDrawn({ path, joined, left }, has, latest) {
+  const steps = (left ?? latest) - joined + 1;
+  const some = path.step.length < steps ? `${whole(path.step.length)} of their ${whole(steps)} steps are drawn.` : "";
+  const averaged = has.opinions && has.feed && !has.sides;
+  return `${averaged ? "A dot is the mean stance of one step's items, and is filled if they clicked any." : ""} ${some}`;
 }
 
 function opinionPath(scene, { path }, has) {
