@@ -1,4 +1,5 @@
 import base64
+import gc
 import io
 import json
 import threading
@@ -110,6 +111,14 @@ class Client:
         return {control["key"]: control for control in self.setup["arms"][arm]["controls"]}
 
 
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Each new run starts with a collection of garbage, which need not search all that earlier tests have left."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.fixture
 def client():
     return lambda scenario, **overrides: Client(str(scenario), overrides)
@@ -180,9 +189,11 @@ def visit(chromium):
     expect.set_options(timeout=PATIENCE)
     context.set_default_timeout(PATIENCE)
 
-    def open_page(server):
+    def open_page(server, address=None):
+        address = address or server.address
+
         def note(request):
-            if not request.url.startswith((f"http://{server.address}/", f"ws://{server.address}/")):
+            if not request.url.startswith((f"http://{address}/", f"ws://{address}/")):
                 trouble.append(request.url)
 
         page = context.new_page()
@@ -190,7 +201,7 @@ def visit(chromium):
         page.on("websocket", note)
         page.on("pageerror", trouble.append)
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.goto(server.page)
+        page.goto(server.page.replace(server.address, address))
         expect(page.locator("#clock")).to_contain_text("Step")
         return page
 

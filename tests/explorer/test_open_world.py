@@ -140,8 +140,8 @@ def test_a_platform_can_be_brought_to_life_in_mid_run(client, export_repeats):
     export_repeats(page, with_gaps=True)  # the page measures a metric only from the change that brings it in
 
 
-def test_an_export_keeps_a_metric_until_the_change_that_ends_it(client, export_repeats, tmp_path):
-    page = client("joined", **{"users.count": 30, "catalogue.items": 60, "catalogue.warm_up": 5})
+def test_an_export_keeps_a_metric_until_the_change_that_ends_it(client, export_repeats):
+    page = client("joined", **{"users.count": 30, "catalogue.items": 60, "record.costly_every": 1})
     page.run_to(2)
     page.do("set", key="catalogue.lifetime", value=9)
     page.run_to(4)

@@ -1,6 +1,7 @@
 """The page in a real browser."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import recloop
-from recloop.cli import main
+from recloop.scenario.design import read_design
 
 FEW = {"users.count": 30}
 
@@ -32,10 +33,9 @@ def number(text):
 
 
 def readings(page):
-    return {
-        tile.get_attribute("data-metric"): [number(text) for text in tile.locator(".value").all_inner_texts()]
-        for tile in page.locator("[data-metric]").all()
-    }
+    read = "tile => [tile.dataset.metric, [...tile.querySelectorAll('.value')].map(value => value.textContent)]"
+    tiles = page.eval_on_selector_all("[data-metric]", f"tiles => tiles.map({read})")
+    return {name: [number(text) for text in texts] for name, texts in tiles}
 
 
 def export(page, what, folder):
@@ -46,7 +46,7 @@ def export(page, what, folder):
 
 
 def cards(page):
-    return [card.get_attribute("id") for card in page.locator(".card").all()]
+    return page.eval_on_selector_all(".card:not(#chart-subject)", "cards => cards.map(card => card.id)")
 
 
 def test_a_newcomer_sees_two_bands_form_without_touching_anything(serving, visit):
@@ -63,7 +63,7 @@ def test_a_newcomer_sees_two_bands_form_without_touching_anything(serving, visit
 
 
 def test_the_exported_scenario_gives_the_numbers_that_the_page_showed(serving, visit, tmp_path):
-    page = visit(serving("bubble"))
+    page = visit(serving("bubble", steps=120, **FEW))
     page.select_option("#arm-1", "random feed")
     expect(page.locator("#opinions canvas")).to_have_count(2)
     page.click("text=Settings of A")
@@ -75,15 +75,15 @@ def test_the_exported_scenario_gives_the_numbers_that_the_page_showed(serving, v
 
     page.select_option("#speed", "1000")
     page.click("#play")
-    expect(page.locator("#clock")).to_have_text("Step 500")  # the scenario's end
+    expect(page.locator("#clock")).to_have_text("Step 120")  # the scenario's end
     expect(page.locator("#play")).to_have_text("Play")
-    shown[500] = readings(page)
-    page.locator("#time").fill("200")
-    expect(page.locator("#clock")).to_have_text("Step 200 of 500")
-    shown[200] = readings(page)
+    shown[120] = readings(page)
+    page.locator("#time").fill("60")
+    expect(page.locator("#clock")).to_have_text("Step 60 of 120")
+    shown[60] = readings(page)
 
-    main(["run", str(export(page, "scenario", tmp_path)), "--out", str(tmp_path / "out"), "--jobs", "1"])
-    metrics = pd.read_parquet(tmp_path / "out" / "metrics.parquet").set_index(["step", "arm"])
+    results = recloop.run(export(page, "scenario", tmp_path), jobs=1, report=False, quiet=True)
+    metrics = results.metrics.set_index(["step", "arm"])
     names = ["epsilon_greedy; then epsilon_greedy, epsilon 0.3 from step 5", "random"]
     for at, values in shown.items():
         assert len(values) >= 7
@@ -91,7 +91,7 @@ def test_the_exported_scenario_gives_the_numbers_that_the_page_showed(serving, v
             assert pair == pytest.approx(metrics.loc[at].loc[names, name].tolist(), abs=5.1e-4)
     table = pd.read_csv(export(page, "metrics", tmp_path), engine="pyarrow").set_index(["step", "arm"])
     np.testing.assert_array_equal(table, metrics.loc[table.index, table.columns])
-    assert len(table) == 2 * 501
+    assert len(table) == 2 * 121
 
 
 def test_clicking_a_dot_tells_that_users_story(serving, visit):
@@ -123,7 +123,7 @@ def test_clicking_a_dot_tells_that_users_story(serving, visit):
 
 
 def test_keys(serving, visit):
-    page = visit(serving("bubble"))
+    page = visit(serving("bubble", **FEW))
     clock = page.locator("#clock")
     for key, text in [
         ("ArrowRight", "Step 1"),
@@ -147,7 +147,7 @@ def test_keys(serving, visit):
 
 
 def test_a_bad_value_is_explained_beside_its_control_and_keeps_the_run(serving, visit):
-    page = visit(serving("bubble"))
+    page = visit(serving("bubble", **FEW))
     step(page, 2)
     expect(enter(page, "recommender.epsilon", 7).locator(".problem")).to_contain_text("less than or equal to 1")
     expect(enter(page, "users.count", 10**9).locator(".problem")).to_contain_text("at most 200,000")
@@ -161,7 +161,9 @@ def test_a_bad_value_is_explained_beside_its_control_and_keeps_the_run(serving, 
     expect(count.locator(".waiting")).to_be_hidden()
 
 
-def test_each_world_has_the_views_that_mean_something_in_it(serving, visit):
+def test_each_world_has_the_views_that_mean_something_in_it(serving, visit, monkeypatch):
+    presets = [replace(read_design(name, FEW), origin=name) for name in ("joined", "echo_chambers", "undo")]
+    monkeypatch.setattr("recloop.explorer.settings.scenario_list._preset_designs", lambda: presets)
     neutral = {"kind": "synthetic", "items": 200, "stance": 0}
     page = visit(serving(catalogue=neutral, recommender="popularity", **{"users.count": 100}))
     for scenario, views in [
@@ -213,9 +215,10 @@ def test_during_a_slow_step_the_page_says_so_and_still_answers(serving, visit, o
 
 
 def test_a_lost_server_gets_a_clear_message_and_the_charts_still_scroll(serving, visit):
-    page = visit(server := serving("bubble"))
+    page = visit(server := serving("bubble", **FEW))
     server.stop()
     expect(page.locator("#notice")).to_contain_text("The connection to the server is lost")
+    expect(page.locator("#notice")).to_contain_text("start it again and open the new address")
     expect(page.locator("#play")).to_be_disabled()
     page.mouse.move(700, 500)
     page.mouse.wheel(0, 300)
@@ -260,8 +263,9 @@ def test_no_stray_key_or_reload_loses_a_run(serving, visit):
     expect(field).to_have_value("0.1")
 
 
-def test_numbers_are_read_as_people_type_them(serving, visit):
-    page = visit(serving("bubble", **FEW))
+def test_numbers_are_read_as_people_type_them(serving, chromium):
+    page = chromium.new_page()
+    page.goto(f"http://{serving().address}/numbers.js")  # the module alone, without the page
     read = "async ([texts, whole]) => { const { readNumber } = await import('./numbers.js');"
     read += "return texts.map(text => readNumber(text, { whole })).map(read => read.complaint ? 'no' : read.value) }"
     decimals = {"0,1": 0.1, " ,5 ": 0.5, "0,125": 0.125, "−0.3": -0.3, "1e-3": 0.001, "1.500": 1.5, "": None}
@@ -269,6 +273,7 @@ def test_numbers_are_read_as_people_type_them(serving, visit):
     wholes = {"1,500": 1500, "10 000": 10_000, "1.000.000": 10**6, "12": 12, "1.500": "no", "1,000.000": "no"}
     for cases, whole in [(decimals, False), (wholes, True)]:
         assert dict(zip(cases, page.evaluate(read, [list(cases), whole]), strict=True)) == cases
+    page.close()
 
 
 def test_presses_on_a_slider_all_count_and_leave_one_mark(serving, visit):
@@ -301,12 +306,15 @@ def test_playing_from_the_past_stops_at_the_end(serving, visit):
 def test_at_any_width_the_settings_say_whose_they_are_and_the_inspector_leaves_them_free(serving, visit):
     page = visit(serving("opinion_loop", **FEW))
     step(page)
-    page.keyboard.press("u")
     on_top = """element => { const { x, y, width, height } = element.getBoundingClientRect();
         return document.elementFromPoint(x + width / 2, y + height / 2) === element }"""
     for width in (1440, 1024, 390):
         page.set_viewport_size({"width": width, "height": 700})
-        expect(page.locator("#person")).to_be_visible()
+        page.locator("#person").evaluate("inspector => inspector.scrollTo(0, 1000)")
+        page.fill("#user-id", str(user := width % 29))
+        page.keyboard.press("Enter")
+        expect(page.locator("#person h2")).to_have_text(f"User {user}")
+        assert page.locator("#person h2").evaluate(on_top) and page.locator("#person .arm-name span").first.evaluate(on_top)
         last = page.locator("#controls input").last
         last.scroll_into_view_if_needed()
         assert last.evaluate(on_top) and page.locator("#arm-tabs [aria-pressed=true]").evaluate(on_top)

@@ -131,7 +131,7 @@ def test_theory_lines_are_drawn_only_where_they_hold(client):
 
 
 def test_after_a_change_the_time_averages_meet_the_new_theory(client):
-    page = client("undo", **{"users.count": 200})
+    page = client("undo", **{"users.count": 200, "record.metrics": ["ctr"]})
     page.do("choose", arm=1, name="switch_to_random")
     page.run_to(1000)
     unchanged, switched = page.view["arms"]

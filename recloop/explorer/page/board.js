@@ -10,8 +10,11 @@ import { Network } from "./views/network.js";
 import { Opinions, Raters } from "./views/people.js";
 import { Person } from "./views/person.js";
 
-/** Each has a card with a panel for every arm to which it `applies`. */
-const viewsWith = (declared) => [Opinions, Raters, Network, ...declared.map(viewOf), Leavers, Exposure];
+/** Each has a card with a panel for every arm to which it `applies`. What few worlds have comes first. */
+function viewsWith(declared) {
+  const ofKinds = (...kinds) => declared.filter(({ kind }) => kinds.includes(kind)).map(viewOf);
+  return [...ofKinds("scatter"), Leavers, Opinions, Raters, Network, ...ofKinds("histogram", "bands"), Exposure];
+}
 
 export class Board {
   #shape = "";
@@ -34,8 +37,8 @@ export class Board {
     });
     byId("changes").replaceChildren(...items);
 
-    const shape = JSON.stringify(setup.arms.map(({ has, metrics, charts }) => [has, metrics, charts]));
-    if (shape !== this.#shape) this.#build(setup.arms);
+    const shape = JSON.stringify([setup.subject, setup.arms.map(({ has, metrics, charts }) => [has, metrics, charts])]);
+    if (shape !== this.#shape) this.#build(setup);
     this.#shape = shape;
   }
 
@@ -58,7 +61,7 @@ export class Board {
     this.session.inspect(serials[Math.floor(Math.random() * serials.length)] ?? null);
   }
 
-  #build(arms) {
+  #build({ arms, subject }) {
     Chart.discardAll();
     this.#panels = [];
     this.#captions = [];
@@ -75,12 +78,15 @@ export class Board {
       redraw: () => this.session.view && this.draw(this.session.view),
     };
     const charts = [...new Map(arms.flatMap((arm) => arm.charts).map((chart) => [JSON.stringify(chart), chart])).values()];
-    const views = viewsWith(charts.filter(({ kind }) => kind !== "lines"));
+    const views = viewsWith(charts);
     const cards = views.filter((View) => arms.some(View.applies)).map((View) => this.#card(View, arms, actions));
     if (cards.length % 2) cards.at(-1).classList.add("wide");
-    const metrics = metricCards(arms, charts.filter(({ kind }) => kind === "lines"));
+    const metrics = metricCards(arms, [subject, ...charts.filter(({ kind }) => kind === "lines")]);
     this.#whole = [...metrics, new Person(byId("person"), arms, actions)];
-    byId("views").replaceChildren(...cards, ...metrics.map((card) => card.element));
+    const ofMetrics = metrics.map((card) => card.element);
+    // A comparison opens with its answer. One arm alone opens with its users.
+    const answer = arms.length > 1 && ofMetrics[0].id === "chart-subject" ? [ofMetrics.shift()] : [];
+    byId("views").replaceChildren(...answer, ...cards, ...ofMetrics);
   }
 
   #card(View, arms, actions) {

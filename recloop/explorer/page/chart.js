@@ -6,9 +6,11 @@ import { byId, el } from "./dom.js";
 const MARGIN = { l: 52, r: 14, t: 18, b: 40 };
 const SHARE_OF_TIME = 0.15; // that charts may take during play
 const CLOSEST_LABELS = 0.07; // as a share of the time axis
+const QUIET = 1000; // milliseconds without news, after which the charts out of sight are drawn
 
 const charts = new Set();
 let restUntil = 0;
+let lastNews = 0;
 
 export function axis(title, options = {}) {
   const lines = { gridcolor: "#1d243014", zeroline: false, showline: true, linecolor: "#c3c9d4" };
@@ -102,6 +104,7 @@ export class Chart {
 
   /** `figure()` gives Plotly's data and layout. It is called when its turn comes, and only for a new `key`. */
   show(key, figure) {
+    if (key !== this.#key) lastNews = performance.now();
     this.waiting ||= key !== this.#key;
     this.#key = key;
     this.#figure = figure;
@@ -145,7 +148,7 @@ export function drawWaitingCharts(playing) {
   const start = performance.now();
   if (playing && start < restUntil) return;
   const waiting = [...charts].filter((chart) => chart.waiting && chart.width);
-  const next = waiting.find((chart) => chart.visible) ?? (playing ? null : waiting[0]);
+  const next = waiting.find((chart) => chart.visible) ?? (playing || start < lastNews + QUIET ? null : waiting[0]);
   byId("views").ariaBusy = String(waiting.length > 0);
   if (!next) return;
   next.draw();

@@ -29,13 +29,15 @@ _MOST_LEAVERS = 1_000  # that are drawn in an arm
 def setup_of(tab: Tab) -> Table:
     library = tab.library
     opened = tab.require_open()
+    design = opened.design
     earlier = tab.set_aside
     return {
         "scenarios": [
-            {"name": name, "title": design.title, "closed": name in library.closed}
-            for name, design in library.designs.items()
+            {"name": name, "title": each.title, "closed": name in library.closed}
+            for name, each in library.designs.items()
         ],
-        "scenario": opened.design.name,
+        "scenario": design.name,
+        "subject": {"name": "subject", "title": design.question or design.title, "metrics": design.headlines},
         "autoplay": library.autoplay,
         "earlier": earlier and {"scenario": earlier.design.name, "step": earlier.run.step},
         "run": opened.run.number,

@@ -20,7 +20,7 @@ export function metricCards(arms, charts) {
     if (metrics.length) cards.push(new MetricCard(arms, metrics, { id: `chart-${name}`, title, caption }));
   }
   const others = [...unplaced.values()].sort((one, other) => rank(one) - rank(other));
-  return [...cards, new MetricCard(arms, others, { id: "metrics", title: "Metrics, over all users" })];
+  return [...cards, new MetricCard(arms, others, { id: "metrics", title: "Metrics, over all who are here" })];
 }
 
 class MetricCard {
