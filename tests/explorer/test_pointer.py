@@ -7,12 +7,13 @@ import re
 import shutil
 import time
 
+import pandas as pd
 import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-import recloop
+from recloop.study.report.page import Details, Grid, Link, Paragraph, write_page
 
 PLACE = """(selector, share) => {
     const element = document.querySelector(selector);
@@ -189,6 +190,21 @@ def test_sliders_and_links_obey_the_hand_at_rest_and_during_play(serving, hand):
     hand.see("#clock", r"Step \d+ of \d+")
     shown, latest = map(int, re.findall(r"\d+", hand.text("#clock")))
     assert hand.text("#play") == "Play" and shown == pytest.approx(latest / 2, abs=latest / 10 + 2)
+
+
+def test_a_reports_link_opens_the_closed_fold_that_it_leads_into_in_firefox(firefox, tmp_path):
+    table = Grid(pd.DataFrame({"Arm": ["random"]}), name="inside")
+    filler = [Paragraph("A line.")] * 80
+    blocks = [Paragraph([Link("The table", "inside")]), *filler, Details("Outer", [Details("Inner", [table])])]
+    write_page(tmp_path / "report.html", "A report", blocks)
+    firefox.browser.get((tmp_path / "report.html").as_uri())
+    in_sight = """() => {
+        const cell = document.querySelector("#inside td"), { x, y, height } = cell.getBoundingClientRect();
+        return document.elementFromPoint(x + 2, y + height / 2) === cell;
+    }"""
+    assert not firefox.run(in_sight)
+    firefox.click("a")
+    firefox.until(in_sight)
 
 
 def test_a_run_is_drawn_edited_inspected_and_kept_in_firefox(serving, firefox):
