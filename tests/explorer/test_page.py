@@ -46,7 +46,7 @@ def export(page, what, folder):
 
 
 def cards(page):
-    return page.eval_on_selector_all(".card:not(#chart-subject)", "cards => cards.map(card => card.id)")
+    return page.eval_on_selector_all(".card:not(#answer)", "cards => cards.map(card => card.id)")
 
 
 def test_a_newcomer_sees_two_bands_form_without_touching_anything(serving, visit):

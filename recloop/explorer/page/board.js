@@ -37,7 +37,7 @@ export class Board {
     });
     byId("changes").replaceChildren(...items);
 
-    const shape = JSON.stringify([setup.subject, setup.arms.map(({ has, metrics, charts }) => [has, metrics, charts])]);
+    const shape = JSON.stringify([setup.scenario, setup.arms.map(({ has, metrics, charts }) => [has, metrics, charts])]);
     if (shape !== this.#shape) this.#build(setup);
     this.#shape = shape;
   }
@@ -61,7 +61,8 @@ export class Board {
     this.session.inspect(serials[Math.floor(Math.random() * serials.length)] ?? null);
   }
 
-  #build({ arms, subject }) {
+  #build(setup) {
+    const { arms } = setup;
     Chart.discardAll();
     this.#panels = [];
     this.#captions = [];
@@ -81,12 +82,9 @@ export class Board {
     const views = viewsWith(charts);
     const cards = views.filter((View) => arms.some(View.applies)).map((View) => this.#card(View, arms, actions));
     if (cards.length % 2) cards.at(-1).classList.add("wide");
-    const metrics = metricCards(arms, [subject, ...charts.filter(({ kind }) => kind === "lines")]);
-    this.#whole = [...metrics, new Person(byId("person"), arms, actions)];
-    const ofMetrics = metrics.map((card) => card.element);
-    // A comparison opens with its answer. One arm alone opens with its users.
-    const answer = arms.length > 1 && ofMetrics[0].id === "chart-subject" ? [ofMetrics.shift()] : [];
-    byId("views").replaceChildren(...answer, ...cards, ...ofMetrics);
+    const { answer, cards: metrics } = metricCards(setup, charts.filter(({ kind }) => kind === "lines"));
+    this.#whole = [answer, ...metrics, new Person(byId("person"), arms, actions)];
+    byId("views").replaceChildren(answer.element, ...cards, ...metrics.map((card) => card.element));
   }
 
   #card(View, arms, actions) {

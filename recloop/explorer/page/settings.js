@@ -1,7 +1,7 @@
 // The side panel: which arms run, and the controls of one of them.
 
 import { Control } from "./control.js";
-import { LETTERS, armLabel, byId, el, fillMenu } from "./dom.js";
+import { LETTERS, armLabel, byId, el, fillMenu, setText } from "./dom.js";
 
 const NO_ARM = "";
 const AT_ONCE = "A change applies from the next step.";
@@ -53,6 +53,8 @@ export class Settings {
       if (slot && arms[slot]) options.push({ value: NO_ARM, text: "No second arm" });
       fillMenu(byId(`arm-${slot}`), arms[slot] ? armLabel(arms, slot, latest) : "Compare with…", options);
     });
+    const unseen = armNames[0].filter((name) => arms.every((arm) => arm.chosen !== name));
+    setText(byId("other-arms"), unseen.length ? `Also in these menus: ${unseen.join(", ")}.` : "");
     byId("arm-tabs").hidden = arms.length < 2;
     [...byId("arm-tabs").children].forEach((tab, slot) => (tab.ariaPressed = String(slot === this.#slot)));
     this.#drawControls(arms[this.#slot].controls.filter(({ key }) => key !== "seed"));

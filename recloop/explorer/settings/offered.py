@@ -3,6 +3,7 @@
 from recloop.core.world.schedule import Process
 from recloop.explorer.settings.controls import Control, controls_of
 from recloop.explorer.settings.kind_choices import Kinds
+from recloop.explorer.settings.wording import setting_at
 from recloop.model.input_files import Inputs
 from recloop.model.loop_model import LoopModel
 from recloop.model.outline import covering, idle_keys, outline_of
@@ -13,7 +14,6 @@ _OF_TURNOVER = ("catalogue", "creators", "joining", "leaving")
 _OF_USERS = tuple(name for name in CHANGEABLE if name not in ("processes", *_OF_THE_PLATFORM, *_OF_TURNOVER))
 _OF_THE_WORLD = tuple(dict.fromkeys(["users", "network", "catalogue", *Scenario.model_fields]))
 _NOT_OFFERED = ("record", "metrics", "changes", "users.group", "catalogue.keep_retired")
-_HINT_OF_ITEMS = 'Recommenders that learn tastes, such as mf, need the catalogue "synthetic": see The world, below.'
 
 
 def is_shared(key: str, config: Scenario) -> bool:
@@ -41,10 +41,18 @@ def offered_controls(model: LoopModel, at_reset: Scenario, given: list[Scenario]
             for control in () if section in hidden else controls_of(settings, section, kinds):
                 if is_shared(control.key, settings) == (group == "world") and not covering(control.key, hidden):
                     control.group = group
-                    if control.key == "recommender" and not model.outline.has("tastes"):
-                        control.help += f" {_HINT_OF_ITEMS}"
+                    control.help = _with_hints(control, settings)
                     controls.append(control)
     return controls
+
+
+def _with_hints(control: Control, settings: Scenario) -> str:
+    part = setting_at(control.key, settings)
+    if isinstance(part, Process) and not part.is_on:
+        return f"Off while its {part.switches[0]} is 0. When on: {control.help}"
+    if control.key == "recommender" and "sides" in settings.catalogue.provided():
+        return f'{control.help} For items and mf, choose the catalogue "synthetic" under The world.'
+    return control.help
 
 
 def _without_meaning(settings: Scenario, inputs: Inputs) -> dict[str, str]:

@@ -6,21 +6,32 @@ import { ArmName, LETTERS, decimal, el, setText, whole } from "../dom.js";
 
 const MARGIN = { l: 42, r: 14, t: 18, b: 36 };
 const FIRST = ["opinion_variance", "ctr", "active_users", "feed_sorting", "cross_cutting"];
+const ONE_RUN = "This is one run, so a small gap may be luck. A study with replications gives intervals.";
 
-const rank = ({ name }) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
 const reading = (value) => (Number.isInteger(value) && Math.abs(value) > 1 ? whole(value) : decimal(value));
 
-/** A card for each declared chart of lines, and one for the other metrics. No metric is shown twice. */
-export function metricCards(arms, charts) {
-  const unplaced = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
+/**
+ * `answer` is a card of the metrics that answer the scenario's question, if two arms are compared.
+ * `cards` has one for each declared chart of lines, and one for the metrics that are in no other.
+ */
+export function metricCards({ arms, question, headlines }, charts) {
+  const all = new Map(arms.flatMap((arm) => arm.metrics).map((metric) => [metric.name, metric]));
+  const unplaced = new Map(all);
   const cards = [];
   for (const { name, title, caption, metrics: names } of charts) {
     const metrics = names.map((each) => unplaced.get(each)).filter(Boolean);
     names.forEach((each) => unplaced.delete(each));
     if (metrics.length) cards.push(new MetricCard(arms, metrics, { id: `chart-${name}`, title, caption }));
   }
+  const answering = arms.length > 1 ? headlines.map((name) => all.get(name)).filter(Boolean) : [];
+  answering.forEach(({ name }) => unplaced.delete(name));
+  const first = [...headlines, ...FIRST];
+  const rank = ({ name }) => (first.includes(name) ? first.indexOf(name) : first.length);
   const others = [...unplaced.values()].sort((one, other) => rank(one) - rank(other));
-  return [...cards, new MetricCard(arms, others, { id: "metrics", title: "Metrics, over all who are here" })];
+  return {
+    answer: new MetricCard(arms, answering, { id: "answer", title: question, caption: ONE_RUN }),
+    cards: [...cards, new MetricCard(arms, others, { id: "metrics", title: "Metrics" })],
+  };
 }
 
 class MetricCard {
