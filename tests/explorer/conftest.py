@@ -159,12 +159,28 @@ def own_scenario(tmp_path):
     return tmp_path / "own.toml"
 
 
+@pytest.fixture(scope="session")
+def one_port():
+    """At an address that it has seen before, the browser need not fetch and compile Plotly again."""
+    with listen(0) as listener:
+        yield listener
+
+
+@pytest.fixture(scope="session")
+def one_page(chromium):
+    """A new page takes a new process, which costs more than most tests."""
+    with chromium.new_page() as page:
+        expect.set_options(timeout=PATIENCE)
+        page.set_default_timeout(PATIENCE)
+        yield page
+
+
 @pytest.fixture
-def serving():
+def serving(one_port):
     """Starts a real server on a free port. It has an `address`, a `token`, the URL of its `page`, and `stop()`."""
 
     def start(scenario=None, **overrides):
-        listener = cleanup.enter_context(listen(0))
+        listener = cleanup.enter_context(one_port.dup())
         server = make_server(Library(scenario and str(scenario), overrides), TOKEN)
         server.address = "{}:{}".format(*listener.getsockname())
         server.token, server.page = TOKEN, f"http://{server.address}/?token={TOKEN}"
@@ -183,11 +199,14 @@ def serving():
 
 
 @pytest.fixture
-def visit(chromium):
-    """Opens a server's page. Any console error, or request beyond that server, fails the test."""
-    context, trouble = chromium.new_context(viewport={"width": 1366, "height": 768}), []
-    expect.set_options(timeout=PATIENCE)
-    context.set_default_timeout(PATIENCE)
+def visit(one_page):
+    """Opens a server's page, at its own address or another. Any console error, or request elsewhere, fails the test."""
+    page = one_page
+    trouble = []
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: message.type == "error" and trouble.append(message.text),
+    }
 
     def open_page(server, address=None):
         address = address or server.address
@@ -196,15 +215,16 @@ def visit(chromium):
             if not request.url.startswith((f"http://{address}/", f"ws://{address}/")):
                 trouble.append(request.url)
 
-        page = context.new_page()
-        page.on("request", note)
-        page.on("websocket", note)
-        page.on("pageerror", trouble.append)
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+        listeners.update(request=note, websocket=note)
+        for event, listener in listeners.items():
+            page.on(event, listener)
+            cleanup.callback(page.remove_listener, event, listener)
+        page.set_viewport_size({"width": 1366, "height": 768})
         page.goto(server.page.replace(server.address, address))
         expect(page.locator("#clock")).to_contain_text("Step")
         return page
 
-    yield open_page
-    context.close()
+    with ExitStack() as cleanup:
+        yield open_page
+    page.goto("about:blank")  # an open page would go on drawing
     assert not trouble

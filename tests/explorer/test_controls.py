@@ -58,7 +58,9 @@ def test_the_scenarios_own_part_can_be_left_and_chosen_again(client, own_scenari
 
 @pytest.mark.parametrize("scenario", ["bubble", "echo_chambers", "joined"])
 def test_every_control_has_a_line_of_help(client, scenario):
-    assert [key for key, control in client(scenario, **{"users.count": 30}).controls().items() if not control["help"]] == []
+    assert [
+        key for key, control in client(scenario, **{"users.count": 30}).controls().items() if not control["help"]
+    ] == []
 
 
 def test_sizes_are_capped_alone_and_together(client):

@@ -263,8 +263,8 @@ def test_no_stray_key_or_reload_loses_a_run(serving, visit):
     expect(field).to_have_value("0.1")
 
 
-def test_numbers_are_read_as_people_type_them(serving, chromium):
-    page = chromium.new_page()
+def test_numbers_are_read_as_people_type_them(serving, one_page):
+    page = one_page
     page.goto(f"http://{serving().address}/numbers.js")  # the module alone, without the page
     read = "async ([texts, whole]) => { const { readNumber } = await import('./numbers.js');"
     read += "return texts.map(text => readNumber(text, { whole })).map(read => read.complaint ? 'no' : read.value) }"
@@ -273,7 +273,6 @@ def test_numbers_are_read_as_people_type_them(serving, chromium):
     wholes = {"1,500": 1500, "10 000": 10_000, "1.000.000": 10**6, "12": 12, "1.500": "no", "1,000.000": "no"}
     for cases, whole in [(decimals, False), (wholes, True)]:
         assert dict(zip(cases, page.evaluate(read, [list(cases), whole]), strict=True)) == cases
-    page.close()
 
 
 def test_presses_on_a_slider_all_count_and_leave_one_mark(serving, visit):
@@ -314,7 +313,9 @@ def test_at_any_width_the_settings_say_whose_they_are_and_the_inspector_leaves_t
         page.fill("#user-id", str(user := width % 29))
         page.keyboard.press("Enter")
         expect(page.locator("#person h2")).to_have_text(f"User {user}")
-        assert page.locator("#person h2").evaluate(on_top) and page.locator("#person .arm-name span").first.evaluate(on_top)
+        assert page.locator("#person h2").evaluate(on_top) and page.locator("#person .arm-name span").first.evaluate(
+            on_top
+        )
         last = page.locator("#controls input").last
         last.scroll_into_view_if_needed()
         assert last.evaluate(on_top) and page.locator("#arm-tabs [aria-pressed=true]").evaluate(on_top)

@@ -48,7 +48,7 @@ def test_the_page_works_through_a_forwarded_port(serving, visit):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for a browser is a shell script")
-def test_the_command_opens_a_browser_that_arrives_at_the_page(chromium, tmp_path, monkeypatch):
+def test_the_command_opens_a_browser_that_arrives_at_the_page(one_page, tmp_path, monkeypatch):
     os.mkfifo(told := tmp_path / "told")
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{told}"\n')
     browser.chmod(0o700)
@@ -65,9 +65,9 @@ def test_the_command_opens_a_browser_that_arrives_at_the_page(chromium, tmp_path
     command.start()
     try:
         assert select.select([listening], [], [], PATIENCE / 1000)[0]
-        with chromium.new_page() as page:
-            page.goto(os.read(listening, 4096).decode().strip(), wait_until="commit")
-            expect(page.locator("#clock")).to_have_text("Step 0", timeout=PATIENCE)
+        one_page.goto(os.read(listening, 4096).decode().strip(), wait_until="commit")
+        expect(one_page.locator("#clock")).to_have_text("Step 0")
+        one_page.goto("about:blank")
     finally:
         os.close(listening)
         for server in servers:

@@ -1,6 +1,6 @@
 """The spread of the one post that the page is following."""
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 

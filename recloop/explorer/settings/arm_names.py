@@ -66,7 +66,9 @@ class Labels:
         return ", ".join(notable) or ONLY_ARM
 
     def _told(self, settings: Scenario) -> Table:
-        return {key: value for key, value in flat_settings(settings).items() if {key, key.partition(".")[0]} & self._telling}
+        return {
+            key: value for key, value in flat_settings(settings).items() if {key, key.partition(".")[0]} & self._telling
+        }
 
     def _is_notable(self, key: str, value: Any, settings: Scenario) -> bool:
         """Whether the scenario's arms, or failing them the default, would not lead one to expect this value."""

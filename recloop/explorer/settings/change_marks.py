@@ -51,5 +51,7 @@ def _limit_of(key: str, settings: Scenario, idle: dict[str, str]) -> str:
 def _left_and_chosen_again(earlier: list[Scenario], after: Scenario) -> list[str]:
     """The keys of the kinds that end as they began, with another in between. Such a part forgets what it learned."""
     first, *between = map(flat_settings, earlier)
-    kinds = {key: kind for key, kind in flat_settings(after).items() if key.endswith(".kind") and first.get(key) == kind}
+    kinds = {
+        key: kind for key, kind in flat_settings(after).items() if key.endswith(".kind") and first.get(key) == kind
+    }
     return [key for key, kind in kinds.items() if any(table.get(key, kind) != kind for table in between)]

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 
 from recloop.core.parts.charts import Chart
 from recloop.core.parts.column import Column
+from recloop.core.parts.field_markers import ForNewcomers
 from recloop.core.parts.outline import Outline
 from recloop.core.parts.per_user_values import Lookup, Position, Uniform
 from recloop.core.parts.plausible import Plausible
@@ -49,7 +50,9 @@ class Creators(Process, family=True):
     rate: Annotated[
         float, Plausible(0.5, 2, relative=True, log=True, why="Platforms differ widely in how much is published.")
     ] = Field(0.2, ge=0, le=1, title="rate of publishing", description="A creator's chance of publishing in a step.")
-    stance: Position = Field(default_factory=Uniform, title="creators' stance", description="Their starting stances.")
+    stance: Annotated[Position, ForNewcomers()] = Field(
+        default_factory=Uniform, title="creators' stance", description="Their starting stances."
+    )
     spread: Annotated[float, Plausible(0.1, 0.4, log=True, why="From a narrow line to frequent experiments.")] = Field(
         0.25,
         ge=0,
