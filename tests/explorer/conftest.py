@@ -166,7 +166,7 @@ def one_port():
         yield listener
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def one_page(chromium):
     """A new page takes a new process, which costs more than most tests."""
     with chromium.new_page() as page:

@@ -25,6 +25,7 @@ INKED = """selector => {
     const canvas = document.querySelector(selector);
     return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
 }"""
+HALF_A_THUMB = 0.07  # of a slider's width. Its values run between the thumb's middles, not from edge to edge.
 FEED = {"users.count": 30, "network.degree": 6, "catalogue.rate": 1, "steps": 10_000, "arms": {}}
 
 
@@ -158,7 +159,7 @@ def test_sliders_and_links_obey_the_hand_at_rest_and_during_play(serving, hand):
     hand.see("#clock", "Step 1")
     hand.click(slider, 0.5)
     hand.see("#changes", r"\(1\) Step 1: .*")
-    assert set_to() == pytest.approx(0.5, abs=0.05)
+    assert set_to() == pytest.approx(0.5, abs=HALF_A_THUMB)
 
     hand.click("#user-id")
     hand.enter("0")
@@ -167,7 +168,7 @@ def test_sliders_and_links_obey_the_hand_at_rest_and_during_play(serving, hand):
     hand.let_steps_pass()
     hand.drag(slider, 0.5, 0.2)
     hand.see("#changes", r".*\(2\) Step \d+: .*")
-    assert set_to() == pytest.approx(0.2, abs=0.05)
+    assert set_to() == pytest.approx(0.2, abs=HALF_A_THUMB)
 
     # The feed changes until the very press, so the link to follow is whichever lies under the pointer then.
     hand.run("() => addEventListener('pointerdown', ({ target }) => { window.pressed = target.textContent })")

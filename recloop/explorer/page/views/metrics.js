@@ -88,10 +88,10 @@ class Tile {
       data: this.slots.map((slot) => ({
         ...view.arms[slot].series[this.name],
         mode: view.arms[slot].series[this.name].x.length < 4 ? "lines+markers" : "lines",
-        line: { color: ARMS[slot], width: 2 },
+        line: { color: ARMS[slot], width: slot ? 1.5 : 2.75 }, // so that A shows from under an equal B
         hovertemplate: `${LETTERS[slot]}, step %{x}: %{y:.4~g}<extra></extra>`,
       })),
-      layout: { ...overTime(scene, axis("", { nticks: 5, tickformat: ".3~f" })), hovermode: "closest" },
+      layout: { ...overTime(scene, axis("", { nticks: 5, tickformat: ".4~f" })), hovermode: "closest" },
     }));
   }
 }
