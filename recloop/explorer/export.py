@@ -26,8 +26,10 @@ def scenario_toml(opened: OpenScenario) -> str:
     title = opened.design.title
     if title and opened.chosen != list(opened.written.items())[:2]:
         title += " (edited in the explorer)"
-    caveats = {"caveats": opened.design.caveats} if opened.design.caveats else {}
-    return tomli_w.dumps(for_toml({"title": title, **caveats, **base, **named}))
+    design = opened.design
+    of_study = {"question": design.question, "headlines": design.headlines, "caveats": design.caveats}
+    given = {key: value for key, value in of_study.items() if value}
+    return tomli_w.dumps(for_toml({"title": title, **given, **base, **named}))
 
 
 def metrics_csv(opened: OpenScenario) -> str:

@@ -71,7 +71,7 @@ def test_the_exported_scenario_gives_the_numbers_that_the_page_showed(serving, v
     shown = {5: readings(page)}
     enter(page, "recommender.epsilon", 0.3)
     expect(page.locator("#changes")).to_have_text("(1) Step 5 in A: recommender.epsilon → 0.3")
-    expect(page.locator("[data-metric=opinion_variance] .annotation")).to_have_text("(1)")
+    expect(page.locator("#answer [data-metric=opinion_variance] .annotation")).to_have_text("(1)")
 
     page.select_option("#speed", "1000")
     page.click("#play")
@@ -323,6 +323,8 @@ def test_at_any_width_the_settings_say_whose_they_are_and_the_inspector_leaves_t
 
 def test_a_post_in_a_feed_can_be_followed_on_the_network(serving, visit):
     page = visit(serving("feeds", **FEW, **{"network.degree": 6, "catalogue.reshare": 0.5}))
+    expect(page.locator("#answer h2")).to_contain_text("Whose posts are heard")
+    expect(page.locator("#answer [data-metric=reach_gini]")).to_be_in_viewport(ratio=1)
     step(page, 3)
     page.locator("#user-id").fill("0")  # a user at random may have an empty feed
     page.keyboard.press("Enter")

@@ -37,8 +37,8 @@ def setup_of(tab: Tab) -> Table:
             for name, each in library.designs.items()
         ],
         "scenario": design.name,
-        "question": design.title,
-        "headlines": [],
+        "question": design.question or design.title,
+        "headlines": design.headlines,
         "autoplay": library.autoplay,
         "earlier": earlier and {"scenario": earlier.design.name, "step": earlier.run.step},
         "run": opened.run.number,
