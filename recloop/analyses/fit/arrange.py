@@ -88,7 +88,7 @@ def _with_click_rows_joined(table: Unsorted) -> tuple[Unsorted, list[str]]:
     joined = replace(
         table, user=table.user[kept], when=table.when[kept], columns=columns, user_cells=table.user_cells.where(kept)
     )
-    clicks = counted(np.count_nonzero(~kept), "click")
+    clicks = counted(int(np.count_nonzero(~kept)), "click")
     return joined, [f"{clicks} had a row of their own, and were merged with their impressions."]
 
 

@@ -91,7 +91,7 @@ def _with_impressions(entries: Entries, clicked: NDArray[np.bool_], slots: Cells
         entries.user[shown],
         entries.item[shown],
         joined[shown],
-        slots and slots_in(slots.where(shown), f'; set slot = "" in `{KEY}` to do without slots'),
+        None if slots is None else slots_in(slots.where(shown), f'; set slot = "" in `{KEY}` to do without slots'),
         None if time is None else time[shown],
     )
     clicks = impressions.clicked.sum()
