@@ -10,7 +10,7 @@ from recloop.model.outline import covering, idle_keys, outline_of
 from recloop.scenario.schema import CHANGEABLE, Scenario
 
 _OF_THE_PLATFORM = ("recommender", "slate_size", "exposure")
-_OF_TURNOVER = ("catalogue", "creators", "joining", "leaving")
+_OF_TURNOVER = ("catalogue", *(name for name in CHANGEABLE if name in ("creators", "joining", "leaving")))
 _OF_USERS = tuple(name for name in CHANGEABLE if name not in ("processes", *_OF_THE_PLATFORM, *_OF_TURNOVER))
 _OF_THE_WORLD = tuple(dict.fromkeys(["users", "network", "catalogue", *Scenario.model_fields]))
 _NOT_OFFERED = ("record", "metrics", "changes", "users.group", "catalogue.keep_retired")
