@@ -42,7 +42,7 @@ def methods(study: ReportData) -> dict[str, list[str]]:
         "Purpose and patterns": [f"The study asks: {question(study) or study.manifest['title']}", _PROTOCOL],
         "Entities, state variables and scales": _entities(study),
         "Process overview and scheduling": _schedule(study),
-        "Design concepts": [*sentences_of(study.parts), *_observation(study)],
+        "Design concepts": [*map(without_folders, sentences_of(study.parts)), *_observation(study)],
         "Initialisation": [*(line for table, line in parts if table in _SET_UP_AT_THE_START), _WHOLE_RANGE],
         "Input data": [f"The model reads {listed(files, len(files))}." if files else "The model reads no data."],
         "Submodels": [line for table, line in parts if table not in _SET_UP_AT_THE_START],
@@ -50,12 +50,12 @@ def methods(study: ReportData) -> dict[str, list[str]]:
     }
     if "used_keys" not in study.manifest:
         sections["Submodels"].append("This folder does not record which of these settings had no effect.")
-    return {heading: list(map(without_folders, lines)) for heading, lines in sections.items()}
+    return sections
 
 
 def methods_markdown(study: ReportData) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>#$|]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*\[\]<>#$|~&]|\b_|_\b)", r"\\\1", " ".join(text.split()))
 
     paragraphs = [f"<!-- {FIGURE_MARK} -->", f"# Methods: {escaped(study.manifest['title'])}"]
     for heading, lines in methods(study).items():
@@ -66,7 +66,7 @@ def methods_markdown(study: ReportData) -> str:
 def _either(values: Iterable[Any]) -> str:
     """Each distinct value, unrounded."""
     written = dict.fromkeys(value if isinstance(value, str) else json.dumps(value) for value in values)
-    return " or ".join(text if len(text) <= 300 else f"{text[:300]}…" for text in written)
+    return " or ".join(text if len(text) <= 300 else f"{text[:300]}…" for text in map(without_folders, written))
 
 
 def _setting(study: ReportData, key: str) -> str:
@@ -93,7 +93,7 @@ def _schedule(study: ReportData) -> list[str]:
         (phase, line) for phase, line in _CORE_STAGES.items() if phase != "influence" or "opinions" in study.parts.has
     ]
     for process in study.manifest.get("processes", []):
-        stages += [(phase, f"The process “{process['name']}” acts.") for phase in process["phases"]]
+        stages += [(phase, f"The process “{without_folders(process['name'])}” acts.") for phase in process["phases"]]
     agents = {
         own["kind"]: f"Some users act as {part_words('users.agents', own, study.own_parts)}"
         for condition in study.conditions
@@ -106,7 +106,7 @@ def _schedule(study: ReportData) -> list[str]:
         lines.append("This folder does not record when any further submodels act.")
     for arm, settings in study.settings_of.items():
         if settings["changes"]:
-            lines.append(f"In the arm {arm}, {setting_words('changes', settings['changes'])}.")
+            lines.append(f"In the arm {arm}, {without_folders(setting_words('changes', settings['changes']))}.")
     return lines
 
 
@@ -138,7 +138,7 @@ def _parts(study: ReportData) -> Iterator[tuple[str, str]]:
             f"{key_words(key, in_use)} = {_either(own)}" for key, own in settings.items() if not key.endswith(".kind")
         ]
         name = table.replace(".inner", ", wrapped").replace(".", " ") or "platform"
-        about = f" ({kind}). {part_words(table, {'kind': kind}, study.own_parts)}" if kind else "."
+        about = f" ({without_folders(kind)}). {part_words(table, {'kind': kind}, study.own_parts)}" if kind else "."
         yield table.partition(".")[0], capitalised(name) + about + f" Settings: {'; '.join(written)}." * bool(written)
 
 

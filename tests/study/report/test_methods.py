@@ -66,3 +66,10 @@ def test_an_old_folder_gets_a_whole_report_and_its_methods(name, tmp_path):
         "Submodels",
         "Simulation",
     ]
+
+
+def test_a_question_and_an_arms_name_are_not_taken_for_paths(study, two_arms):
+    arms = {"<b>a</b> <i>b</i>": two_arms["random"], "greedy": two_arms["greedy"]}
+    markdown = methods_markdown(ReportData(study(arms=arms, steps=1, question="Is /this/ ~~so~~ &amp; so?")))
+    assert r"Is /this/ \~\~so\~\~ \&amp; so?" in markdown
+    assert r"Arm \<b\>a\</b\> \<i\>b\</i\> (the baseline)" in markdown
