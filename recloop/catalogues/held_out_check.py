@@ -31,6 +31,8 @@ def held_out_measures(rows: Split, ratings: csr_array, predict: Predict) -> list
         baselines = {
             "each user's mean": _means(rows.known, axis=1)[held_out.user],
             "each item's mean": _means(rows.known, axis=0)[held_out.item],
+            # In a file of noise the two above overfit, and so are beaten by people who have learned nothing.
+            "the overall mean": np.full(len(held_out), rows.known.data.mean(dtype=float)),
         }
         predicted = predict(held_out.user, held_out.item)
         measures.append(_rmse("rmse", "Error of the held-out ratings (RMSE, in stars)", held_out, predicted, baselines))
@@ -46,21 +48,24 @@ def sample_measures(sample: Responses, ratings: csr_array, signals: Signals) -> 
     fold = np.unique(sample.user, return_inverse=True)[1] % _FOLDS
     if not fold.any():
         return []
+    stars = np.arange(1, 6)
     chances = np.empty((len(sample), 5))
+    overall = np.empty((len(sample), 5))
     for is_tested in (fold == number for number in np.unique(fold)):
         calibration = fitted_to_ratings(of_pairs[~is_tested], sample.rating[~is_tested])
         chances[is_tested] = calibration.chances_of_ratings(of_pairs[is_tested])
-    stars = np.arange(1, 6)
+        overall[is_tested] = (sample.rating[~is_tested, None].round() == stars).mean(axis=0)
     baseline = "each user's mean for what they chose"
     title = "Error of the ratings of random items (RMSE, in stars)"
-    rmse = _rmse("sample_rmse", title, sample, chances @ stars, {baseline: _means(ratings, axis=1)[sample.user]})
+    guesses = {baseline: _means(ratings, axis=1)[sample.user], "the sample's mean": overall @ stars}
+    rmse = _rmse("sample_rmse", title, sample, chances @ stars, guesses)
 
     def misses(rates: NDArray) -> NDArray:
         return np.abs(_by_user(sample.user, rates - relevance_of(sample.rating)))
 
     of_chosen = _means(csr_array((relevance_of(ratings.data), ratings.indices, ratings.indptr), ratings.shape), axis=1)
     title = "Error of each user's click rate on random items (mean absolute)"
-    baselines = {baseline: misses(of_chosen[sample.user])}
+    baselines = {baseline: misses(of_chosen[sample.user]), "the sample's mean": misses(overall @ relevance_of(stars))}
     return [rmse, measure("sample_click_rate", title, "lower", misses(chances @ relevance_of(stars)), baselines)]
 
 

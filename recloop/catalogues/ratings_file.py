@@ -30,7 +30,12 @@ Role = Literal["user", "item", "rating", "count", "time", "clicked", "slot", "hi
 _OF_QUINTILES = ("truth_regularization", "truth_epochs")
 _ASSUMED = ("choice_weight", "rating_gap")
 
-_CHOICE_WEIGHT = Plausible(0.25, 0.9, why="People may choose what they like, or merely what they were shown.")
+_CHOICE_WEIGHT = Plausible(
+    0.25,
+    0.9,
+    why="People may choose what they like, or merely what they were shown.",
+    settled_by="ratings of items shown at random (catalogue.random_sample), or a log of impressions",
+)
 _RATING_GAP = Plausible(
     0.1, 0.9, why="Random items were rated 0.3 standard deviations lower in Coat, and 0.7 in Yahoo! R3."
 )

@@ -17,10 +17,12 @@ from recloop.study.folder.stored_runs import ResultFolder
 from recloop.study.joined_tables import assemble
 from recloop.study.options import RunOptions
 from recloop.study.plan import Plan, Run, describe
+from recloop.study.range_ends import RangeEnds
 from recloop.study.report import write_report
 from recloop.study.results import Results
 from recloop.study.runner import execute
 from recloop.study.terminal import progress_bar
+from recloop.study.workers import Workers
 
 T = TypeVar("T")
 
@@ -91,16 +93,22 @@ def in_folder(out: str | Path | None, work: Callable[[Path], T]) -> T:
 def run_design(design: Design, out: Path, options: RunOptions, *, notes: bool = True) -> Results:
     """If any run fails, the others are still finished and written before the error is raised."""
     plan = Plan(design)
+    ends = RangeEnds(plan)
     folder = ResultFolder(out)
     with claimed(out, "run", options.overwrite):
         todo = folder.missing(plan.runs)
         if notes:
             options.print_notes(_notes(plan, len(plan.runs) - len(todo), folder))
-        failures = _run_all(todo, folder, options) if todo else []
-        if todo and (out / "metrics.parquet").exists():
-            _drop_what_is_outdated(out)
+        failures = []
+        if todo or ends.runs:
+            with options.workers(todo + ends.runs) as workers:
+                failures = _run_all(todo, folder, workers, options.quiet or not todo)
+                if todo and (out / "metrics.parquet").exists():
+                    _drop_what_is_outdated(out)
+                if len(failures) < len(plan.runs):
+                    ends.run(out, workers, options)
         if finished := len(plan.runs) - len(failures):
-            assemble(folder, plan, failures)
+            assemble(folder, plan, failures, ends)
             results = Results(out)
             if options.report:
                 write_report(results)
@@ -134,10 +142,10 @@ def _notes(plan: Plan, kept: int, folder: ResultFolder) -> Iterator[str]:
         yield f"{folder.path}: the run ({describe(damaged[0].name)}) is damaged and is run again{others}"
 
 
-def _run_all(runs: list[Run], folder: ResultFolder, options: RunOptions) -> list[Table]:
+def _run_all(runs: list[Run], folder: ResultFolder, workers: Workers, quiet: bool) -> list[Table]:
     causes = {}
     label = f"{len(runs)} runs" if len(runs) > 1 else "Running"
-    with options.workers(runs) as workers, progress_bar(label, len(runs), options.quiet) as advance:
+    with progress_bar(label, len(runs), quiet) as advance:
         for run, output in execute(runs, workers, advance):
             if isinstance(output, str):
                 causes[run.key] = output

@@ -15,12 +15,13 @@ from recloop.study.folder.files import replacing, write_csv, write_manifest
 from recloop.study.folder.saved_scenario import manifest, write_scenario
 from recloop.study.folder.stored_runs import ResultFolder
 from recloop.study.plan import Plan, Run
+from recloop.study.range_ends import RangeEnds
 from recloop.study.statistics import summarise
 
 _ROWS_PER_GROUP = 100_000
 
 
-def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
+def assemble(folder: ResultFolder, plan: Plan, failures: list[Table], ends: RangeEnds) -> None:
     """Write every table from the runs that have finished. The manifest comes last and marks them whole."""
     width = len(plan.conditions)
     metrics = dict[str, Table]()
@@ -57,7 +58,7 @@ def assemble(folder: ResultFolder, plan: Plan, failures: list[Table]) -> None:
     write_csv(summary, folder.path / "summary.csv")
 
     write_scenario(plan, folder.path / "scenario.toml")
-    write_manifest(folder.path, "run", manifest(plan, metrics, failures, endings))
+    write_manifest(folder.path, "run", manifest(plan, metrics, failures, endings) | ends.write(folder.path))
 
 
 def _index_of(run: Run) -> Table:

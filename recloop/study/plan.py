@@ -4,12 +4,13 @@ import itertools
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
 import networkx as nx
 
+from recloop.catalogues.ratings_file import RatingsFile
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table
 from recloop.core.plugins.code_for_workers import UserCode
@@ -88,14 +89,14 @@ def describe(name: Table) -> str:
 class Plan:
     """A design with its settings checked and its files read: nothing is left to go wrong but the runs."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, read: InputReader | None = None) -> None:
         self.design = design
         self.graphs: dict[str, bytes] = {}
         """Graphs that were passed from Python, as files to keep with the results."""
         size = len(design.arms) * design.replications
         if (size := size * math.prod(map(len, design.sweep.values()))) > MOST_RUNS:
             raise InputError(f"{design.origin}: sweep: {size:,} runs are more than the limit of {MOST_RUNS:,}")
-        self._read = InputReader()
+        self._read = read or InputReader()
         self._notes = list[str]()
         self.idle = IdleSettings()
         self._missed: dict[str, dict[str, UnknownKeyError]] = {key: {} for key in design.sweep}
@@ -116,6 +117,20 @@ class Plan:
     def notes(self) -> list[str]:
         """One line on each file that was read, and on each setting that has no effect."""
         return list(dict.fromkeys([*self._notes, *self.idle.notes()]))
+
+    @cached_property
+    def held_out_checks(self) -> list[Table | None]:
+        """For each condition, if it has a file. Those with the same catalogue share one check."""
+        checks: dict[str, Table] = {}
+        for condition in self.conditions:
+            source = condition.scenario.catalogue
+            if repr(source) not in checks and isinstance(source, RatingsFile) and condition.inputs.items:
+                checks[repr(source)] = source.held_out_check(condition.inputs.items)
+        return [checks.get(repr(condition.scenario.catalogue)) for condition in self.conditions]
+
+    def with_value(self, key: str, value: Any) -> "Plan":
+        """The same conditions in the same order, with one more key set. No file is read or fitted again."""
+        return Plan(replace(self.design, sweep=self.design.sweep | {key: [value]}), self._read)
 
     def _conditions(self, arm: str) -> Iterator[Condition]:
         sweep = self.design.sweep

@@ -15,6 +15,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from recloop.study.report.answer import answer, question
+from recloop.study.report.checked_assumptions import what_was_checked
 from recloop.study.report.first_screen import first_lines
 from recloop.study.report.formatting import cell_text
 from recloop.study.report.glossary import glossary
@@ -78,6 +79,7 @@ def print_results(results: StoredStudy) -> None:
     if len(conditions) > _MOST_ROWS:
         lines.append(f"{len(conditions) - _MOST_ROWS} more rows are in summary.csv.")
     lines += ["", *(f"{name}: {line}" for name, line in glossary(study).items()), ""]
+    lines += [*study.held_out.lines(), *(what_was_checked(assumption.about) for assumption in study.checked)]
     lines += [*metric_warnings(study), *unsettled(study)]
     lines.append(f"{study.what_the_numbers_are} To test the assumptions about people:")
     lines.append(f"  recloop sensitivity {shlex.quote(str(results.folder))}")

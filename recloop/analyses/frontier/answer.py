@@ -3,6 +3,7 @@
 from recloop.analyses.frontier.pareto_front import BASELINE_ROW, ParetoFront
 from recloop.analyses.frontier.remedies import Point, shown
 from recloop.analyses.frontier.settings import Goal
+from recloop.study.report.checked_assumptions import dependence
 from recloop.study.report.depletion_warning import run_dry
 from recloop.study.report.emptied import emptied
 from recloop.study.report.formatting import cell_text, listed, size_with_margin, without_folders
@@ -27,12 +28,13 @@ def question(front: ParetoFront) -> str:
 
 def answer(front: ParetoFront) -> list[str]:
     ranking = front.ranking
-    tied = ranking[ranking["tied"]]
     best = front.best
-    if all(map(front.may_not_help, tied.index)):
+    if not front.winners:
         return ["No remedy that was tried clearly improves it within that budget."]
-    if len(tied) > 1:
-        verdict = f"{listed(list(tied['remedy']), most=4)} tie."
+    if unsettled := _dependence(front):
+        return unsettled
+    if len(front.winners) > 1:
+        verdict = f"{listed(front.winners, most=4)} tie."
     else:
         gap = front.gap(front.problem.harm.metric, *ranking.index[:2])
         lead = size_with_margin(gap["mean"], gap["high"])
@@ -44,6 +46,15 @@ def answer(front: ParetoFront) -> list[str]:
     )
     setting = f" ({setting_words(best)})" * bool(best.settings)
     return [verdict, f"With {best.remedy}{setting}, {harm}.", f"{capitalised(benefit)}."]
+
+
+def _dependence(front: ParetoFront) -> list[str]:
+    """The winners at each value of a checked assumption, unless the search's own hold at every one."""
+    for assumption, at_ends in front.winners_at_ends.items():
+        winners = at_ends | {assumption.own: front.winners}
+        if text := dependence(assumption.name, winners, assumption.own):
+            return [f"Which remedy does best {text}."]
+    return []
 
 
 def drawbacks(front: ParetoFront, row: int) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from recloop.analyses.frontier.pareto_front import ParetoFront, shortlisted, table_of
 from recloop.analyses.frontier.problem import FrontierProblem
+from recloop.analyses.frontier.range_ends import with_ends_checked
 from recloop.analyses.frontier.report import print_front, write_report
 from recloop.analyses.frontier.search import measure, search
 from recloop.scenario.design import Design
@@ -22,7 +23,7 @@ def find_frontier(design: Design, out: Path, options: RunOptions) -> ParetoFront
     settings = problem.settings
     # Both ends of each remedy, so that every file is read and checked before the folder is touched.
     samples = [problem.baseline, *(point for remedy in problem.remedies for point in remedy.ends)]
-    plan = Plan(problem.study_of({point.label: point for point in samples}, fresh=False))
+    plan = Plan(problem.study_of({point.label: point for point in samples}, fresh=False), problem.read)
     identity = {**plan.conditions[0].identity, "replications": design.replications, "frontier": settings.as_table()}
     searching = design.replications * (1 + sum(settings.trials if remedy.space else 1 for remedy in problem.remedies))
 
@@ -35,14 +36,15 @@ def find_frontier(design: Design, out: Path, options: RunOptions) -> ParetoFront
             points = shortlisted(problem, searched)
             with evaluator.progress("Fresh seeds", len(points) * settings.fresh_replications):
                 fresh = measure(problem, evaluator, points, fresh=True)
-        front = ParetoFront(problem, table_of(problem, searched), fresh, evaluator.metrics, evaluator.failures)
+            front = ParetoFront(problem, table_of(problem, searched), fresh, evaluator.metrics, evaluator.failures)
+            front = with_ends_checked(front, Evaluator(out, workers, options))
         on_front = front.table.drop(columns="on_front")
         write_tables(out, {"trials": front.trials, "remeasured": front.fresh, "frontier": on_front})
         best = _write_best(front, out)
         if options.report:
             write_report(front, best, out)
     if not options.quiet:
-        print_front(front, out)
+        print_front(front, best, out)
     return front
 
 
@@ -58,7 +60,7 @@ def _write_best(front: ParetoFront, out: Path) -> Plan:
     study = replace(
         study, title=f"The answer: {front.best.label}", question="", headlines=[harm.metric, benefit.metric]
     )
-    plan = Plan(replace(study, sensitivity=goals | study.sensitivity))
+    plan = Plan(replace(study, sensitivity=goals | study.sensitivity), front.problem.read)
     heading = "# The answer of `recloop frontier`, on its fresh seeds. Change the seed to check it once more.\n"
     write_scenario(plan, out / "best.toml", heading)
     return plan

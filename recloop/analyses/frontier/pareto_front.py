@@ -1,6 +1,6 @@
 """Which points are measured again, and what their fresh measurements say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from recloop.analyses.frontier.problem import FrontierProblem
 from recloop.analyses.frontier.remedies import Point, shown
 from recloop.core.parts.settings import Table
 from recloop.study.evaluator import Evaluation
+from recloop.study.range_ends import OpenAssumption
 from recloop.study.statistics import interval
 
 BASELINE_ROW = 0
@@ -92,6 +93,8 @@ class ParetoFront:
     """Each run of the shortlisted points on fresh seeds, the baseline first."""
     metrics: dict[str, Table]
     failures: dict[str, str]
+    winners_at_ends: dict[OpenAssumption, dict[float, list[str]]] = field(default_factory=dict)
+    """The `winners` at each end of each assumption that was checked. There are none where a run failed."""
 
     @property
     def points(self) -> list[Point]:
@@ -127,6 +130,12 @@ class ParetoFront:
     def best(self) -> Point:
         """The answer. It is the baseline if no remedy within the budget does less harm."""
         return self.points[self.ranking.index[0]]
+
+    @property
+    def winners(self) -> list[str]:
+        """The remedies that tie for the answer. There are none unless one of them clearly helps."""
+        tied = self.ranking.query("tied")
+        return [] if all(map(self.may_not_help, tied.index)) else list(tied["remedy"])
 
     def gap(self, metric: str, row: int, other: int) -> dict[str, NDArray]:
         """The paired difference between two rows of `fresh`, with its interval."""

@@ -11,6 +11,7 @@ from recloop.analyses.frontier.settings import FrontierSettings
 from recloop.core.errors import InputError
 from recloop.core.parts.settings import SettingError, Table, nearest, validate
 from recloop.metrics.base import Metric
+from recloop.model.input_files import InputReader
 from recloop.scenario.design import Design
 from recloop.scenario.overrides import merged
 
@@ -23,6 +24,8 @@ class FrontierProblem:
 
     def __init__(self, design: Design) -> None:
         self.design = design
+        self.read = InputReader()
+        """For every plan of the search, so that a file is read and fitted once."""
         if not design.frontier:
             raise InputError(f"{design.origin}: has no [frontier] table; `recloop list remedies` shows one")
         for key in design.sweep:

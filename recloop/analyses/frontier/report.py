@@ -12,10 +12,12 @@ from recloop.study.own_parts import own_parts
 from recloop.study.plan import Plan
 from recloop.study.report.assumptions import assumptions
 from recloop.study.report.caveats import caveat_lines
+from recloop.study.report.checked_assumptions import what_was_checked
 from recloop.study.report.first_screen import first_lines, first_screen
 from recloop.study.report.formatting import listed, with_margin, without_folders
+from recloop.study.report.held_out import HeldOut
 from recloop.study.report.labels import arm_words, capitalised, key_words, metric_words, part_words
-from recloop.study.report.page import Bullets, Details, Grid, Heading, write_page
+from recloop.study.report.page import Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
 from recloop.study.terminal import print_summary, text_table
 
@@ -23,6 +25,7 @@ from recloop.study.terminal import print_summary, text_table
 def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
     """`plan` holds the baseline and the answer."""
     design = front.problem.design
+    held_out = HeldOut.of_plan(plan)
     changes = "Each remedy at its best within the budget (dashed), with 95% intervals. A hollow dot may be chance."
     points = "Solid points are means on fresh seeds, with 95% intervals. Faint ones are the trials of the search."
     ranked = "Means ± their 95% margins. best.toml runs the first row."
@@ -33,9 +36,11 @@ def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
         answer(front),
         picture(draw_changes(front), out, "changes", changes),
         _glossary(front),
-        [*caveat_lines(design.caveats), *doubts(front)],
+        [*held_out.warnings(), *caveat_lines(design.caveats), *doubts(front)],
     )
     blocks += [
+        *(Paragraph(line, "note") for line in _checked(front)),
+        *held_out.blocks(),
         Heading("Each remedy at its best within the budget"),
         Grid(_ranking(front), ranked, "remedies"),
         Details("Other metrics", [Grid(_other_metrics(front), "Changes from the baseline, ± their 95% margins.")]),
@@ -52,12 +57,18 @@ def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
     write_page(out / "report.html", design.title or f"Remedies: {design.name}", blocks)
 
 
-def print_front(front: ParetoFront, out: Path) -> None:
-    warnings = [*caveat_lines(front.problem.design.caveats), *doubts(front)]
+def print_front(front: ParetoFront, plan: Plan, out: Path) -> None:
+    held_out = HeldOut.of_plan(plan)
+    warnings = [*held_out.warnings(), *caveat_lines(front.problem.design.caveats), *doubts(front)]
     rows = _levels(front, front.ranking)
     table = text_table(rows.columns, rows.itertuples(index=False))
     opening = first_lines(question(front), answer(front), warnings)
-    print_summary([*opening, table, "", f"The scenario of the first row: {out / 'best.toml'}"], out)
+    checks = [*held_out.lines(), *_checked(front)]
+    print_summary([*opening, table, "", *checks, f"The scenario of the first row: {out / 'best.toml'}"], out)
+
+
+def _checked(front: ParetoFront) -> list[str]:
+    return [what_was_checked(vars(assumption)) for assumption in front.winners_at_ends]
 
 
 def _glossary(front: ParetoFront) -> dict[str, str]:

@@ -24,7 +24,8 @@ def measure(
 ) -> dict[Point, list[Evaluation]]:
     """Each replication of each point whose runs all succeeded. The evaluator knows a point by its label."""
     arms = {f"{point.label}{', fresh' * fresh}": point for point in points}
-    runs = [(arms[run.condition.arm].label, run) for run in Plan(problem.study_of(arms, fresh=fresh)).runs]
+    plan = Plan(problem.study_of(arms, fresh=fresh), problem.read)
+    runs = [(arms[run.condition.arm].label, run) for run in plan.runs]
     evaluations = evaluator.evaluate(runs, problem.fault_in)
     if cause := evaluator.failures.get(problem.baseline.label):
         raise InputError(f"{problem.design.origin}: the baseline failed: {cause}")

@@ -16,6 +16,7 @@ from recloop.study.report.depletion_warning import run_dry
 from recloop.study.report.emptied import emptied
 from recloop.study.report.first_screen import first_lines, first_screen, glossary_block
 from recloop.study.report.formatting import cell_text, without_folders
+from recloop.study.report.held_out import HeldOut
 from recloop.study.report.labels import arm_words, classes_at, metric_words, part_words
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
@@ -32,14 +33,16 @@ _VERDICTS = (
 def write_report(analysis: Analysis, out: Path) -> None:
     problem = analysis.problem
     settings = {arm: scenario.as_table() for arm, scenario in problem.scenarios.items()}
+    held_out = HeldOut.of_plan(problem.plan)
     blocks = first_screen(
         question(analysis),
         answer(analysis),
         picture(draw_counts(analysis), out, "shares", _COUNTS),
         arm_words(settings, own=own_parts(problem.scenarios.values())),
-        caveat_lines(problem.design.caveats),
+        [*held_out.warnings(), *caveat_lines(problem.design.caveats)],
     )
     blocks += [Paragraph(warning, "warning") for warning in _warnings(analysis)]
+    blocks += held_out.blocks()
     blocks += [Heading("Verdicts"), Grid(tables.verdicts(analysis, analysis.traced_findings), _VERDICTS)]
     if rules := _rules(analysis):
         blocks += [Heading("The rules that were tried"), glossary_block(rules)]
@@ -58,11 +61,13 @@ def write_report(analysis: Analysis, out: Path) -> None:
 
 
 def print_findings(analysis: Analysis, report_folder: Path | None) -> None:
-    opening = first_lines(question(analysis), answer(analysis), caveat_lines(analysis.problem.design.caveats))
+    held_out = HeldOut.of_plan(analysis.problem.plan)
+    warnings = [*held_out.warnings(), *caveat_lines(analysis.problem.design.caveats)]
+    opening = first_lines(question(analysis), answer(analysis), warnings)
     verdicts = tables.verdicts(analysis, analysis.traced_findings)
     verdicts = verdicts.drop(columns="Own world")
     table = text_table(verdicts.columns, verdicts.itertuples(index=False))
-    print_summary([*opening, table, "", _COUNTS, *_warnings(analysis)], report_folder)
+    print_summary([*opening, table, "", _COUNTS, *held_out.lines(), *_warnings(analysis)], report_folder)
 
 
 def _rules(analysis: Analysis) -> dict[str, str]:

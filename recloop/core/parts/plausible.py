@@ -21,6 +21,8 @@ class Plausible:
             left alone.
         choices: Values as a scenario would give them, such as kinds of a part.
         when: A further condition: a function of the whole scenario that says whether to vary the field.
+        settled_by: For an assumption that can decide a study: the data that would settle it, to follow "give".
+            Every study that compares is then also run at `low` and `high`, and names only a lead that holds there.
 
     Example:
         >>> class Patient(recloop.Response):
@@ -35,10 +37,13 @@ class Plausible:
     relative: bool = False
     choices: Sequence[Any] = ()
     when: Callable[[Any], bool] | None = None
+    settled_by: str = ""
 
     def __post_init__(self) -> None:
         if isinstance(self.choices, str):
             raise ValueError(f'choices should be a list, such as ["{self.choices}"]')
+        if self.settled_by and (self.choices or self.relative):
+            raise ValueError("settled_by needs low and high, and they cannot be relative")
         if self.choices:
             if self.low is not None or self.high is not None or self.log or self.relative:
                 raise ValueError("give either choices, or low and high")

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import platform
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ from typing import Any
 import tomli_w
 
 import recloop
-from recloop.catalogues.ratings_file import RatingsFile
 from recloop.core.parts.settings import Table
 from recloop.scenario.design import ONLY_ARM, Design
 from recloop.scenario.original_paths import ORIGINAL_PATHS, with_text_replaced
@@ -88,7 +86,7 @@ def _filled_in(written: Table, agreed: Table) -> Table:
 def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[list[Table]]) -> Table:
     """`endings` holds, for each condition, the `used_up` and `empty_since` of each finished run."""
     files = {path for condition in plan.conditions for path in condition.inputs.files}
-    checks = _held_out_checks(plan)
+    checks = [{"held_out": check} if check else {} for check in plan.held_out_checks]
     return {
         "title": plan.design.title or plan.design.name,
         **_for_the_report(plan.design),
@@ -108,17 +106,6 @@ def manifest(plan: Plan, metrics: Table, failures: list[Table], endings: list[li
         ],
         "failures": failures,
     }
-
-
-def _held_out_checks(plan: Plan) -> Iterator[Table]:
-    """For each condition. Those with the same catalogue share one check."""
-    checks: dict[str, Table] = {}
-    for condition in plan.conditions:
-        source = condition.scenario.catalogue
-        key = repr(source)
-        if key not in checks and isinstance(source, RatingsFile) and condition.inputs.items:
-            checks[key] = {"held_out": source.held_out_check(condition.inputs.items)}
-        yield checks.get(key, {})
 
 
 def _ending(runs: list[Table]) -> Table:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from recloop.study.report.checked_assumptions import dependence
 from recloop.study.report.first_screen import MOST_SENTENCES
 from recloop.study.report.formatting import cell_text, listed, rounded_like
 from recloop.study.report.labels import capitalised
-from recloop.study.report.ranking import Ranking, ranking
+from recloop.study.report.ranking import LEVEL, Ranking, ranking
 from recloop.study.report.report_data import MOST_ROWS, FinishedCondition, ReportData
 
 
@@ -102,12 +103,15 @@ def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
     is_tested = rows["verdict"].ne("").any() if len(study.arms) > 1 else study.replicated
     if not is_tested:
         return f"{verb} between {cell_text(means.min())} and {cell_text(means.max())}"
-    clear = rows[rows["verdict"].isin(["higher", "lower"])]
-    if len(study.arms) > 1 and clear.empty:
-        return f"showed no clear difference from {baseline}"
+    clear = rows[rows["p_adjusted"] < LEVEL]
+    are_alike = len(study.arms) > 1 and clear.empty
 
     # The end of the ranking that lies further from the baseline is the news.
     highest = bool(clear.empty or clear["difference"].max() >= -clear["difference"].min())
+    if unsettled := _dependence(study, comparison, highest, only_reversals=are_alike):
+        return unsettled
+    if are_alike:
+        return f"showed no clear difference from {baseline}"
     ranked = decide(study, comparison, highest)
     if len(ranked.leaders) == len(means):
         return "showed no clear difference along the sweep"
@@ -115,13 +119,29 @@ def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
     text = f"{verb} {'highest' if highest else 'lowest'}{study.under(str(ranked))}, at {level}"
     if verb == "was" and not comparison.point and baseline in means and baseline not in ranked.leaders:
         text += f" against {rounded_like(means[baseline], means.abs().max())} under {baseline}"
-    if (clear.groupby("arm")["verdict"].nunique() > 1).any():
+    if (rows[rows["verdict"].isin(["higher", "lower"])].groupby("arm")["verdict"].nunique() > 1).any():
         text += f"; the difference from {baseline} changes sign along the sweep"
     return text
 
 
+def _dependence(study: ReportData, comparison: Comparison, highest: bool, only_reversals: bool) -> str:
+    """Who leads at each value of a checked assumption, unless the answer holds at every one."""
+    names = {condition.name: name for name, condition in comparison.contenders.items()}
+    for assumption in study.checked:
+        leaders: dict[float, list[str]] = {}
+        for value, runs in study.outcomes_across(assumption, comparison.metric).items():
+            runs = runs.reindex(columns=list(names)).rename(columns=names)
+            lacks_a_contender = runs.isna().all().any()
+            leaders[value] = [] if lacks_a_contender else decide(study, comparison._replace(runs=runs), highest).leaders
+        if text := dependence(assumption.name, leaders, assumption.about["own"], only_reversals):
+            return f"has no sure winner, as which is {'highest' if highest else 'lowest'} {text}"
+    return ""
+
+
 def _overtaking(study: ReportData, comparison: Comparison) -> str:
     """An outcome that pools the steps would hide that the lead changed hands."""
+    if study.checked:  # only outcomes are kept at the ends of a range, so this could not be checked there
+        return ""
     metric = comparison.metric
     series = metric if study.outcome_of(metric) == "mean of steps" else study.words[metric].per_step
     if series not in study.words or len(comparison.contenders) > MOST_ROWS:

@@ -52,6 +52,7 @@ def differences(study: ReportData) -> CaptionedFigure | None:
         if study.replicated
         else "With one replication there are no intervals, and any difference may be luck."
     )
+    caption += "".join(f" So is one that is not clear at every {assumption.name}." for assumption in study.checked)
     caption += " Early and late are the first and the last tenth of the run." * (_OF_STEPS in note_headings.values())
     caption += " The tables have the other conditions." * (len(drawn) < len(points) or len(arms) < len(study.arms))
     return CaptionedFigure(figure, caption, f"Each arm's difference from {baseline}.", "differences")

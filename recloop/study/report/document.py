@@ -5,6 +5,7 @@ import pandas as pd
 from recloop.study.folder.files import write_text
 from recloop.study.folder.ledger import Ledger
 from recloop.study.report.answer import answer, question
+from recloop.study.report.checked_assumptions import what_was_checked
 from recloop.study.report.differences import differences
 from recloop.study.report.first_screen import first_screen
 from recloop.study.report.formatting import without_folders
@@ -73,6 +74,7 @@ def notebook_html(results: StoredStudy) -> str:
 
 def _opening(study: ReportData, figure: Picture | None) -> list[Block]:
     blocks = first_screen(question(study), answer(study), figure, glossary(study), leading_warnings(study))
+    blocks += [Paragraph(what_was_checked(assumption.about), "note") for assumption in study.checked]
     blocks += [Paragraph(text, "warning") for text in metric_warnings(study)]
     limits = " ".join([*unsettled(study), study.what_the_numbers_are])
     advice: Text = [
@@ -80,7 +82,7 @@ def _opening(study: ReportData, figure: Picture | None) -> list[Block]:
         Code("recloop sensitivity"),
         " on this folder.",
     ]
-    return [*blocks, Paragraph(advice, "note"), *_failed_runs(study)]
+    return [*blocks, Paragraph(advice, "note"), *_failed_runs(study), *study.held_out.blocks()]
 
 
 def _failed_runs(study: ReportData) -> list[Block]:

@@ -15,10 +15,12 @@ import pyarrow.dataset as ds
 from recloop.core.parts.settings import Table
 from recloop.metrics.base import Metric
 from recloop.study.convergence import State
+from recloop.study.report.checked_assumptions import CheckedAssumption, checked_assumptions, holds_at_the_ends
 from recloop.study.report.colours import DASHES, pen
 from recloop.study.report.course import Course
 from recloop.study.report.emptied import EmptySince
 from recloop.study.report.formatting import value_names, with_margin
+from recloop.study.report.held_out import HeldOut
 from recloop.study.report.labels import MetricWords, capitalised, key_words, metric_words, symbol_or
 from recloop.study.report.parts_in_use import PartsInUse
 from recloop.study.report.ranking import LEVEL
@@ -93,17 +95,40 @@ class ReportData:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """Its finite rows, each with a `verdict`: "higher" or "lower" than the baseline, "unclear", or "" untested."""
+        """Its finite rows, each with a `verdict`: "higher" or "lower" than the baseline, "unclear", or "" untested.
+
+        A verdict that does not hold at the ends of a checked assumption says so.
+        """
         rows = self.results.summary[np.isfinite(self.results.summary["mean"].to_numpy(float))]
         direction = rows["difference"].gt(0).map({True: "higher", False: "lower"})
         verdict = direction.where(rows["p_adjusted"] < LEVEL, "unclear").where(rows["p_adjusted"].notna(), "")
+        for assumption in self.checked:
+            is_lost = verdict.isin(["higher", "lower"]) & ~holds_at_the_ends(rows, self.manifest, assumption)
+            verdict = verdict.mask(is_lost, f"not at every {assumption.name}")
         return rows.assign(verdict=verdict)
+
+    @cached_property
+    def checked(self) -> list[CheckedAssumption]:
+        return checked_assumptions(self.results)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        conditions = self.manifest["conditions"]
+        return HeldOut((self.name_of(own["arm"], own["point"]), own.get("held_out")) for own in conditions)
+
+    def outcomes_across(self, assumption: CheckedAssumption, metric: str) -> dict[float, pd.DataFrame]:
+        """`outcomes_of` at each value of an assumption, the study's own among them, in rising order."""
+        outcomes = assumption.outcomes | {assumption.about["own"]: self.results.outcomes}
+        return {value: self._by_condition(outcomes[value], metric) for value in sorted(outcomes)}
 
     def outcomes_of(self, metric: str) -> pd.DataFrame:
         """Replications by the names of the conditions that gave it a finite value."""
+        return self._by_condition(self.results.outcomes, metric)
+
+    def _by_condition(self, outcomes: pd.DataFrame, metric: str) -> pd.DataFrame:
         keys = ["arm", *self.manifest["sweep"]]
         runs = {}
-        for labels, own in self.results.outcomes.groupby(keys, sort=False, dropna=False):
+        for labels, own in outcomes.groupby(keys, sort=False, dropna=False):
             point = dict(zip(keys, labels, strict=True))
             runs[self.name_of(point["arm"], point, short=True)] = pd.Series(own[metric].array, own["replication"])
         return pd.DataFrame(runs).replace([np.inf, -np.inf], np.nan).dropna(axis="columns", how="all")

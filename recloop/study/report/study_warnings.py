@@ -14,7 +14,8 @@ _TRENDS = (State.RISING, State.FALLING)
 
 def leading_warnings(study: ReportData) -> list[str]:
     """What must be read before the answer."""
-    warnings = emptied({condition.name: condition.empty_since for condition in study.conditions})
+    warnings = study.held_out.warnings()
+    warnings += emptied({condition.name: condition.empty_since for condition in study.conditions})
     warnings += caveat_lines(study.manifest.get("caveats", []))
     if failed := len(study.manifest["failures"]):
         runs = len(study.manifest["conditions"]) * study.manifest["replications"]
