@@ -172,7 +172,7 @@ class InputReader:
         """The fit depends on the file alone, so all arms, weights and replications share it."""
         reading = catalogue.reading_of_ratings()
         sample = None
-        if catalogue.random_sample:
+        if catalogue.random_sample and not items.impressions:
             inputs.files.append(path := Path(catalogue.random_sample))
             sample, note = matched_sample(
                 path, self._once(read_ratings, path, **reading), np.asarray(inputs.ids), items

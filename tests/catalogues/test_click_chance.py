@@ -119,10 +119,31 @@ def test_the_check_credits_the_people_only_where_there_is_something_to_know(spre
     inputs = InputReader()(scenario)
     check = scenario.catalogue.held_out_check(inputs.items)
     brier, rate, _ = check["measures"]
-    assert (check["settled_by"], check["rows"]) == ("impressions", 3_000)
+    assert check["settled_by"] == "impressions"
+    assert check["rows"] == pytest.approx(3_000, rel=0.02)
     assert (brier["baselines"][0]["verdict"] == "better") == (spread > 0)
     assert rate["people"] < 3 / np.sqrt(0.25 * 3_000)
     assert "catalogue.choice_weight" in idle_keys(scenario, outline_of(scenario, inputs))
+
+
+def read_log(log, path):
+    log.to_csv(path, index=False)
+    return InputReader()(read_scenario({"catalogue": {"path": str(path)}}, None, {})).items
+
+
+def test_a_doubled_log_gives_the_same_people(tmp_path):
+    log = make_log(users=40)
+    once = read_log(log, tmp_path / "once.csv")
+    twice = read_log(log.loc[log.index.repeat(2)], tmp_path / "twice.csv")
+    assert len(twice.impressions) == len(log)
+    np.testing.assert_allclose(twice.log.whole.calibration.click_scale, once.log.whole.calibration.click_scale)
+
+
+def test_no_copy_of_a_held_out_row_is_known(tmp_path):
+    log = make_log(users=40).drop_duplicates(["user", "item"])
+    held_out = read_log(pd.concat([log, log[1:]]), tmp_path / "log.csv").log.held_out
+    copies = pd.Series(held_out.user * 200 + held_out.item).value_counts()
+    assert (copies == 1).sum() <= 1 < len(copies)  # only the first row has no copy
 
 
 @pytest.mark.parametrize("rows", ["1,5,1,1\n1,6,0,2\n", "1,5,1,2\n2,5,0,1\n", "1,5,0,1\n" * 9 + "1,5,1,2\n"])

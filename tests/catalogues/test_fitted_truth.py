@@ -71,6 +71,13 @@ def test_an_ordered_logit_is_recovered():
     assert found.cuts == pytest.approx([0, 1, 2.5, 4], abs=0.12)  # and up to 0.04
 
 
+@pytest.mark.parametrize("rating", [1.5, 2.5, 3.5, 4.5, 3.25])
+def test_ratings_between_the_stars_keep_their_mean(rating):
+    signals = np.zeros((2_000, 3))
+    found = fitted_to_ratings(signals, np.full(len(signals), rating))
+    assert found.expected_ratings(signals).mean() == pytest.approx(rating, abs=3 * 0.5 / np.sqrt(len(signals)))
+
+
 def test_the_noise_of_a_pair_is_fixed_and_logistic(people):
     model = model_of(people[1])
     ratings = hidden(model)

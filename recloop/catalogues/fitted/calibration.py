@@ -55,6 +55,11 @@ def assumed(fit: FileFit, choice_weight: float, rating_gap: float) -> Calibratio
     return _most_likely(fit.validation_signals, fit.validation_ratings, free_directions, (typical, _on_scale(level)))
 
 
+def whole_stars(ratings: NDArray) -> NDArray[np.int64]:
+    """Rounded up or down at random, which keeps the mean of half stars."""
+    return np.floor(ratings + np.random.default_rng(0).random(len(ratings))).clip(1, 5).astype(np.int64)
+
+
 def _on_scale(level: float) -> float:
     """No finite cuts give a mean of exactly 1 or 5."""
     return min(max(level, 1.1), 4.9)
@@ -84,7 +89,7 @@ def _most_likely(
     to_weights_and_cuts[:3, :free] = free_directions
     to_weights_and_cuts[3:, free:] = np.tri(4)
     prior = np.concatenate([np.ones(free), np.diff(EVEN_CUTS, prepend=0)])
-    category = np.rint(ratings).clip(1, 5).astype(int) - 1
+    category = whole_stars(ratings) - 1
     rows = len(ratings) + 1
 
     def loss(unknowns: NDArray) -> tuple[float, NDArray]:

@@ -15,7 +15,7 @@ from recloop.catalogues.held_out_rows import are_known
 from recloop.core.kernels.factors import Factors
 from recloop.core.kernels.sparse import from_pairs
 from recloop.core.world.catalogue import relevance_of
-from recloop.data.logs.impressions import Impressions
+from recloop.data.logs.impressions import Impressions, equal_rows
 
 _RELEVANCES = relevance_of(np.arange(1, 6)).astype(float)
 _SURE_CLICK = 1 / _RELEVANCES[0]  # the click scale at which every item is clicked
@@ -83,8 +83,13 @@ def fit_log(shown: Impressions, clicks: csr_array, signals: Signals, tuning: Tun
 def _split(
     shown: Impressions, clicks: csr_array, rng: np.random.Generator
 ) -> tuple[Impressions, Impressions, csr_array]:
-    """The known impressions, the held-out ones, and the pairs of `clicks` that were not clicked among the latter."""
-    is_known = are_known(shown.user, shown.time, rng, users=clicks.shape[0])
+    """The known impressions, the held-out ones, and the pairs of `clicks` that were not clicked among the latter.
+
+    Rows with the same user, item and time stay together, since one may be a copy that gives the other away.
+    """
+    group = equal_rows(shown.user, shown.item, shown.time)
+    distinct = shown.take(np.unique(group, return_index=True)[1])
+    is_known = are_known(distinct.user, distinct.time, rng, users=clicks.shape[0])[group]
     later = shown.take(shown.clicked & ~is_known)
     known_clicks = clicks - clicks * (from_pairs(later.user, later.item, 1, clicks.shape) > 0)
     return shown.take(is_known), shown.take(~is_known), known_clicks if known_clicks.nnz else clicks

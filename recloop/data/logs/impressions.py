@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from recloop.data.tables.cells import MISSING, Cells
@@ -33,6 +34,21 @@ class Impressions:
         slot = None if self.slot is None else self.slot[rows]
         time = None if self.time is None else self.time[rows]
         return Impressions(self.user[rows], self.item[rows], self.clicked[rows], slot, time)
+
+
+def equal_rows(*columns: NDArray | None) -> NDArray[np.int64]:
+    """A number for each row, from 0 in the order of the rows. Those that agree in all `columns` share it."""
+    table = pd.DataFrame({at: column for at, column in enumerate(columns) if column is not None}, copy=False)
+    return table.groupby(list(table), sort=False, dropna=False).ngroup().to_numpy()
+
+
+def without_copies(shown: Impressions) -> Impressions:
+    """The log once, if all of it is there twice or more often. Other equal rows may be items that were shown again."""
+    if np.gcd.reduce(np.bincount(shown.item)) == 1:  # spares most logs the comparison of rows
+        return shown
+    group = equal_rows(shown.user, shown.item, shown.clicked, shown.slot, shown.time)
+    copies = np.gcd.reduce(np.bincount(group))
+    return shown.take(np.sort(np.argsort(group, kind="stable")[::copies]))
 
 
 def clicks_in(cells: Cells, may_be_blank: bool = False) -> NDArray[np.bool_]:

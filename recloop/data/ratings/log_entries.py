@@ -12,7 +12,7 @@ from recloop.core.errors import InputError
 from recloop.data.files import counted
 from recloop.data.ids import index_ids
 from recloop.data.logs.click_rows import join_click_rows
-from recloop.data.logs.impressions import SLOT_NAMES, Impressions, slots_in
+from recloop.data.logs.impressions import SLOT_NAMES, Impressions, slots_in, without_copies
 from recloop.data.logs.slates import earlier_clicks, one_item_to_a_row
 from recloop.data.ratings.columns import KEY, NAMES, OR_MATRIX, find_roles
 from recloop.data.ratings.entries import Entries, Missing, Scale
@@ -87,15 +87,19 @@ def _with_impressions(entries: Entries, clicked: NDArray[np.bool_], slots: Cells
     time = entries.time
     when = np.zeros(len(clicked)) if time is None else time
     shown, joined = join_click_rows(entries.user, entries.item, when, clicked)
-    impressions = Impressions(
+    listed = Impressions(
         entries.user[shown],
         entries.item[shown],
         joined[shown],
         None if slots is None else slots_in(slots.where(shown), f'; set slot = "" in `{KEY}` to do without slots'),
         None if time is None else time[shown],
     )
+    impressions = without_copies(listed)
+    count = len(impressions)
     clicks = impressions.clicked.sum()
-    remarks = [f"{counted(shown.sum(), 'impression')}, {clicks:,} of them clicked ({clicks / shown.sum():.1%})"]
+    remarks = [f"{counted(count, 'impression')}, {clicks:,} of them clicked ({clicks / count:.1%})"]
+    if count < len(listed):
+        remarks.append(f"each was listed {len(listed) // count} times, and counts once")
     if not shown.all():
         remarks.append(f"{counted((~shown).sum(), 'click')} on a row of their own joined to their impressions")
     return replace(
