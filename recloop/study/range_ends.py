@@ -31,6 +31,7 @@ class OpenAssumption:
     own: float
     ends: tuple[float, ...]
     """Of its range, except for one that is the study's own value."""
+    why: str
     settled_by: str
 
 
@@ -53,7 +54,7 @@ def _in_use(condition: Condition) -> Iterator[OpenAssumption]:
                 if type(own) in (int, float) and not covering(key, idle):
                     name = type(settings).model_fields[field].title or key_words(key)
                     ends = tuple(end for end in (plausible.low, plausible.high) if end is not None and end != own)
-                    yield OpenAssumption(key, name, own, ends, plausible.settled_by)
+                    yield OpenAssumption(key, name, own, ends, plausible.why, plausible.settled_by)
 
 
 @cache

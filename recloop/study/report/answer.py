@@ -134,7 +134,7 @@ def _dependence(study: ReportData, comparison: Comparison, highest: bool, only_r
             lacks_a_contender = runs.isna().all().any()
             leaders[value] = [] if lacks_a_contender else decide(study, comparison._replace(runs=runs), highest).leaders
         if text := dependence(assumption.name, leaders, assumption.about["own"], only_reversals):
-            return f"has no sure winner, as which is {'highest' if highest else 'lowest'} {text}"
+            return f"has no sure winner, since the {'highest' if highest else 'lowest'} {text}"
     return ""
 
 

@@ -71,8 +71,8 @@ def dependence(name: str, leaders: Mapping[float, Sequence[str]], own: float, on
 def what_was_checked(about: Table) -> str:
     """`about` is an assumption as the manifest has it."""
     line = (
-        f"The {about['name']} is assumed to be {cell_text(about['own'])}. A winner is named only if it also wins at "
-        f"{listed(list(map(cell_text, about['ends'])))}. To settle it, give {about['settled_by']}."
+        f"{about['why']} The {about['name']} is assumed to be {cell_text(about['own'])}, and a winner is named only if "
+        f"it also wins at {listed(list(map(cell_text, about['ends'])))}. To settle it, give {about['settled_by']}."
     )
     for end, cause in about.get("failures", [])[:1]:
         line += f" At {cell_text(end)}, a run failed: {without_folders(cause)}"
