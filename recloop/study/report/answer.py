@@ -10,6 +10,7 @@ from recloop.study.report.formatting import cell_text, listed, rounded_like
 from recloop.study.report.labels import capitalised
 from recloop.study.report.ranking import LEVEL, Ranking, ranking
 from recloop.study.report.report_data import MOST_ROWS, FinishedCondition, ReportData
+from recloop.study.statistics import holm, interval
 
 
 class Comparison(NamedTuple):
@@ -56,7 +57,10 @@ def _comparisons(study: ReportData, metric: str) -> list[Comparison]:
     runs = study.outcomes_of(metric)
     measured = [condition for condition in study.conditions if condition.name in runs]
     if len(study.arms) == 1 or [len(values) for values in study.sweep.values()] != [2]:
-        return [Comparison(metric, "", {condition.name: condition for condition in measured}, runs, rows)]
+        # The name of a point of several keys has commas, which a list of such names would blur.
+        form = "({})" if len(study.arms) == 1 and len(study.sweep) > 1 else "{}"
+        contenders = {form.format(condition.name): condition for condition in measured}
+        return [Comparison(metric, "", contenders, runs.rename(columns=form.format), rows)]
     ((key, values),) = study.sweep.items()
     comparisons = []
     for value in values:
@@ -70,12 +74,18 @@ def _comparisons(study: ReportData, metric: str) -> list[Comparison]:
 
 
 def _predicate(study: ReportData, comparison: Comparison) -> str:
-    if overtaking := _overtaking(study, comparison):
-        return overtaking
     start = _start(study, comparison)
-    incomplete = comparison.rows["replications"].min() < study.manifest["replications"]
     outcome = _outcome(study, comparison, "ended" if start else "was")
-    return f"{start}, and " * bool(start) + outcome + " (some runs gave no value)" * bool(incomplete)
+    return f"{start}, and " * bool(start) + outcome + _gaps(study, comparison) + _overtaking(study, comparison)
+
+
+def _gaps(study: ReportData, comparison: Comparison) -> str:
+    measured = {condition.arm for condition in comparison.contenders.values()}
+    if absent := [arm for arm in study.arms if arm not in measured]:
+        return f" (no value under {listed(absent, most=3)})"
+    lacks_a_point = not comparison.point and len(comparison.contenders) < len(study.manifest["conditions"])
+    lacks_a_run = comparison.rows["replications"].min() < study.manifest["replications"]
+    return " (some runs gave no value)" if lacks_a_point or lacks_a_run else ""
 
 
 def _start(study: ReportData, comparison: Comparison) -> str:
@@ -99,7 +109,8 @@ def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
     rows = comparison.rows
     baseline = study.arms[0]
     if means.nunique() == 1:
-        return f"{verb}{' at' * (verb == 'ended')} {cell_text(means.iloc[0])}"
+        where = " (a tie)" if len(means) > 1 else study.under(means.index[0])
+        return f"{verb}{' at' * (verb == 'ended')} {cell_text(means.iloc[0])}{where}"
     is_tested = rows["verdict"].ne("").any() if len(study.arms) > 1 else study.replicated
     if not is_tested:
         return f"{verb} between {cell_text(means.min())} and {cell_text(means.max())}"
@@ -113,7 +124,7 @@ def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
     if are_alike:
         return f"showed no clear difference from {baseline}"
     ranked = decide(study, comparison, highest)
-    if len(ranked.leaders) == len(means):
+    if len(ranked.leaders) == len(means) or (len(study.arms) == 1 and not _differs_from_first(comparison.runs)):
         return "showed no clear difference along the sweep"
     level = "about " * (not ranked.winner) + rounded_like(means[ranked.leaders].mean(), means.abs().max())
     text = f"{verb} {'highest' if highest else 'lowest'}{study.under(str(ranked))}, at {level}"
@@ -122,6 +133,12 @@ def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
     if (rows[rows["verdict"].isin(["higher", "lower"])].groupby("arm")["verdict"].nunique() > 1).any():
         text += f"; the difference from {baseline} changes sign along the sweep"
     return text
+
+
+def _differs_from_first(runs: pd.DataFrame) -> bool:
+    """A lone arm has no baseline, and among the many pairs of its points some would differ by luck."""
+    values = runs.to_numpy(float)
+    return bool((holm(interval(values[:, 1:] - values[:, :1])["p"]) < LEVEL).any())
 
 
 def _dependence(study: ReportData, comparison: Comparison, highest: bool, only_reversals: bool) -> str:
@@ -158,4 +175,4 @@ def _overtaking(study: ReportData, comparison: Comparison) -> str:
     first, last = (decide(study, comparison._replace(runs=window), highest=True).winner for window in windows)
     if not first or not last or first == last:
         return ""
-    return f"was highest{study.under(first)} at first, but{study.under(last)} at the end"
+    return f"; it was highest{study.under(first)} at first, but{study.under(last)} at the end"

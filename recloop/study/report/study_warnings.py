@@ -17,6 +17,8 @@ def leading_warnings(study: ReportData) -> list[str]:
     warnings = study.held_out.warnings()
     warnings += emptied({condition.name: condition.empty_since for condition in study.conditions})
     warnings += caveat_lines(study.manifest.get("caveats", []))
+    if lacking := [name for name in study.manifest.get("headlines", []) if name not in study.results.headlines]:
+        warnings.append(f"The answer leaves out {listed(lacking)}, for which no run gave a value.")
     if failed := len(study.manifest["failures"]):
         runs = len(study.manifest["conditions"]) * study.manifest["replications"]
         warnings.append(f"{failed:,} of {counted(runs, 'run')} failed. The others may not be typical.")

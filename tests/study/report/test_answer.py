@@ -104,7 +104,9 @@ def test_a_lead_that_changed_hands_is_told(study, two_arms):
     early = two_arms["greedy"] | {"changes": [{"step": 50, "recommender.epsilon": 0.5}]}
     late = two_arms["random"] | {"changes": [{"step": 50, **two_arms["greedy"]}]}
     results = study(arms={"early": early, "late": late}, steps=60, replications=3, users={"count": 300})
-    assert said(results)[0] == "Click-through rate was highest under early at first, but under late at the end."
+    overall, overtaking = said(results)[0].split("; ")
+    assert overall.startswith("Click-through rate was lowest under late")
+    assert overtaking == "it was highest under early at first, but under late at the end."
     assert "polarisation" in unsettled(ReportData(results))[0]
 
 
@@ -121,6 +123,27 @@ def test_runs_without_a_value_are_not_counted_in_a_mean(study, tmp_path, capsys)
     assert f"{runs} of 4" in results.latex("some")
 
 
+def test_arms_without_a_value_and_equal_arms_are_said_to_be_so(study):
+    arms = {"stay": {}, "go": {"leaving": {"rate": 0.05}}}
+    users, polarisation = said(study(arms=arms, steps=0, headlines=["active_users", "opinion_variance"]))
+    assert users.endswith("was 60 under go (no value under stay).")
+    assert polarisation.endswith("(a tie).")
+
+
+def test_luck_seldom_gives_a_lone_arms_sweep_a_highest_point(study):
+    results = study(replications=4, steps=1, sweep={"users.count": [5, 6, 7], "recommender.epsilon": [0.1, 0.2, 0.3]})
+    data = ReportData(results)
+    results.headlines = ["ctr"]
+    random = np.random.default_rng(0)
+    claims = 0
+    for _ in range(30):
+        results.outcomes["ctr"] = random.normal(size=len(results.outcomes))
+        claims += "no clear difference" not in answer(data)[0]
+    assert claims <= 30 * 0.05 + 3 * np.sqrt(30 * 0.05 * 0.95)
+    results.outcomes["ctr"] += 100 * (results.outcomes["users.count"] == 7)
+    assert "highest with (number of users = 7, ε = " in answer(data)[0]
+
+
 def test_a_metric_with_no_finite_mean_gets_no_sentence(compared):
     results = recloop.load(compared.folder)
     results.summary.loc[results.summary["metric"] == "ctr", "mean"] = float("inf")
@@ -130,7 +153,8 @@ def test_a_metric_with_no_finite_mean_gets_no_sentence(compared):
 def test_a_scenario_chooses_its_question_and_headlines_and_keeps_them(study):
     results = study(question="Is it <b>so</b>?", headlines=["bimodality", "gini", "ctr"])
     assert results.headlines == ["bimodality", "ctr"]  # this world has no ratings
-    assert "Is it &lt;b&gt;so" in results._repr_html_()
+    html = results._repr_html_()
+    assert "Is it &lt;b&gt;so" in html and "The answer leaves out gini" in html
     saved = read_design(results.folder / "scenario.toml")
     assert (saved.question, saved.headlines) == ("Is it <b>so</b>?", ["bimodality", "gini", "ctr"])
     with pytest.raises(recloop.InputError, match=r'headlines: unknown metric "ctrr".*"ctr"'):

@@ -92,7 +92,7 @@ def test_a_winner_at_every_weight_is_named(files):
 
 def test_identical_arms_neither_win_nor_depend_on_the_weight(files):
     study = ReportData(run(files["niche best"], arms={"one": ARMS["niche"], "other": ARMS["niche"]}))
-    assert re.fullmatch(r"Click-through rate was [\d.]+\.", answer(study)[0])
+    assert re.fullmatch(r"Click-through rate was [\d.]+ \(a tie\)\.", answer(study)[0])
     assert study.summary["verdict"].tolist() == ["", "unclear"]
 
 
