@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from recloop.catalogues.fitted.calibration import fitted_to_ratings
+from recloop.catalogues.fitted.calibration import fitted_to_ratings, whole_stars
 from recloop.catalogues.fitted.signals import Signals
 from recloop.catalogues.held_out_rows import Responses, Split, with_unchosen_items
 from recloop.core.parts.settings import Table
@@ -54,7 +54,7 @@ def sample_measures(sample: Responses, ratings: csr_array, signals: Signals) -> 
     for is_tested in (fold == number for number in np.unique(fold)):
         calibration = fitted_to_ratings(of_pairs[~is_tested], sample.rating[~is_tested])
         chances[is_tested] = calibration.chances_of_ratings(of_pairs[is_tested])
-        overall[is_tested] = (sample.rating[~is_tested, None].round() == stars).mean(axis=0)
+        overall[is_tested] = (whole_stars(sample.rating[~is_tested])[:, None] == stars).mean(axis=0)
     baseline = "each user's mean for what they chose"
     title = "Error of the ratings of random items (RMSE, in stars)"
     guesses = {baseline: _means(ratings, axis=1)[sample.user], "the sample's mean": overall @ stars}

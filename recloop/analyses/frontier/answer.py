@@ -53,7 +53,7 @@ def _dependence(front: ParetoFront) -> list[str]:
     for assumption, at_ends in front.winners_at_ends.items():
         winners = at_ends | {assumption.own: front.winners}
         if text := dependence(assumption.name, winners, assumption.own):
-            return [f"Which remedy does best {text}."]
+            return [f"Which of the settings found does best {text}."]
     return []
 
 
