@@ -31,7 +31,7 @@ def slates_of(step: Step, copies: int) -> Feedback:
 
 
 class Replay:
-    """Users who live through given slates. To a part it stands for their columns, their newcomers and their luck."""
+    """Users who live through given slates. To a part it stands for their columns, their newcomers and their draws."""
 
     def __init__(self, prejudice: NDArray, opinion: NDArray, rule: OpinionRule, response: Response | None) -> None:
         self._stores: dict[str, Store] = {}
@@ -97,5 +97,7 @@ class Replay:
 
 
 class _NoItems:
+    readiness = None  # only the people of a file have one
+
     def __getattr__(self, name: str) -> NoReturn:
         raise InputError(f"a response that uses the items' {name} cannot be fitted; use `shown.stance`")
