@@ -138,7 +138,7 @@ def test_exposure_aware_spends_its_budget_of_forecast_clicks(view_of, keep):
 
 def test_exposure_aware_does_on_movielens_what_pear_mf_promised(real_data):
     def outcome(recommender):
-        catalogue = {"path": str(real_data / "ml-100k")}
+        catalogue = {"path": str(real_data / "ml-100k"), "truth": "quintiles"}  # the paper's rule
         record = {"metrics": ["gini", "epc", "hit_rate"]}
         model = recloop.LoopModel({"seed": 0, "catalogue": catalogue, "recommender": recommender, "record": record})
         while model.running:

@@ -114,9 +114,9 @@ def test_free_shares_replace_the_beta_distribution_only_on_enough_evidence(users
 
 
 @pytest.mark.parametrize(
-    ("gains", "beats"), [([0.5, 0.6, 0.7, 0.8], True), ([0.3, 0.4, 0.5, 0.6], False), ([-1, 0, 2, 5], False)]
+    ("gains", "beats"), [([0.6, 0.7, 0.8, 1.0], True), ([0.6, 0.7, 0.8, 0.85], False), ([-1, 0, 2, 5], False)]
 )
-def test_a_rule_forecasts_better_if_its_gain_is_significant_and_adds_up_to_over_two(gains, beats):
+def test_a_rule_forecasts_better_if_its_gain_is_significant_and_the_data_are_20_times_as_likely(gains, beats):
     validation = HeldOut(12, pd.DataFrame({"rule": np.array(gains) - 9, STILL: -9.0}), 200, {})
     for_a_thousand = np.array(gains) * 1000 / 50
     interval = stats.ttest_1samp(for_a_thousand, 0).confidence_interval()
