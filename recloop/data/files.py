@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TextIO
+from typing import Any, Self, SupportsIndex, TextIO
 
 from recloop.core.errors import InputError
 from recloop.data.tables.selection import Selection
@@ -80,5 +80,5 @@ def some(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit] + ["..."] * (len(shown) > limit))
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsIndex, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -134,7 +134,7 @@ class PearMF(MF, kind="pear_mf"):
     )
     uniform: bool = Field(False, description="The control: give every user the mean divergence.")
 
-    def penalty(self, view: PlatformView, resume: bool) -> NDArray:
+    def penalty(self, view: PlatformView, resume: bool) -> NDArray | float:
         view.exposure.fit(view, resume)
         divergence = divergence_from_uniform(view)
         return self.regularization + self.exposure_weight * (divergence.mean() if self.uniform else divergence)

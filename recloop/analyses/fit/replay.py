@@ -25,7 +25,8 @@ def slates_of(step: Step, copies: int) -> Feedback:
     stance = step.columns.get("stance", np.full(step.filled.shape, np.nan, np.float32))
     shown = step.filled & ~np.isnan(stance)
     items = np.where(shown, stance < 0, EMPTY).astype(np.int32)
-    arrays = items, np.where(shown, stance, np.float32(0)), shown & step.columns.get("clicked", False)
+    clicked = shown & step.columns.get("clicked", False)
+    arrays: list[NDArray] = [items, np.where(shown, stance, np.float32(0)), clicked]
     items, stance, clicked = (protected(np.repeat(array, copies, axis=0)) for array in arrays)
     return Feedback(items, stance, clicked, None)
 
