@@ -31,7 +31,7 @@ _U_ITEM_FLAGS = range(5, 24)
 
 
 @dataclass(frozen=True)
-class Items:
+class ItemFile:
     ids: Ids
     genres: NDArray[np.bool_] | None  # items × genres
     stance: NDArray[np.float64] | None
@@ -47,7 +47,7 @@ def read_items(
     comments: bool | None = None,
     sheet: str | None = None,
     **selecting: Any,
-) -> Items:
+) -> ItemFile:
     """Read one of MovieLens's item files, or a table of the user's own. `selecting` are fields of `Selection`."""
     given = dict(columns or {})
     movielens = path.name.lower() in ("u.item", "movies.dat")
@@ -92,7 +92,7 @@ def read_items(
     if len(ids) < len(index):
         parts.append(f"{counted(len(index) - len(ids), 'repeat')} {describe_repeats(how)}")
     account = table.account(at) if len(at) > 1 else table.account({}, "it ends in MovieLens 100K's genre flags")
-    return Items(ids, genres, stance, f"{path.name}: {', '.join(parts)}", account)
+    return ItemFile(ids, genres, stance, f"{path.name}: {', '.join(parts)}", account)
 
 
 def _flags(table: CellTable) -> NDArray[np.bool_]:

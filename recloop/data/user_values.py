@@ -25,7 +25,7 @@ _ID_NAMES = {"id": (f"id nodeid agentid {USER_NAMES[0]}", f"node agent {USER_NAM
 
 
 @dataclass(frozen=True)
-class Column:
+class UserValues:
     source: str
     name: str
     ids: Ids
@@ -37,7 +37,7 @@ class Column:
     """Where each user gets the mean of several values: for each value, the position of its user in `ids`."""
     selection: Selection | None = None
 
-    def take(self, positions: NDArray[np.intp]) -> "Column":
+    def take(self, positions: NDArray[np.intp]) -> "UserValues":
         """The column of the users at these positions, which are distinct."""
         rows = positions
         owners = None
@@ -93,7 +93,7 @@ class Column:
         return Cells(self.source, self.name, pa.array(text, pa.string()), places, self.unit, column, self.selection)
 
 
-def read_user_column(path: Path, *, id: str | None, column: str, **options: Any) -> Column:
+def read_user_column(path: Path, *, id: str | None, column: str, **options: Any) -> UserValues:
     """Read one column of a table of users. `id=None` takes the column with a usual name for an id."""
     given = {} if id is None else {"id": id}
     reading = Reading.from_keys("", **options)
@@ -109,14 +109,14 @@ def read_user_column(path: Path, *, id: str | None, column: str, **options: Any)
         if how is None:
             cells.refuse_other_values(index, np.array([_word(value) for value in values], object))
         account += f"; {counted(len(index) - len(ids), 'repeat')} {describe_repeats(how or 'first')}"
-    whole = Column(str(path), column, ids, values, table.lines, table.unit, account, selection=reading.selection)
+    whole = UserValues(str(path), column, ids, values, table.lines, table.unit, account, selection=reading.selection)
     if how == "mean":  # it has to wait until `words` has made numbers of the values
         return replace(whole, owners=index)
     rows, values = combine_repeats(index, values, how or "first")
     return replace(whole, values=values, lines=table.lines[rows])
 
 
-def attribute_column(graph: Graph, name: str, source: str) -> Column:
+def attribute_column(graph: Graph, name: str, source: str) -> UserValues:
     """A node attribute as a column. `source` is what messages call the graph."""
     found = [name] if name in graph.attributes else [key for key in graph.attributes if plain(key) == plain(name)]
     if len(found) != 1:
@@ -124,7 +124,7 @@ def attribute_column(graph: Graph, name: str, source: str) -> Column:
         raise InputError(f"{source}: its nodes have no attribute {name!r}; they have {held}")
     text = ["" if value is None else str(value).strip() for value in graph.attributes[found[0]]]
     text = ["" if value in ("nan", "<NA>") else value for value in text]  # how pandas marks a gap
-    return Column(source, name, graph.node_ids, np.array(text, object), None, "node")
+    return UserValues(source, name, graph.node_ids, np.array(text, object), None, "node")
 
 
 def _word(text: str) -> str:

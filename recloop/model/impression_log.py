@@ -15,7 +15,7 @@ _TYPES = {
 }
 
 
-class Log:
+class ImpressionLog:
     """Users and items are kept by serial number, since their rows change when others leave."""
 
     def __init__(self) -> None:

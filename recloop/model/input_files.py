@@ -28,7 +28,7 @@ from recloop.data.item_file import read_items
 from recloop.data.ratings.locate import locate_ratings
 from recloop.data.ratings.rated_items import RatedItems
 from recloop.data.ratings.read import read_ratings
-from recloop.data.user_values import Column, attribute_column, read_user_column
+from recloop.data.user_values import UserValues, attribute_column, read_user_column
 from recloop.networks import GivenNetwork, NetworkFile, NetworkXGraph
 from recloop.recommenders.mf import MF
 from recloop.scenario.schema import Scenario
@@ -43,7 +43,7 @@ class Inputs:
     ids: NDArray | range
     items: RatedItems | None = None
     ties: Ties | None = None
-    columns: dict[str, Column] = field(default_factory=dict)
+    columns: dict[str, UserValues] = field(default_factory=dict)
     """Each lookup's values in the users' order, by `lookup_name`."""
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -137,7 +137,7 @@ class InputReader:
             )
         return inputs
 
-    def _table_column(self, inputs: Inputs, lookup: TableColumn) -> Column:
+    def _table_column(self, inputs: Inputs, lookup: TableColumn) -> UserValues:
         inputs.files.append(path := Path(lookup.path))
         column = self._once(read_user_column, path, id=lookup.id, column=lookup.column, **lookup.reading())
         inputs.add_notes(column.account)
@@ -198,7 +198,7 @@ class InputReader:
         return self._once(from_networkx, network.graph, directed=network.directed), "the NetworkX graph"
 
 
-def _attribute(lookup: Lookup, graph: Graph | None, graph_name: str) -> Column:
+def _attribute(lookup: Lookup, graph: Graph | None, graph_name: str) -> UserValues:
     assert isinstance(lookup, NodeAttribute)
     if graph is None:
         raise SettingError("network", f'should name a graph file to take the attribute "{lookup.attribute}" from')

@@ -11,7 +11,7 @@ from recloop.model.user_columns import column_of
 from recloop.scenario.users_and_record import Record
 
 
-class Panel:
+class PanelRecorder:
     def __init__(self, world: World, record: Record, has_opinions: bool) -> None:
         self._world = world
         self.columns = [name for name in dict.fromkeys(record.panel_columns) if name != "opinion"]

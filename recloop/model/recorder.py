@@ -16,9 +16,9 @@ from recloop.core.world.world import World
 from recloop.metrics.base import Metric, Snapshot
 from recloop.metrics.fused_summary import OF_MOMENTS, SUMMARISED, Summary
 from recloop.model.groups import Groups
-from recloop.model.impression_log import Log
+from recloop.model.impression_log import ImpressionLog
 from recloop.model.metric_values import MetricValues
-from recloop.model.panel import Panel
+from recloop.model.panel import PanelRecorder
 from recloop.model.recording_steps import RecordingSteps
 
 
@@ -50,8 +50,8 @@ class Recorder:
         for name, metric in chosen.items():
             self.values.add(name, metric)
         self._has_moments = any(metric.built_in_kind in OF_MOMENTS for metric in chosen.values())
-        self.panel = Panel(world, record, self.has_opinions)
-        self.log = Log() if record.log else None
+        self.panel = PanelRecorder(world, record, self.has_opinions)
+        self.log = ImpressionLog() if record.log else None
         self.empty_since: dict[str, int] = {}
         """Each population that has no members, and the step from which it has had none."""
         self._earlier_history: History | None = None

@@ -16,7 +16,7 @@ from recloop.agents.influence_functions import Voice
 from recloop.agents.opinion_rules import OpinionRule
 from recloop.agents.opinion_update import blend
 from recloop.agents.response_rules import Confirmation, Response, confirmation
-from recloop.analyses.fit.replay import Replay, slates_of
+from recloop.analyses.fit.replay import ReplayedUsers, slates_of
 from recloop.analyses.fit.rows import Rows
 from recloop.core.kernels.compiled import kernel, span
 
@@ -41,7 +41,7 @@ def replayed_chances(rows: Rows, rule: OpinionRule, response: Response, prejudic
     numbered = replace(rows, columns=rows.columns | {"row": np.arange(len(rows))})
     ((_, steps),) = numbered.blocks(rows.users)
     everyone = np.tile(prejudices, rows.users)
-    users = Replay(everyone, everyone, rule, response)
+    users = ReplayedUsers(everyone, everyone, rule, response)
     for step in steps:
         slates = slates_of(step, copies=len(prejudices))
         users.keep_first(len(slates.items))

@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from recloop.agents.opinion_rules import OpinionRule
-from recloop.analyses.fit.replay import Replay, slates_of
+from recloop.analyses.fit.replay import ReplayedUsers, slates_of
 from recloop.analyses.fit.rows import Step
 from recloop.analyses.fit.search import Point, Search
 
@@ -32,7 +32,7 @@ def has_jumps(rule: OpinionRule) -> bool:
     fine, coarse = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 1, 2000), np.linspace(-1, 1, 8)))
     all_feed = rule.model_copy(update={"alpha": 0.0, "beta": 0.0, "gamma": 1.0})
     for opinion, stance in ((fine, coarse), (coarse, fine)):
-        users = Replay(opinion, opinion, all_feed, None)
+        users = ReplayedUsers(opinion, opinion, all_feed, None)
         filled = np.ones((len(opinion), 1), bool)
         users.live_through(
             slates_of(Step(filled, {"stance": stance[:, None].astype(np.float32), "clicked": filled}), 1)

@@ -31,7 +31,7 @@ def slates_of(step: Step, copies: int) -> Feedback:
     return Feedback(items, stance, clicked, None)
 
 
-class Replay:
+class ReplayedUsers:
     """Users who live through given slates. To a part it stands for their columns, their newcomers and their draws."""
 
     def __init__(self, prejudice: NDArray, opinion: NDArray, rule: OpinionRule, response: Response | None) -> None:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from recloop.agents.opinion_rules import OpinionRule
 from recloop.agents.opinion_update import blend
 from recloop.analyses.fit.kalman import OPINION, PREJUDICE
-from recloop.analyses.fit.replay import Replay, slates_of
+from recloop.analyses.fit.replay import ReplayedUsers, slates_of
 from recloop.analyses.fit.waves import Wave
 from recloop.core.kernels.compiled import helper, kernel, span
 from recloop.core.world.step_state import EMPTY, Feedback
@@ -44,7 +44,7 @@ class Transition:
 
     def _replayed(self, wave: Wave, copies: NDArray, voices: NDArray) -> NDArray:
         """To the rule, each shifted copy of a person is a user. After them come the voices that they listen to."""
-        everyone = Replay(
+        everyone = ReplayedUsers(
             np.append(copies[PREJUDICE].T, voices), np.append(copies[OPINION].T, voices), self._rule, None
         )
         everyone.step = wave.number

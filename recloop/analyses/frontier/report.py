@@ -15,7 +15,7 @@ from recloop.study.report.caveats import caveat_lines
 from recloop.study.report.checked_assumptions import what_was_checked
 from recloop.study.report.first_screen import first_lines, first_screen
 from recloop.study.report.formatting import listed, with_margin, without_folders
-from recloop.study.report.held_out import HeldOut
+from recloop.study.report.held_out import HeldOutChecks
 from recloop.study.report.labels import arm_words, capitalised, key_words, metric_words, part_words
 from recloop.study.report.page import Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
@@ -25,7 +25,7 @@ from recloop.study.terminal import print_summary, text_table
 def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
     """`plan` holds the baseline and the answer."""
     design = front.problem.design
-    held_out = HeldOut.of_plan(plan)
+    held_out = HeldOutChecks.of_plan(plan)
     changes = "Each remedy at its best within the budget (dashed), with 95% intervals. A hollow dot may be chance."
     points = "Solid points are means on fresh seeds, with 95% intervals. Faint ones are the trials of the search."
     ranked = "Means ± their 95% margins. best.toml runs the first row."
@@ -58,7 +58,7 @@ def write_report(front: ParetoFront, plan: Plan, out: Path) -> None:
 
 
 def print_front(front: ParetoFront, plan: Plan, out: Path) -> None:
-    held_out = HeldOut.of_plan(plan)
+    held_out = HeldOutChecks.of_plan(plan)
     warnings = [*held_out.warnings(), *caveat_lines(front.problem.design.caveats), *doubts(front)]
     rows = _levels(front, front.ranking)
     table = text_table(rows.columns, rows.itertuples(index=False))

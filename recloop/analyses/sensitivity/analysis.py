@@ -10,7 +10,7 @@ from recloop.analyses.sensitivity.drivers import Drivers, drivers_table, find_dr
 from recloop.analyses.sensitivity.findings import Finding, own_findings
 from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.reversals import Reversal, find_reversals
-from recloop.analyses.sensitivity.robustness import Sample, Spread, ranks_table, robustness_table
+from recloop.analyses.sensitivity.robustness import Robustness, Sample, ranks_table, robustness_table
 from recloop.analyses.sensitivity.tipping import TippingPoint, find_tipping_points, tipping_table
 from recloop.analyses.sensitivity.world_runs import WorldRuns
 from recloop.analyses.sensitivity.worlds import Positions
@@ -23,7 +23,7 @@ class TestedFinding:
     """All that was learned about one finding."""
 
     finding: Finding
-    spread: Spread
+    spread: Robustness
     drivers: Drivers
     tips: list[TippingPoint]
     reversal: Reversal | None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
 
 from recloop.analyses.sensitivity.problem import SensitivityProblem
-from recloop.analyses.sensitivity.robustness import Sample, Spread
+from recloop.analyses.sensitivity.robustness import Robustness, Sample
 from recloop.study.search_space import Choices
 
 DUMMY = "dummy"
@@ -48,7 +48,7 @@ def _columns(problem: SensitivityProblem, sample: Sample) -> pd.DataFrame:
     return pd.DataFrame(columns | {(DUMMY, 0): sample.points[:, -1]}, dtype=float)
 
 
-def find_drivers(problem: SensitivityProblem, sample: Sample, spread: Spread) -> Drivers:
+def find_drivers(problem: SensitivityProblem, sample: Sample, spread: Robustness) -> Drivers:
     """Feature scoring by extremely randomised trees, which see interactions and need no special design."""
     known = ~np.isnan(spread.difference)
     columns = _columns(problem, sample)[known]
@@ -63,7 +63,7 @@ def find_drivers(problem: SensitivityProblem, sample: Sample, spread: Spread) ->
     return Drivers(importance.sort_values(ascending=False, kind="stable"), explained)
 
 
-def drivers_table(found: list[tuple[Spread, Drivers]]) -> pd.DataFrame:
+def drivers_table(found: list[tuple[Robustness, Drivers]]) -> pd.DataFrame:
     rows = [
         (spread.finding.arm, spread.finding.metric, key, importance, key in drivers.standing_out, drivers.explained)
         for spread, drivers in found

@@ -12,7 +12,7 @@ from matplotlib.ticker import NullLocator
 
 from recloop.analyses.sensitivity.analysis import Analysis, TestedFinding
 from recloop.analyses.sensitivity.answer import value_text
-from recloop.analyses.sensitivity.robustness import Spread, share_interval
+from recloop.analyses.sensitivity.robustness import Robustness, share_interval
 from recloop.study.report.labels import capitalised, metric_words
 from recloop.study.report.panels import labels, panels, shortened
 from recloop.study.report.style import COLOURS, INK, MUTED, styled
@@ -28,7 +28,7 @@ def _legend(analysis: Analysis) -> list[str]:
     return [*(f"{way} than {shortened(analysis.problem.baseline, 24)}" for way in ("higher", "lower")), "may be chance"]
 
 
-def _colour(spread: Spread, sign: int) -> str:
+def _colour(spread: Robustness, sign: int) -> str:
     return _COLOUR_OF[sign if sign in spread.directions else 0]
 
 
@@ -59,7 +59,7 @@ def draw_counts(analysis: Analysis) -> Figure:
     return figure
 
 
-def _draw_count(axes: Axes, row: int, spread: Spread, sign: int) -> None:
+def _draw_count(axes: Axes, row: int, spread: Robustness, sign: int) -> None:
     count = spread.count(sign)
     worlds = len(spread.comparisons)
     ends = sign * worlds * np.array(share_interval(count, worlds))

@@ -16,7 +16,7 @@ from recloop.study.report.depletion_warning import run_dry
 from recloop.study.report.emptied import emptied
 from recloop.study.report.first_screen import first_lines, first_screen, glossary_block
 from recloop.study.report.formatting import cell_text, without_folders
-from recloop.study.report.held_out import HeldOut
+from recloop.study.report.held_out import HeldOutChecks
 from recloop.study.report.labels import arm_words, classes_at, metric_words, part_words
 from recloop.study.report.page import Block, Bullets, Details, Grid, Heading, Paragraph, write_page
 from recloop.study.report.pictures import picture
@@ -33,7 +33,7 @@ _VERDICTS = (
 def write_report(analysis: Analysis, out: Path) -> None:
     problem = analysis.problem
     settings = {arm: scenario.as_table() for arm, scenario in problem.scenarios.items()}
-    held_out = HeldOut.of_plan(problem.plan)
+    held_out = HeldOutChecks.of_plan(problem.plan)
     blocks = first_screen(
         question(analysis),
         answer(analysis),
@@ -61,7 +61,7 @@ def write_report(analysis: Analysis, out: Path) -> None:
 
 
 def print_findings(analysis: Analysis, report_folder: Path | None) -> None:
-    held_out = HeldOut.of_plan(analysis.problem.plan)
+    held_out = HeldOutChecks.of_plan(analysis.problem.plan)
     warnings = [*held_out.warnings(), *caveat_lines(analysis.problem.design.caveats)]
     opening = first_lines(question(analysis), answer(analysis), warnings)
     verdicts = tables.verdicts(analysis, analysis.traced_findings)

@@ -8,7 +8,7 @@ from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.findings import Finding
 from recloop.analyses.sensitivity.problem import SensitivityProblem
 from recloop.analyses.sensitivity.replications import fresh_replications, search_replications
-from recloop.analyses.sensitivity.robustness import Sample, Spread
+from recloop.analyses.sensitivity.robustness import Robustness, Sample
 from recloop.analyses.sensitivity.tipping import TippingPoint, rung_worlds
 from recloop.analyses.sensitivity.world_runs import Batch, WorldRuns
 from recloop.analyses.sensitivity.worlds import Positions, distance, settings_in
@@ -29,7 +29,7 @@ class Reversal:
 
 
 def find_reversals(
-    runs: WorldRuns, sample: Sample, spreads: list[Spread], tips: list[TippingPoint]
+    runs: WorldRuns, sample: Sample, spreads: list[Robustness], tips: list[TippingPoint]
 ) -> dict[Finding, Reversal]:
     """The worlds that seem to reverse a finding are run on fresh seeds, the nearest first, until one does."""
     problem = runs.problem
@@ -47,7 +47,7 @@ def find_reversals(
     return found
 
 
-def _candidates(runs: WorldRuns, sample: Sample, spread: Spread, tips: list[TippingPoint]) -> list[Positions]:
+def _candidates(runs: WorldRuns, sample: Sample, spread: Robustness, tips: list[TippingPoint]) -> list[Positions]:
     problem = runs.problem
     finding = spread.finding
     replications = search_replications(problem.settings)

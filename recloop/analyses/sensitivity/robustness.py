@@ -24,7 +24,7 @@ _CHANCE_EACH_WAY = 0.04  # nominally 0.025, but moderated intervals are a little
 
 
 @dataclass(frozen=True)
-class Spread:
+class Robustness:
     """One finding across the sampled worlds."""
 
     finding: Finding
@@ -109,14 +109,14 @@ class Sample:
         means[list(self.failures)] = np.nan
         return means
 
-    def spread(self, finding: Finding) -> Spread:
+    def spread(self, finding: Finding) -> Robustness:
         comparisons = [
             Comparison()
             if number in self.failures
             else self._runs.compare(batch.world, finding.arm, finding.metric, batch.replications)
             for number, batch in enumerate(self._batches)
         ]
-        return Spread(finding, moderated(comparisons, len(self._batches[0].replications)))
+        return Robustness(finding, moderated(comparisons, len(self._batches[0].replications)))
 
     def table(self, findings: list[Finding]) -> pd.DataFrame:
         """One row for each world and arm: the assumptions, and the mean of each metric."""
@@ -136,7 +136,7 @@ def share_interval(count: int, worlds: int) -> tuple[float, float]:
     return stats.binomtest(count, worlds).proportion_ci(method="wilson")
 
 
-def robustness_table(spreads: list[Spread], failed: int) -> pd.DataFrame:
+def robustness_table(spreads: list[Robustness], failed: int) -> pd.DataFrame:
     """Every share is of all the worlds, including the `failed` ones."""
     rows = []
     for spread in spreads:

@@ -25,7 +25,7 @@ _PRIOR_VARIANCE = 1.0  # of each weight: it decides only in a log of a few click
 
 
 @dataclass(frozen=True)
-class ClickModel:
+class LoggedClickModel:
     """The items' appeal takes the place of the rating signal, which a log of clicks lacks."""
 
     signals: Signals
@@ -46,8 +46,8 @@ class ClickModel:
 
 @dataclass(frozen=True)
 class LogFit:
-    whole: ClickModel
-    known: ClickModel
+    whole: LoggedClickModel
+    known: LoggedClickModel
     """Fitted without `held_out`."""
     held_out: Impressions
     known_rates: NDArray
@@ -129,10 +129,10 @@ def _weights(unseen: Impressions, signals: Signals, effects: ClickEffects) -> ND
     return np.append(best.x[:2], 0)
 
 
-def _model(shown: Impressions, signals: Signals, weights: NDArray) -> ClickModel:
+def _model(shown: Impressions, signals: Signals, weights: NDArray) -> LoggedClickModel:
     effects = fit_effects(shown, len(signals.user_level), len(signals.choice.items))
     calibration = Calibration(weights, EVEN_CUTS, attention=effects.attention)
-    model = _with_click_scales(ClickModel(_with_appeal(signals, effects), calibration), shown, effects.eagerness)
+    model = _with_click_scales(LoggedClickModel(_with_appeal(signals, effects), calibration), shown, effects.eagerness)
     if effects.attention is None:
         return model
     # The first slots may also have held what suited their users, which only the signals can tell.
@@ -146,7 +146,7 @@ def _blocks(shown: Impressions) -> Iterator[Impressions]:
     return (shown.take(slice(first, first + _BLOCK)) for first in range(0, len(shown), _BLOCK))
 
 
-def _with_click_scales(model: ClickModel, shown: Impressions, eagerness: NDArray) -> ClickModel:
+def _with_click_scales(model: LoggedClickModel, shown: Impressions, eagerness: NDArray) -> LoggedClickModel:
     """Each user then makes the clicks that their eagerness and their slates foretell, and all make those of the log."""
     looks = np.zeros((len(eagerness), 5))  # how many items of each rating a user looked at
     for block in _blocks(shown):

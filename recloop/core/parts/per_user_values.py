@@ -109,7 +109,7 @@ class BetaByMean(Ranged, kind="beta_by_mean"):
         return (self.mean - low) * (high - self.mean)
 
 
-class Grid(Ranged, kind="grid"):
+class EvenlySpaced(Ranged, kind="grid"):
     """Evenly spaced points from low to high, dealt out in turn."""
 
     points: int = Field(21, ge=2, le=10**7, description="How many different values.")

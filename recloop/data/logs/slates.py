@@ -12,7 +12,7 @@ from recloop.core.errors import InputError
 from recloop.data.logs.impressions import CLICKED_NAMES, NO, SLOT_NAMES, YES
 from recloop.data.tables.cells import Cells
 from recloop.data.tables.column_names import ITEM_NAMES, plain
-from recloop.data.tables.lists import Lists, lists_in, looks_like_lists, unpacked, with_a_list_for_each_field
+from recloop.data.tables.lists import ListCells, lists_in, looks_like_lists, unpacked, with_a_list_for_each_field
 from recloop.data.tables.table import CellTable, Roles
 
 _SHOWN = "shown impressions slate inview articleidsinview recommended recommendations displayed candidates"
@@ -28,7 +28,7 @@ _MIND = {4: ["user", "history", "item"], 5: ["user", "time", "history", "item"]}
 
 
 @dataclass(frozen=True)
-class Log:
+class UnpackedLog:
     """A table with at most one item on a row."""
 
     table: CellTable
@@ -41,7 +41,7 @@ class Log:
     """The column of `packed` that lists each user's earlier clicks."""
 
 
-def one_item_to_a_row(table: CellTable, given: Mapping[str, str], key: str) -> Log:
+def one_item_to_a_row(table: CellTable, given: Mapping[str, str], key: str) -> UnpackedLog:
     """Unpack the table if its items are lists. `given` are the columns that the user has named in `key`."""
     packed = with_a_list_for_each_field(table)
     assumed = []
@@ -54,7 +54,7 @@ def one_item_to_a_row(table: CellTable, given: Mapping[str, str], key: str) -> L
     named = {role: name for role, name in given.items() if role in _NAMES}
     item = _column_of_lists(packed, named, key)
     if item is None:
-        return Log(table, others)
+        return UnpackedLog(table, others)
 
     at = packed.roles(_NAMES, named | {"item": packed.names[item]}, key)
     items = lists_in(packed, at["item"], "item")
@@ -79,7 +79,9 @@ def one_item_to_a_row(table: CellTable, given: Mapping[str, str], key: str) -> L
         settled["slot"] = "slot"
         members["slot"] = pa.chunked_array([(items.positions() + 1).astype(np.int32)])
         assumed.append("each list is in the order of its slots")
-    return Log(unpacked(packed, items.rows(), members), others | settled, tuple(assumed), packed, at.get("history"))
+    return UnpackedLog(
+        unpacked(packed, items.rows(), members), others | settled, tuple(assumed), packed, at.get("history")
+    )
 
 
 def _has_flags(table: CellTable, position: int) -> bool:
@@ -103,7 +105,7 @@ def _column_of_lists(table: CellTable, named: Mapping[str, str], key: str) -> in
 
 
 def _lists_beside(
-    items: Lists, table: CellTable, at: Roles, key: str, clicks_are_settled: bool
+    items: ListCells, table: CellTable, at: Roles, key: str, clicks_are_settled: bool
 ) -> dict[str, pa.ChunkedArray | None]:
     """The other columns of lists: their members if they have one for each item, and else blanks. The history goes."""
     members: dict[str, pa.ChunkedArray | None] = {}
@@ -119,7 +121,7 @@ def _lists_beside(
     return members
 
 
-def _clicks_on(items: Lists, clicks: Lists) -> pa.ChunkedArray:
+def _clicks_on(items: ListCells, clicks: ListCells) -> pa.ChunkedArray:
     """A value for each item, from a list that has one for each, or from a list of the items that were clicked."""
     is_parallel = np.array_equal(clicks.lengths, items.lengths)
     are_flags = clicks.members.matches(f"{YES}|{NO}").all()
@@ -135,7 +137,7 @@ def _clicks_on(items: Lists, clicks: Lists) -> pa.ChunkedArray:
     return pa.chunked_array([items.are_in(clicks)])
 
 
-def earlier_clicks(log: Log, user_column: str) -> tuple[Cells, Lists] | None:
+def earlier_clicks(log: UnpackedLog, user_column: str) -> tuple[Cells, ListCells] | None:
     """The user of each earlier click, and the histories. A history that is repeated with every slate is given once."""
     if log.packed is None or log.history is None:
         return None

@@ -19,7 +19,7 @@ from recloop.data.ratings.entries import Entries, Missing, Scale
 from recloop.data.ratings.rating_scale import truths_as_counts
 from recloop.data.tables.cells import Cells
 from recloop.data.tables.column_names import plain
-from recloop.data.tables.lists import Lists
+from recloop.data.tables.lists import ListCells
 from recloop.data.tables.matrices import holds_only_numbers
 from recloop.data.tables.numbers_and_dates import parse_times
 from recloop.data.tables.table import CellTable, Roles, holds_lists
@@ -113,7 +113,7 @@ def _with_impressions(entries: Entries, clicked: NDArray[np.bool_], slots: Cells
     )
 
 
-def _with_history(entries: Entries, user: NDArray[np.int32], item: NDArray[np.int32], history: Lists) -> Entries:
+def _with_history(entries: Entries, user: NDArray[np.int32], item: NDArray[np.int32], history: ListCells) -> Entries:
     """The earlier clicks come before every other row, in the order of their lists."""
     time = np.zeros(len(entries.user)) if entries.time is None else entries.time
     values = entries.values

@@ -21,7 +21,7 @@ _SAMPLE = 2_000  # lists whose members are compared
 
 
 @dataclass(frozen=True)
-class Lists:
+class ListCells:
     """The members of one column's lists, row after row."""
 
     members: Cells
@@ -36,11 +36,11 @@ class Lists:
         starts = np.cumsum(self.lengths) - self.lengths
         return np.arange(self.lengths.sum()) - np.repeat(starts, self.lengths)
 
-    def are_in(self, other: "Lists") -> NDArray[np.bool_]:
+    def are_in(self, other: "ListCells") -> NDArray[np.bool_]:
         """Which members are also in the other column's list on the same row."""
         distinct = other.members.text.unique()
 
-        def keys(lists: Lists) -> NDArray[np.int64]:
+        def keys(lists: ListCells) -> NDArray[np.int64]:
             code = np.asarray(pc.index_in(lists.members.text, distinct).fill_null(len(distinct)))
             return lists.rows().astype(np.int64) * (len(distinct) + 1) + code
 
@@ -66,7 +66,7 @@ def looks_like_lists(table: CellTable, position: int) -> bool:
     return any(shape(member) in first_shapes for members in sample for member in members[1:])
 
 
-def lists_in(table: CellTable, position: int, name: str) -> Lists:
+def lists_in(table: CellTable, position: int, name: str) -> ListCells:
     """A column as lists. A blank cell is an empty list, and a plain value is a list of one."""
     column = table.columns[position]
     if not holds_lists(column.type):
@@ -74,7 +74,7 @@ def lists_in(table: CellTable, position: int, name: str) -> Lists:
     lengths = np.asarray(pc.list_value_length(column).fill_null(0)).astype(np.int64)
     members = replace(table, columns=[pc.list_flatten(column)] * len(table.columns))
     members = replace(members, lines=np.repeat(table.lines, lengths))
-    return Lists(members.cells(position, name), lengths)
+    return ListCells(members.cells(position, name), lengths)
 
 
 def _split(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -12,7 +12,7 @@ from recloop.explorer.recording.average_opinions import AverageOpinions
 from recloop.explorer.recording.frame import Frame
 
 if TYPE_CHECKING:
-    from recloop.features.feeds.inspection import Spread
+    from recloop.features.feeds.inspection import Shares
 
 
 class _Seen(NamedTuple):
@@ -20,7 +20,7 @@ class _Seen(NamedTuple):
 
     step: int
     facts: Table
-    spread: "Spread"
+    spread: "Shares"
 
 
 class Cascade(Followed):

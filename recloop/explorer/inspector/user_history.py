@@ -16,7 +16,7 @@ EVERY_STEP_UNTIL = 1_000
 """Later, a user's chart has only the steps that are kept."""
 
 
-class Entry(NamedTuple):
+class HistoryEntry(NamedTuple):
     state: UserStates
     """Of this user alone."""
     notes: Table
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 class UserHistory(Followed):
     def __init__(self, serial: int) -> None:
         super().__init__(serial)
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, HistoryEntry] = {}
         """By step."""
         self.points: dict[int, tuple[float, ...]] = {}
         """Of the chart of their path, by step. It is sent with every frame, so each is worked out once."""
@@ -39,7 +39,9 @@ class UserHistory(Followed):
         step = world.clock.lived
         rows = world.users.rows_of(serials)
         if step not in self.entries and rows[0] >= 0:
-            self.entries[step] = Entry(UserStates.of(world, serials, rows, averages), notes_on(world, int(rows[0])))
+            self.entries[step] = HistoryEntry(
+                UserStates.of(world, serials, rows, averages), notes_on(world, int(rows[0]))
+            )
 
     def forget_all_but(self, steps: Collection[int]) -> None:
         steps = {*steps, *range(EVERY_STEP_UNTIL + 1)}

@@ -26,12 +26,12 @@ def user_id(world: World, serial: int) -> str:
 
 
 def _feed(world: World, row: int) -> Table:
-    from recloop.features.feeds.inspection import Entry, feed_of  # the explorer works without that feature
+    from recloop.features.feeds.inspection import FeedEntry, feed_of  # the explorer works without that feature
 
     def user(serial: int) -> Table | None:
         return None if serial < 0 else {"serial": serial, "id": user_id(world, serial)}
 
-    def with_names(entry: Entry) -> Table:
+    def with_names(entry: FeedEntry) -> Table:
         return entry._asdict() | {"author": user(entry.author), "sharer": user(entry.sharer)}
 
     entries = feed_of(world, row)

@@ -13,7 +13,7 @@ from recloop.core.world.turnover import GONE
 from recloop.core.world.world import World
 
 
-class Entry(NamedTuple):
+class FeedEntry(NamedTuple):
     post: int
     stance: float
     author: int
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     """Whether it was shown without being one of the user's candidates."""
 
 
-class Spread(NamedTuple):
+class Shares(NamedTuple):
     """The shares of one post, in order of time."""
 
     sharer: NDArray[np.int64]
@@ -37,7 +37,7 @@ class Spread(NamedTuple):
     step: NDArray[np.int32]
 
 
-def feed_of(world: World, user: int) -> list[Entry]:
+def feed_of(world: World, user: int) -> list[FeedEntry]:
     """What the user in this row was shown, in order, and then the candidates that were left out, newest first."""
     feeds = world.step_state.candidates
     feedback = world.feedback
@@ -61,12 +61,12 @@ def feed_of(world: World, user: int) -> list[Entry]:
         [slot is not None and bool(feedback.clicked[user, slot]) for slot in slots],
         (~feeds.allow(user, posts)).tolist(),
     )
-    return [Entry(*values) for values in zip(*columns, strict=True)]
+    return [FeedEntry(*values) for values in zip(*columns, strict=True)]
 
 
-def spread_of(world: World, post: int) -> Spread:
+def spread_of(world: World, post: int) -> Shares:
     """Empty for a post that nobody has shared, or that has been retired."""
     if not (shares := world.populations.get("shares")):
-        return Spread(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
+        return Shares(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
     of_post = shares.post == post
-    return Spread(shares.sharer[of_post], shares.source[of_post], shares.joined[of_post])
+    return Shares(shares.sharer[of_post], shares.source[of_post], shares.joined[of_post])

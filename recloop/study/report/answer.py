@@ -13,7 +13,7 @@ from recloop.study.report.report_data import MOST_ROWS, FinishedCondition, Repor
 from recloop.study.statistics import holm, interval
 
 
-class Comparison(NamedTuple):
+class RankedConditions(NamedTuple):
     """Conditions that are ranked against each other in one metric."""
 
     metric: str
@@ -46,12 +46,12 @@ def answer(study: ReportData) -> list[str]:
     return [f"{capitalised(sentence)}." for sentence in sentences[:MOST_SENTENCES]] or ["No metric has a value."]
 
 
-def decide(study: ReportData, comparison: Comparison, highest: bool) -> Ranking:
+def decide(study: ReportData, comparison: RankedConditions, highest: bool) -> Ranking:
     """The one place where a study's winner is decided."""
     return ranking(comparison.runs, highest)
 
 
-def _comparisons(study: ReportData, metric: str) -> list[Comparison]:
+def _comparisons(study: ReportData, metric: str) -> list[RankedConditions]:
     """The arms at each point of a sweep of two points. Otherwise, all conditions at once."""
     rows = study.summary[study.summary["metric"] == metric]
     runs = study.outcomes_of(metric)
@@ -60,7 +60,7 @@ def _comparisons(study: ReportData, metric: str) -> list[Comparison]:
         # The name of a point of several keys has commas, which a list of such names would blur.
         form = "({})" if len(study.arms) == 1 and len(study.sweep) > 1 else "{}"
         contenders = {form.format(condition.name): condition for condition in measured}
-        return [Comparison(metric, "", contenders, runs.rename(columns=form.format), rows)]
+        return [RankedConditions(metric, "", contenders, runs.rename(columns=form.format), rows)]
     ((key, values),) = study.sweep.items()
     comparisons = []
     for value in values:
@@ -69,17 +69,19 @@ def _comparisons(study: ReportData, metric: str) -> list[Comparison]:
             point = study.point_name({key: value}, short=True)
             if key.endswith(".kind") and metric == study.results.headlines[0]:
                 point = f"the {point} {study.key_names[key]}"
-            comparisons.append(Comparison(metric, point, here, own_runs, rows[rows[key].isna() | (rows[key] == value)]))
+            comparisons.append(
+                RankedConditions(metric, point, here, own_runs, rows[rows[key].isna() | (rows[key] == value)])
+            )
     return comparisons
 
 
-def _predicate(study: ReportData, comparison: Comparison) -> str:
+def _predicate(study: ReportData, comparison: RankedConditions) -> str:
     start = _start(study, comparison)
     outcome = _outcome(study, comparison, "ended" if start else "was")
     return f"{start}, and " * bool(start) + outcome + _gaps(study, comparison) + _overtaking(study, comparison)
 
 
-def _gaps(study: ReportData, comparison: Comparison) -> str:
+def _gaps(study: ReportData, comparison: RankedConditions) -> str:
     measured = {condition.arm for condition in comparison.contenders.values()}
     if absent := [arm for arm in study.arms if arm not in measured]:
         return f" (no value under {listed(absent, most=3)})"
@@ -88,7 +90,7 @@ def _gaps(study: ReportData, comparison: Comparison) -> str:
     return " (some runs gave no value)" if lacks_a_point or lacks_a_run else ""
 
 
-def _start(study: ReportData, comparison: Comparison) -> str:
+def _start(study: ReportData, comparison: RankedConditions) -> str:
     """Without it, "highest" could be read as "rose"."""
     if len(comparison.contenders) > MOST_ROWS or study.outcome_of(comparison.metric) == "running total":
         return ""
@@ -104,7 +106,7 @@ def _start(study: ReportData, comparison: Comparison) -> str:
     return f"{direction} from {start}" + every * (len(courses) > 1)
 
 
-def _outcome(study: ReportData, comparison: Comparison, verb: str) -> str:
+def _outcome(study: ReportData, comparison: RankedConditions, verb: str) -> str:
     means = comparison.runs.mean()
     rows = comparison.rows
     baseline = study.arms[0]
@@ -141,7 +143,7 @@ def _differs_from_first(runs: pd.DataFrame) -> bool:
     return bool((holm(interval(values[:, 1:] - values[:, :1])["p"]) < LEVEL).any())
 
 
-def _dependence(study: ReportData, comparison: Comparison, highest: bool, only_reversals: bool) -> str:
+def _dependence(study: ReportData, comparison: RankedConditions, highest: bool, only_reversals: bool) -> str:
     """Who leads at each value of a checked assumption, unless the answer holds at every one."""
     names = {condition.name: name for name, condition in comparison.contenders.items()}
     for assumption in study.checked:
@@ -155,7 +157,7 @@ def _dependence(study: ReportData, comparison: Comparison, highest: bool, only_r
     return ""
 
 
-def _overtaking(study: ReportData, comparison: Comparison) -> str:
+def _overtaking(study: ReportData, comparison: RankedConditions) -> str:
     """An outcome that pools the steps would hide that the lead changed hands."""
     if study.checked:  # only outcomes are kept at the ends of a range, so this could not be checked there
         return ""

@@ -15,7 +15,7 @@ _SPLITS = {"latest": "the latest", "random": "chosen at random"}
 _VERDICTS = {"better": "better", "worse": "worse", "unclear": "not clearly different"}
 
 
-class HeldOut:
+class HeldOutChecks:
     """`checks` has each condition's name and its `held_out` of the manifest, or None. Equal checks are shown once."""
 
     def __init__(self, checks: Iterable[tuple[str, Table | None]]) -> None:
@@ -25,7 +25,7 @@ class HeldOut:
                 self._checks[name] = check
 
     @classmethod
-    def of_plan(cls, plan: Plan) -> "HeldOut":
+    def of_plan(cls, plan: Plan) -> "HeldOutChecks":
         """For a report that has no stored study."""
         return cls(zip((condition.arm for condition in plan.conditions), plan.held_out_checks, strict=True))
 

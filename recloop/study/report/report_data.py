@@ -20,7 +20,7 @@ from recloop.study.report.colours import DASHES, pen
 from recloop.study.report.course import Course
 from recloop.study.report.emptied import EmptySince
 from recloop.study.report.formatting import value_names, with_margin
-from recloop.study.report.held_out import HeldOut
+from recloop.study.report.held_out import HeldOutChecks
 from recloop.study.report.labels import MetricWords, capitalised, key_words, metric_words, symbol_or
 from recloop.study.report.parts_in_use import PartsInUse
 from recloop.study.report.ranking import LEVEL
@@ -112,9 +112,9 @@ class ReportData:
         return checked_assumptions(self.results)
 
     @cached_property
-    def held_out(self) -> HeldOut:
+    def held_out(self) -> HeldOutChecks:
         conditions = self.manifest["conditions"]
-        return HeldOut((self.name_of(own["arm"], own["point"]), own.get("held_out")) for own in conditions)
+        return HeldOutChecks((self.name_of(own["arm"], own["point"]), own.get("held_out")) for own in conditions)
 
     def outcomes_across(self, assumption: CheckedAssumption, metric: str) -> dict[float, pd.DataFrame]:
         """`outcomes_of` at each value of an assumption, the study's own among them, in rising order."""

@@ -10,7 +10,7 @@ from recloop.analyses.sensitivity.answer import answer
 from recloop.analyses.sensitivity.comparison import Comparison
 from recloop.analyses.sensitivity.figures import draw_counts
 from recloop.analyses.sensitivity.findings import Finding
-from recloop.analyses.sensitivity.robustness import Spread
+from recloop.analyses.sensitivity.robustness import Robustness
 
 WORLDS = 32
 
@@ -21,7 +21,7 @@ def study_of(**counts):
     for arm, (higher, lower) in counts.items():
         finding = Finding(arm, "ctr", Comparison(1, 0.1, 0, 0), 1, traced=True)
         differences = [1] * higher + [-1] * lower + [0] * (WORLDS - higher - lower)
-        spread = Spread(finding, [Comparison(difference, 0.1, matters=0) for difference in differences])
+        spread = Robustness(finding, [Comparison(difference, 0.1, matters=0) for difference in differences])
         findings.append(analysis.TestedFinding(finding, spread, None, [], None, None))
     return SimpleNamespace(
         problem=SimpleNamespace(baseline="random", rivals=list(counts)),

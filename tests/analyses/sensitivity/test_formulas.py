@@ -17,7 +17,7 @@ from recloop.analyses.sensitivity.replications import (
     search_replications,
     world_replications,
 )
-from recloop.analyses.sensitivity.robustness import Spread, rank_shares, robustness_table
+from recloop.analyses.sensitivity.robustness import Robustness, rank_shares, robustness_table
 from recloop.analyses.sensitivity.settings import SensitivitySettings
 from recloop.analyses.sensitivity.tipping import TippingPoint, paths_from_own_world
 from recloop.analyses.sensitivity.worlds import distance
@@ -38,7 +38,7 @@ KINDS_OF_WORLD = {
 def spread(worlds=100, **counts):
     """The worlds that are not named show no difference."""
     counts["same"] = worlds - sum(counts.values())
-    return Spread(FINDING, [KINDS_OF_WORLD[kind] for kind, count in counts.items() for _ in range(count)])
+    return Robustness(FINDING, [KINDS_OF_WORLD[kind] for kind, count in counts.items() for _ in range(count)])
 
 
 def problem(**ranges):
@@ -116,7 +116,7 @@ def test_chance_is_seldom_a_direction_however_the_noise_differs_between_worlds(r
     means = runs.mean(axis=2)
     margins = stats.t.ppf(0.975, 2) * stats.sem(runs, axis=2)
     spreads = [
-        Spread(FINDING, moderated([Comparison(*world, matters=0) for world in zip(*study, strict=True)], runs=3))
+        Robustness(FINDING, moderated([Comparison(*world, matters=0) for world in zip(*study, strict=True)], runs=3))
         for study in zip(means, margins, strict=True)
     ]
     assert np.mean([each.signs != 0 for each in spreads]) <= 2 * 0.04  # as the binomial test allows for

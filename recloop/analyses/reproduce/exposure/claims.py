@@ -6,7 +6,7 @@ import pandas as pd
 
 from recloop.analyses.reproduce.claims import Claim, by_cases, mean_text
 from recloop.analyses.reproduce.exposure.experiments import ARMS, METRICS, PAPER_WEIGHT, Loop
-from recloop.analyses.reproduce.exposure.verdict_criteria import Finding, judge
+from recloop.analyses.reproduce.exposure.verdict_criteria import Judgement, judge
 from recloop.study.report.ranking import ranking
 
 _PAPER_ARMS = tuple(arm for arm in ARMS if arm != "control")
@@ -48,7 +48,7 @@ class LoopClaim:
     paper: str
     parts: list[Above | Falls]
 
-    def finding(self, loops: list[Loop]) -> Finding:
+    def finding(self, loops: list[Loop]) -> Judgement:
         return judge(
             {loop.protocol.label: pd.concat([part.samples(loop) for part in self.parts], axis=1) for loop in loops}
         )

@@ -18,7 +18,7 @@ METHOD = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class Judgement:
     verdict: Verdict
     holds: list[str]
     reversed: list[str]
@@ -28,7 +28,7 @@ class Finding:
         return f"Holds under {len(self.holds)} of {self.protocols} protocols; reversed under {len(self.reversed)}."
 
 
-def judge(differences: dict[str, pd.DataFrame]) -> Finding:
+def judge(differences: dict[str, pd.DataFrame]) -> Judgement:
     """For each protocol, the default first: repeats by differences, each of which the claim says is positive."""
     tests = [interval(samples) for samples in differences.values()]
     means, p = (np.array([test[name] for test in tests]) for name in ("mean", "p"))
@@ -41,4 +41,4 @@ def judge(differences: dict[str, pd.DataFrame]) -> Finding:
     else:
         verdict = Verdict.DEPENDS if holds.any() else Verdict.DOES_NOT_REPLICATE
     names = np.array(list(differences))
-    return Finding(verdict, names[holds].tolist(), names[reverses].tolist(), len(names))
+    return Judgement(verdict, names[holds].tolist(), names[reverses].tolist(), len(names))
