@@ -188,9 +188,14 @@ def test_sliders_and_links_obey_the_hand_at_rest_and_during_play(serving, hand):
 
     assert hand.text("#play") == "Pause"
     hand.drag("#time", 0.99, 0.5)
-    hand.see("#clock", r"Step \d+ of \d+")
-    shown, latest = map(int, re.findall(r"\d+", hand.text("#clock")))
-    assert hand.text("#play") == "Play" and shown == pytest.approx(latest / 2, abs=latest / 10 + 2)
+    hand.see("#play", "Play")
+    # The steps that the thumb passed are drawn first, so wait for the one at which it was let go.
+    hand.until(
+        r"""() => {
+            const [shown, latest] = document.getElementById("clock").textContent.replaceAll(",", "").match(/\d+/g);
+            return Math.abs(shown - latest / 2) <= latest / 10 + 2;
+        }"""
+    )
 
 
 def test_a_reports_link_opens_the_closed_fold_that_it_leads_into_in_firefox(firefox, tmp_path):
