@@ -20,7 +20,8 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 @pytest.mark.parametrize(
     "path", [EXAMPLES / "networkx_graph.py", *sorted(EXAMPLES.glob("own_*.py"))], ids=lambda path: path.name
 )
-def test_every_script_runs(path, capsys, monkeypatch):
+def test_every_script_runs(path, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # a script may write a result folder
     # The report has tests of its own, and takes longer than these runs.
     monkeypatch.setattr("recloop.study.command.write_report", lambda results: None)
     runpy.run_path(str(path), run_name="__main__")
